@@ -1,0 +1,1 @@
+"""Players, matches, the referee and statistics."""

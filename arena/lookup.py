@@ -1,0 +1,99 @@
+"""From a player's name on the command line to the player."""
+
+import re
+import shlex
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from pocketzero import UserError
+from pocketzero.arena.nets import open_net
+from pocketzero.arena.players import MctsPlayer, NetPlayer, Player, RandomPlayer
+from pocketzero.arena.referee import ProgramPlayer
+from pocketzero.engine.compiler import build, find_compiler
+from pocketzero.engine.game import Game
+from pocketzero.storage import run
+from pocketzero.storage.folder import Folder
+
+MODELS = Path(__file__).parent.parent / "models"
+CHOICES = (
+    "random, mcts, teacher, student, a run folder, a .safetensors or .cpp file, or cmd:COMMAND"
+)
+NET_SETTINGS = {"c": float, "mean": float, "trust": float, "megabytes": int}
+
+
+def find_player(game: Game, text: str) -> Player:
+    if text.startswith("cmd:"):
+        return _command_player(game, text)
+    name, settings = _split(text)
+    path = Path(name).expanduser()
+    if name.lower() == "random":
+        _read_settings(name, settings, {})
+        return RandomPlayer(game)
+    if name.lower() == "mcts":
+        return MctsPlayer(game, _read_settings(name, settings, {"c": float}).get("c", game.mcts_c))
+    if name.lower() in ("teacher", "student"):
+        path = MODELS / game.name / f"{name.lower()}.safetensors"
+        if not path.exists():
+            raise UserError(f"No {name} is shipped for {game.name}. Name a run folder instead.")
+    elif not name or not path.exists():
+        raise UserError(f"There is no player '{name}'. Choose from: {CHOICES}.")
+    elif path.is_dir():
+        path = _run_net(path)
+    elif path.suffix == ".cpp":
+        _read_settings(name, settings, {})
+        return source_player(game, path.read_text("utf-8-sig", errors="replace"), name)
+    chosen = _read_settings(name, settings, NET_SETTINGS)
+    return open_net(game, Folder.local(path.parent), path.name, **chosen)
+
+
+def find_net_player(game: Game, text: str) -> NetPlayer:
+    if not isinstance(player := find_player(game, text), NetPlayer):
+        raise UserError(
+            f"'{text}' has no net. Choose from: teacher, student, a run folder or a net file."
+        )
+    return player
+
+
+def source_player(game: Game, source: str, label: str) -> ProgramPlayer:
+    """Build a bot as the arena does, with no flags. Only clang needs one: it has no such pragma."""
+    flags = ["-O2"] if find_compiler().defines("__clang__") else []
+    return ProgramPlayer(game, (str(build(Path(label).name, source, flags)),), label)
+
+
+def _command_player(game: Game, text: str) -> ProgramPlayer:
+    try:
+        command = shlex.split(text.removeprefix("cmd:"))
+    except ValueError as error:
+        raise UserError(f"Cannot read the command in '{text}': {error}.") from error
+    if not command or not shutil.which(command[0]):
+        raise UserError(f"'{text}' names no program that can be run.")
+    return ProgramPlayer(game, tuple(command), text)
+
+
+def _run_net(folder: Path) -> Path:
+    for name in (run.STUDENT, run.TEACHER):
+        if (folder / name).exists():
+            return folder / name
+    raise UserError(f"{folder} holds no {run.STUDENT} or {run.TEACHER}.")
+
+
+def _split(text: str) -> tuple[str, list[str]]:
+    found = re.fullmatch(r"(.*?):(\w+=[^/]*)", text)
+    if not found or Path(text).expanduser().exists():
+        return text, []
+    return found[1], re.split("[,:]", found[2])
+
+
+def _read_settings(name: str, settings: list[str], known: Mapping[str, type]) -> dict[str, float]:
+    values = {}
+    for setting in settings:
+        key, _, value = setting.partition("=")
+        if key not in known:
+            choices = f"Choose from: {', '.join(known)}." if known else "It takes none."
+            raise UserError(f"{name} has no setting '{key}'. {choices}")
+        if not re.fullmatch(r"\d{1,9}" if known[key] is int else r"\d{1,9}(\.\d*)?|\.\d+", value):
+            kind = "a whole number" if known[key] is int else "a number"
+            raise UserError(f"The setting {key} of {name} needs {kind} from 0 up, not '{value}'.")
+        values[key] = known[key](value)
+    return values

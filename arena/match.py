@@ -1,0 +1,114 @@
+"""Matches: each opening is played twice, with the seats swapped."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice
+
+from pocketzero.arena.openings import Opening, openings
+from pocketzero.arena.players import Forfeit, Player, Seat
+from pocketzero.arena.results import Pair, Played, Result
+from pocketzero.arena.statistics import SequentialTest
+from pocketzero.engine.game import Game
+from pocketzero.engine.player import Limit
+from pocketzero.engine.rules import Position, load_rules
+
+ROUND = 32  # Pairs between two looks at a sequential test. It must not depend on the cores.
+
+
+@dataclass(frozen=True)
+class Match:
+    game: Game
+    a: Player
+    b: Player
+    limit: Limit
+
+
+# Plays a match's openings, but starts no pair after the given seconds. At least one is played.
+Runner = Callable[[Match, Sequence[Opening], float], list[Pair]]
+
+
+def play_match(
+    match: Match,
+    games: int,
+    seed: int,
+    runner: Runner,
+    test: SequentialTest | None = None,
+    seconds: float = math.inf,
+) -> Result:
+    """Play `games`, rounded up to whole pairs, or fewer once `test` decides or time is up."""
+    deadline, wanted = time.monotonic() + seconds, (games + 1) // 2
+    supply = openings(load_rules(match.game), seed)
+    result = Result([])
+    while left := wanted - len(result.pairs):
+        size = min(left, max(ROUND, len(result.pairs) // 2)) if test else left
+        pairs = runner(match, list(islice(supply, size)), deadline - time.monotonic())
+        result = Result(result.pairs + pairs)
+        if time.monotonic() >= deadline or (test and test.verdict(result.samples) is not None):
+            break
+    return result
+
+
+def on_threads(count: int, played: Callable[[], None] = lambda: None) -> Runner:
+    """A runner in this process. The engine searches without Python's lock."""
+
+    def run(match: Match, supply: Sequence[Opening], seconds: float) -> list[Pair]:
+        deadline, stop = time.monotonic() + seconds, threading.Event()
+        queue, done = iter(list(enumerate(supply))), dict[int, Pair]()
+
+        def work() -> None:
+            seats = match.a.seat(), match.b.seat()
+            for index, opening in queue:
+                if index and time.monotonic() >= deadline:
+                    return
+                first, second = (_play_game(match, seats, opening, a, stop) for a in (0, 1))
+                done[index] = first, second
+                played()
+
+        with ThreadPoolExecutor(count) as pool:
+            try:
+                for future in [pool.submit(work) for _ in range(min(count, len(supply)))]:
+                    future.result()
+            finally:
+                stop.set()
+        return [done[index] for index in sorted(done)]
+
+    return run
+
+
+def _play_game(
+    match: Match, seats: tuple[Seat, Seat], opening: Opening, a_seat: int, stop: threading.Event
+) -> Played:
+    imposed = not (match.a.outside or match.b.outside)
+    position = load_rules(match.game).position(opening.moves if imposed else (), opening.setup)
+    seconds, moves = [0.0, 0.0], [0, 0]
+    try:
+        for side, seat in enumerate(seats):
+            seat.begin(opening.seed + 2 * a_seat + side)
+        while position.mover >= 0:
+            if stop.is_set():
+                raise InterruptedError
+            side = position.mover ^ a_seat  # 0 for A.
+            if len(position.moves) < len(opening.moves) and not (match.a, match.b)[side].outside:
+                position = _opening_move(position, opening)
+                continue
+            began = time.perf_counter()
+            position = seats[side].move(position, match.limit)
+            seconds[side] += time.perf_counter() - began
+            moves[side] += 1
+        points, forfeit = (1 + (position.result or 0) * (1 - 2 * a_seat)) / 2, None
+    except Forfeit as reason:
+        points, forfeit = float(side), reason
+    finally:
+        for seat in seats:
+            seat.end()
+    return Played(position.setup, position.moves, a_seat, points, forfeit, seconds, moves)
+
+
+def _opening_move(position: Position, opening: Opening) -> Position:
+    """Against an outside program only our own side can follow the opening, where it is legal."""
+    move, legal = opening.moves[len(position.moves)], position.legal_moves()
+    return position.play(move if move in legal else sorted(legal)[opening.seed % len(legal)])

@@ -1,0 +1,43 @@
+"""Where net files meet the engine: stamp new ones, and check stored ones against the game."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from pocketzero.arena.players import NetPlayer
+from pocketzero.engine.fingerprint import inputs_fingerprint, rules_fingerprint
+from pocketzero.engine.game import Game
+from pocketzero.engine.layers import Layers, hidden_of
+from pocketzero.storage.folder import Folder
+from pocketzero.storage.header import Behaviour
+from pocketzero.storage.nets import NetFile
+
+
+def game_behaviour(game: Game) -> Behaviour:
+    return Behaviour(game.name, rules_fingerprint(game))
+
+
+def encoder_behaviour(game: Game, encoder: str) -> Behaviour:
+    return Behaviour(encoder, inputs_fingerprint(game, encoder))
+
+
+def require_match(game: Game, rules: Behaviour, encoder: Behaviour, source: str) -> None:
+    """Refuse what was stored for another game, other rules or other inputs."""
+    game_behaviour(game).require(rules, "game", source)
+    encoder_behaviour(game, encoder.name).require(encoder, "input set", source)
+
+
+def new_net(game: Game, encoder: str, layers: Layers, search: Mapping[str, float]) -> NetFile:
+    return NetFile(game_behaviour(game), encoder_behaviour(game, encoder), {"value": layers}, search)
+
+
+def net_player(game: Game, net: NetFile, origin: str, **settings: float) -> NetPlayer:
+    """Search settings come from the game, then the net's file, then `settings`."""
+    tuning = replace(game.search, **{**net.search, **settings})  # type: ignore[arg-type]
+    shape = "x".join(map(str, hidden_of(net.layers)))
+    return NetPlayer(game, net, tuning, f"{origin} ({net.encoder.name}, {shape}, id {net.id})")
+
+
+def open_net(game: Game, folder: Folder, name: str, **settings: float) -> NetPlayer:
+    net = NetFile.read(folder, name)
+    require_match(game, net.game, net.encoder, folder.at(name))
+    return net_player(game, net, folder.at(name), **settings)

@@ -1,0 +1,41 @@
+"""Seeded random openings that all differ."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pocketzero.engine.rules import Rules
+
+PATIENCE = 30  # After this many repeats in a row, openings get one ply longer.
+
+
+@dataclass(frozen=True)
+class Opening:
+    setup: str
+    moves: tuple[str, ...]
+    seed: int  # For the players' own choices.
+
+
+def openings(rules: Rules, seed: int) -> Iterator[Opening]:
+    """Two openings in which each side made the same moves in another order count as one.
+
+    Repeats are only let through once a game is too small to have more openings.
+    """
+    chance, plies = random.Random(seed), rules.game.opening_plies
+    seen: set[tuple[object, ...]] = set()
+    misses = 0
+    while True:
+        position, played = rules.position(setup=rules.deal(chance.getrandbits(63))), []
+        while len(played) < plies and position.mover >= 0:
+            played.append((position.mover, chance.choice(sorted(position.legal_moves()))))
+            position = position.play(played[-1][1])
+        key = (position.setup, *sorted(played))
+        if position.mover >= 0 and key not in seen:
+            seen.add(key)
+            misses = 0
+            yield Opening(position.setup, position.moves, chance.getrandbits(63))
+        elif (misses := misses + 1) > 20 * PATIENCE:
+            seen.clear()
+            plies, misses = max(0, min(plies, len(played)) // 2), 0
+        elif misses % PATIENCE == 0:
+            plies += 1

@@ -1,0 +1,107 @@
+"""Players. Each is a plain description that can travel, and opens into a seat for one thread."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+from pocketzero.engine.game import Game, Tuning
+from pocketzero.engine.inputs import load_inputs
+from pocketzero.engine.network import Network
+from pocketzero.engine.player import Limit, Searcher, Thought
+from pocketzero.engine.rules import Position, load_rules
+from pocketzero.storage.nets import NetFile
+
+
+class Forfeit(Exception):
+    """A player loses the game for the given reason."""
+
+
+class Seat(Protocol):
+    def begin(self, seed: int) -> None:
+        """Get ready for a new game."""
+
+    def move(self, position: Position, limit: Limit) -> Position:
+        """The position after this player's move."""
+
+    def end(self) -> None:
+        """Let go of what the game needed."""
+
+
+class Player(Protocol):
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def outside(self) -> bool:
+        """Whether it is a program that chooses all its own moves, so takes no opening."""
+
+    def seat(self) -> Seat: ...
+
+
+class EngineSeat:
+    def __init__(self, searcher: Callable[[int], Searcher]) -> None:
+        self._make = searcher
+        self._searcher: Searcher | None = None
+        self._seed = self._known = 0
+
+    def begin(self, seed: int) -> None:
+        self._searcher, self._seed = None, seed
+
+    def think(self, position: Position, limit: Limit) -> Thought:
+        """Within one game, each position must follow from the one before."""
+        if self._searcher is None:
+            self._searcher = self._make(self._seed)
+            self._searcher.reset(position.state)
+        else:
+            for move in position.moves[self._known :]:
+                self._searcher.advance(move)
+        self._known = len(position.moves)
+        return self._searcher.think(limit)
+
+    def move(self, position: Position, limit: Limit) -> Position:
+        return position.play(self.think(position, limit).move)
+
+    def end(self) -> None:
+        self._searcher = None
+
+
+@dataclass(frozen=True)
+class RandomPlayer:
+    game: Game
+    label = "random"
+    outside = False
+
+    def seat(self) -> EngineSeat:
+        return EngineSeat(load_rules(self.game).random_player)
+
+
+@dataclass(frozen=True)
+class MctsPlayer:
+    game: Game
+    c: float
+    label = "mcts"
+    outside = False
+
+    def seat(self) -> EngineSeat:
+        return EngineSeat(lambda seed: load_rules(self.game).mcts_player(self.c, seed))
+
+
+@dataclass(frozen=True)
+class NetPlayer:
+    game: Game
+    net: NetFile
+    tuning: Tuning
+    label: str
+    outside = False
+
+    @cached_property
+    def network(self) -> Network:
+        return Network(load_inputs(self.game, self.net.encoder.name), self.net.layers)
+
+    def seat(self) -> EngineSeat:
+        searcher = self.network.searcher(self.tuning)  # One for all games: its memory stays warm.
+        return EngineSeat(lambda _: searcher)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "network"}

@@ -1,0 +1,35 @@
+"""Elo ratings that best explain a set of matches (the Bradley-Terry model)."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from pocketzero.arena.statistics import Z
+
+
+def ratings(players: int, matches: Sequence[Mapping[str, float]]) -> list[tuple[float, float]]:
+    """Each player's rating above player 0, and the half-width of its interval.
+
+    A match has the players `a` and `b`, its `games`, and `score` for a. Each gets one drawn game
+    added, which keeps a clean sweep finite. The matches must connect all players.
+    """
+    a, b, games, score = (
+        np.array([match[key] for match in matches]) for key in ("a", "b", "games", "score")
+    )
+    a, b, points, games = a.astype(int), b.astype(int), games * score + 0.5, games + 1
+    strength = np.zeros(players)
+    for _ in range(100):  # Newton's method, with steps kept short enough not to overshoot.
+        expected = 1 / (1 + np.exp(strength[b] - strength[a]))
+        surprise, weight = points - games * expected, games * expected * (1 - expected)
+        slope = np.bincount(a, surprise, players) - np.bincount(b, surprise, players)
+        curvature = np.zeros((players, players))
+        for row, column, sign in ((a, a, 1), (b, b, 1), (a, b, -1), (b, a, -1)):
+            np.add.at(curvature, (row, column), sign * weight)
+        step = np.linalg.solve(curvature[1:, 1:], slope[1:])
+        strength[1:] += step / max(1, abs(step).max())
+        if abs(step).max() < 1e-6:
+            break
+    errors = np.append(0, np.diag(np.linalg.inv(curvature[1:, 1:])) ** 0.5)
+    unit = 400 / math.log(10)
+    return list(zip((strength * unit).tolist(), (Z * errors * unit).tolist(), strict=True))

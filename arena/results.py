@@ -1,0 +1,80 @@
+"""What came of a match, from player A's side."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+from pocketzero.arena.players import Forfeit
+from pocketzero.arena.statistics import elo, interval
+
+
+@dataclass(frozen=True)
+class Played:
+    setup: str
+    moves: tuple[str, ...]
+    a_seat: int
+    points: float  # A's: 1, 0.5 or 0.
+    forfeit: Forfeit | None  # The loser's.
+    seconds: list[float]  # A's thinking time, then B's.
+    thought_moves: list[int]
+
+
+Pair = tuple[Played, Played]
+
+
+@dataclass(frozen=True)
+class Result:
+    pairs: list[Pair]
+
+    @cached_property
+    def games(self) -> list[Played]:
+        return [game for pair in self.pairs for game in pair]
+
+    @cached_property
+    def samples(self) -> list[float]:
+        """Each pair's score. A pair that repeats another is no new evidence, and is left out."""
+        distinct = {(a.setup, a.moves, b.moves): (a.points + b.points) / 2 for a, b in self.pairs}
+        return list(distinct.values())
+
+    @property
+    def score(self) -> float:
+        return fmean(game.points for game in self.games)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        low, high = interval(self.samples)
+        return min(low, self.score), max(high, self.score)
+
+    def ms_a_move(self, side: int) -> float:
+        moves = sum(game.thought_moves[side] for game in self.games)
+        return 1000 * sum(game.seconds[side] for game in self.games) / max(1, moves)
+
+    def forfeits(self, side: int) -> list[Forfeit]:
+        return [game.forfeit for game in self.games if game.forfeit and game.points == side]
+
+    def figures(self) -> dict[str, float]:
+        points, (low, high) = [game.points for game in self.games], self.interval
+        return {
+            "games": len(points),
+            "wins": points.count(1),
+            "draws": points.count(0.5),
+            "losses": points.count(0),
+            "score": self.score,
+            "score_low": low,
+            "score_high": high,
+            "elo": elo(self.score),
+            "elo_low": elo(low),
+            "elo_high": elo(high),
+            "distinct_games": len({(game.setup, game.moves, game.a_seat) for game in self.games}),
+            "a_ms": self.ms_a_move(0),
+            "b_ms": self.ms_a_move(1),
+            "a_forfeits": len(self.forfeits(0)),
+            "b_forfeits": len(self.forfeits(1)),
+        }
+
+
+def describe(figures: dict[str, float]) -> str:
+    return (
+        "{score:.1%} (95% interval {score_low:.1%} to {score_high:.1%}) in {games:.0f} games: "
+        "+{wins:.0f} ={draws:.0f} -{losses:.0f}"
+    ).format(**figures)

@@ -1,0 +1,48 @@
+"""Scores, their intervals and the sequential test. A pair of games is one sample."""
+
+import math
+from dataclasses import dataclass
+from statistics import fmean, pvariance
+
+Z = 1.959964  # Intervals are 95%.
+MAX_ELO = 1200.0  # Stands for a score of 1, whose Elo is infinite.
+
+
+def elo(score: float) -> float:
+    if not 0 < score < 1:
+        return math.copysign(MAX_ELO, score - 0.5)
+    return max(-MAX_ELO, min(MAX_ELO, 400 * math.log10(score / (1 - score))))
+
+
+def expected_score(elo: float) -> float:
+    return float(1 / (1 + 10 ** (-elo / 400)))
+
+
+def _padded(pairs: list[float]) -> tuple[float, float]:
+    """The mean and its variance, after adding two lost and two won pairs (Agresti and Coull).
+
+    Without them a short or one-sided match would claim to be certain.
+    """
+    samples = [*pairs, 0.0, 0.0, 1.0, 1.0]
+    return fmean(samples), pvariance(samples) / len(samples)
+
+
+def interval(pairs: list[float]) -> tuple[float, float]:
+    """Bounds on the true score, from each pair's mean score."""
+    mean, variance = _padded(pairs)
+    return max(0.0, mean - Z * variance**0.5), min(1.0, mean + Z * variance**0.5)
+
+
+@dataclass(frozen=True)
+class SequentialTest:
+    """Wald's test between two Elo differences, with 5% error either way."""
+
+    low: float
+    high: float
+
+    def verdict(self, pairs: list[float]) -> bool | None:
+        """True for `high`, False for `low`, and None while more games are needed."""
+        mean, variance = _padded(pairs)
+        low, high = expected_score(self.low), expected_score(self.high)
+        log_ratio = (high - low) * (2 * mean - low - high) / (2 * variance)
+        return log_ratio > 0 if abs(log_ratio) >= math.log(19) else None

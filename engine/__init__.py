@@ -1,0 +1,1 @@
+"""The C++ engine, and the Python that compiles and calls it."""

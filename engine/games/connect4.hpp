@@ -1,0 +1,187 @@
+// Connect 4 as CodinGame plays it: 9 columns by 7 rows, and the second player may steal the
+// first disc. One bit a cell, with no spare column:
+//
+//   54 55 56 57 58 59 60 61 62
+//    .  .  .  .  .  .  .  .  .
+//    9 10 11 12 13 14 15 16 17
+//    0  1  2  3  4  5  6  7  8
+#pragma once
+
+#include "pocketzero/game.hpp"
+
+constexpr uint64_t bottom_row = 511, left_column = 0x40201008040201, all_cells = ~0ULL >> 1;
+
+// A line is four cells a step apart. `starts` holds the cells from which one fits on the board.
+struct Direction {
+  int step;
+  uint64_t starts;
+};
+constexpr Direction directions[] = {{1, left_column * 63},
+                                    {9, all_cells >> 27},
+                                    {10, (left_column >> 27) * 63},
+                                    {8, (left_column >> 27) * 504}};
+
+struct Game {
+  using Move = int8_t;  // A column, or the steal.
+  using Moves = pz::MoveList<Move, 10>;
+  static constexpr Move steal = 9;
+  static constexpr int symmetries = 2;
+
+  uint64_t discs[2] = {};
+  uint64_t threats[2] = {};  // Cells, free or not, that would give a seat four in a row.
+  int ply = 0;
+  bool won = false;  // By the seat that moved last.
+
+  int mover() const { return ply & 1; }
+  bool over() const { return won || (discs[0] | discs[1]) == all_cells; }
+  int result() const { return won ? 2 * mover() - 1 : 0; }
+
+  // The lowest free cell of each column.
+  uint64_t playable() const {
+    const uint64_t taken = discs[0] | discs[1];
+    return (taken << 9 | bottom_row) & ~taken & all_cells;
+  }
+  uint64_t landing(Move column) const { return playable() & left_column << column; }
+
+  Moves moves_onto(uint64_t cells) const {
+    Moves list;
+    for (; cells; cells &= cells - 1) list.add(std::countr_zero(cells) % 9);
+    if (ply == 1) list.add(steal);
+    return list;
+  }
+  Moves moves() const { return moves_onto(playable()); }
+
+  // Win at once, or else block, and never play right below a cell that wins for the opponent.
+  Moves candidates() const {
+    const uint64_t free = playable(), danger = threats[!mover()];
+    const uint64_t wins = free & threats[mover()], blocks = free & danger;
+    const uint64_t safe = (blocks ? blocks : free) & ~(danger >> 9);
+    const uint64_t forced = wins ? wins : blocks ? blocks : safe ? 0 : free;
+    return moves_onto(forced ? forced & -forced : safe);
+  }
+
+  void play(Move move) {
+    if (move == steal) {
+      std::swap(discs[0], discs[1]);
+    } else {
+      const uint64_t cell = landing(move);
+      won = cell & threats[mover()];
+      threats[mover()] = completions(discs[mover()] |= cell);
+    }
+    ++ply;
+  }
+
+  // Shifts each line's cells onto its start, finds lines that lack one cell, and shifts back.
+  static uint64_t completions(uint64_t own) {
+    uint64_t cells = 0;
+#pragma GCC unroll 4
+    for (auto [step, starts] : directions) {
+      const uint64_t b = own >> step, c = b >> step, d = c >> step;
+      const uint64_t low = own & b & starts, high = c & d & starts;
+      cells |= (high & b) | (high & own) << step | (low & d) << 2 * step | (low & c) << 3 * step;
+    }
+    return cells;
+  }
+
+  std::string text(Move move) const { return move == steal ? "STEAL" : std::string(1, '0' + move); }
+
+  static pz::Lines intro(int seat) { return {seat ? "1 0" : "0 1"}; }
+
+  pz::Lines prompt(const Move* last) const {
+    pz::Lines lines{std::to_string(ply)};
+    for (int row = 7; row--;) {
+      lines.emplace_back();
+      for (int cell = 9 * row; cell < 9 * row + 9; ++cell)
+        lines.back() += discs[0] >> cell & 1 ? '0' : discs[1] >> cell & 1 ? '1' : '.';
+    }
+    lines.push_back(std::to_string(moves().count));
+    for (Move column = 0; column < 9; ++column)
+      if (landing(column)) lines.push_back(text(column));
+    if (ply == 1) lines.push_back("-2");
+    lines.push_back(!last ? "-1" : *last == steal ? "-2" : text(*last));
+    return lines;
+  }
+
+  static bool prompt_complete(const pz::Lines& lines) {
+    return lines.size() > 8 && lines.size() == 10 + std::stoul(lines[8]);
+  }
+
+#ifndef POCKETZERO_BOT
+  static std::string read_reply(const std::string& line) {
+    const std::string word = line.substr(0, line.find(' '));
+    return word == "-2" ? "STEAL" : word;
+  }
+
+  // Symmetry 1 is the left-right mirror.
+  Game image(int symmetry) const {
+    auto mirror = [](uint64_t cells) {
+      uint64_t mirrored = 0;
+      for (int column = 0; column < 9; ++column)
+        mirrored |= (cells >> column & left_column) << (8 - column);
+      return mirrored;
+    };
+    if (!symmetry) return *this;
+    return {{mirror(discs[0]), mirror(discs[1])}, {mirror(threats[0]), mirror(threats[1])}, ply, won};
+  }
+#endif
+};
+
+struct Line {
+  uint64_t cells;
+  uint64_t gather;  // Multiplying by it moves the line's four bits to the top of the word.
+  int first_input;
+  int place;  // In LineTable::through: the value of that cell's digit.
+
+  // The line read in base 3, with its first cell as the highest digit.
+  int input(const Game& game) const {
+    static constexpr uint8_t ternary[] = {0, 27, 9, 36, 3, 30, 12, 39, 1, 28, 10, 37, 4, 31, 13, 40};
+    return first_input + ternary[(game.discs[0] & cells) * gather >> 60] +
+           2 * ternary[(game.discs[1] & cells) * gather >> 60];
+  }
+};
+
+constexpr struct LineTable {
+  Line all[126]{}, through[63][16]{};
+  int count[63]{};
+
+  constexpr LineTable() {
+    int index = 0;
+    for (auto [step, starts] : directions)
+      for (; starts; starts &= starts - 1, ++index) {
+        const int start = std::countr_zero(starts);
+        Line& line = all[index];
+        line.first_input = 81 * index;
+        for (int k = 0; k < 4; ++k) {
+          line.cells |= 1ULL << (start + k * step);
+          line.gather |= 1ULL << (60 + k - start - k * step);
+        }
+        line.place = 27;
+        for (int cell = start; line.place; cell += step, line.place /= 3)
+          through[cell][count[cell]++] = line;
+      }
+  }
+} line_table;
+
+// One input for each pattern of each line. Digit 1 is seat 0's disc and digit 2 is seat 1's.
+struct Tuples {
+  static constexpr int size = 126 * 81, max_active = 126, heads = 2;
+
+  static int head(const Game& game) { return game.mover(); }
+
+  static void encode(const Game& game, auto add) {
+    for (const Line& line : line_table.all) add(line.input(game));
+  }
+
+  // A steal turns a digit 1 into 2, which adds as much as a disc of seat 0 does.
+  static void update(const Game& before, Game::Move move, auto remove, auto add) {
+    const bool stolen = move == Game::steal;
+    const int cell = std::countr_zero(stolen ? before.discs[0] : before.landing(move));
+    const int digit = stolen ? 1 : 1 + before.mover();
+    for (int i = 0; i < line_table.count[cell]; ++i) {
+      const Line& line = line_table.through[cell][i];
+      const int input = line.input(before);
+      remove(input);
+      add(input + digit * line.place);
+    }
+  }
+};

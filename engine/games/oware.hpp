@@ -1,0 +1,115 @@
+// Oware Abapa as CodinGame plays it: a grand slam is legal but captures nothing, repetition has
+// no effect, and after 200 plies the seeds on the board count for nobody.
+//
+//   11 10  9  8  7  6    `other`, one byte a pit, with pit 6 in the lowest
+//    0  1  2  3  4  5    `own`, the mover's side
+#pragma once
+
+#include "pocketzero/game.hpp"
+
+// What sowing some seeds from a pit adds to each side, and where the last one falls.
+constexpr struct SowingTable {
+  struct Sowing {
+    uint64_t own, other;
+    int last;
+  } from[6][49]{};
+
+  constexpr SowingTable() {
+    for (int pit = 0; pit < 6; ++pit) {
+      Sowing sowing{0, 0, pit};
+      for (int seeds = 1; seeds <= 48; ++seeds) {
+        do sowing.last = (sowing.last + 1) % 12;
+        while (sowing.last == pit);
+        (sowing.last < 6 ? sowing.own : sowing.other) += 1ULL << sowing.last % 6 * 8;
+        from[pit][seeds] = sowing;
+      }
+    }
+  }
+} sowing_table;
+
+struct Game {
+  using Move = int8_t;  // A pit, from the mover's side.
+  using Moves = pz::MoveList<Move, 6>;
+  static constexpr uint64_t each_pit = 0x010101010101;
+
+  uint64_t own = 4 * each_pit, other = own;
+  int16_t own_score = 0, other_score = 0, ply = 0;
+  bool ended = false;
+
+  int mover() const { return ply & 1; }
+  bool over() const { return ended; }
+  int result() const {
+    const int lead = mover() ? other_score - own_score : own_score - other_score;
+    return (lead > 0) - (lead < 0);
+  }
+
+  int seeds(int pit) const { return (pit < 6 ? own : other) >> pit % 6 * 8 & 255; }
+
+  // Bit 7 of each legal pit's byte. The addition carries into it from 1 seed on or, when the
+  // opponent has to be fed, from 6 - pit seeds on.
+  uint64_t legal() const {
+    return (own + (other ? 127 * each_pit : 0x7F7E7D7C7B7A)) & 128 * each_pit;
+  }
+
+  Moves moves() const {
+    Moves list;
+    for (uint64_t pits = legal(); pits; pits &= pits - 1) list.add(std::countr_zero(pits) / 8);
+    return list;
+  }
+
+  void play(Move pit) {
+    const auto& sowing = sowing_table.from[pit][own >> 8 * pit & 255];
+    own = (own & ~(255ULL << 8 * pit)) + sowing.own;
+    other += sowing.other;
+
+    uint64_t taken = 0;  // 2 and 3 are the counts that equal 2 without their lowest bit.
+    for (int shift = 8 * (sowing.last - 6); shift >= 0 && (other >> shift & 254) == 2; shift -= 8)
+      taken |= other & 255ULL << shift;
+    if (taken != other) {
+      other -= taken;
+      own_score += total(taken);
+    }
+
+    std::swap(own, other);
+    std::swap(own_score, other_score);
+    ended = ++ply == 200 || other_score > 24;
+    if (!ended && !legal()) {
+      own_score += total(own);
+      ended = true;
+    }
+  }
+
+  // The multiplication adds all six bytes up in the sixth.
+  static int total(uint64_t pits) { return pits * each_pit >> 40 & 255; }
+
+  std::string text(Move pit) const { return std::string(1, '0' + pit); }
+
+  static pz::Lines intro(int) { return {}; }
+
+  pz::Lines prompt(const Move*) const {
+    std::string line = std::to_string(seeds(0));
+    for (int pit = 1; pit < 12; ++pit) line += ' ' + std::to_string(seeds(pit));
+    return {line};
+  }
+
+  static bool prompt_complete(const pz::Lines&) { return true; }
+
+#ifndef POCKETZERO_BOT
+  // A move captures at most 15 seeds, and starving a side takes a nearly empty one.
+  bool quiet() const {
+    return own_score < 10 && other_score < 10 && ply < 198 && total(own) > 2 && total(other) > 2;
+  }
+#endif
+};
+
+// One input for each count, up to 25, of each pit and score, from the mover's side.
+struct OneHot {
+  static constexpr int size = 14 * 26, max_active = 14, heads = 1;
+
+  static void encode(const Game& game, auto add) {
+#pragma GCC unroll 12
+    for (int pit = 0; pit < 12; ++pit) add(26 * pit + std::min(game.seeds(pit), 25));
+    add(26 * 12 + std::min<int>(game.own_score, 25));
+    add(26 * 13 + std::min<int>(game.other_score, 25));
+  }
+};

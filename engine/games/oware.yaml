@@ -1,0 +1,10 @@
+title: Oware Abapa
+clock: {first_ms: 1000, turn_ms: 50, margin_ms: 10}
+opening_plies: 4
+search: {c: 0.5, mean: 0.5, trust: 0.1}
+mcts: {c: 1.0}
+encoders:
+  one_hot:
+    struct: OneHot
+    student: [256, 32]
+    teacher: {0: [64, 16], 15: [128, 32], 480: [256, 32]}

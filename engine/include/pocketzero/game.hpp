@@ -1,0 +1,45 @@
+// What a game's header builds on. docs/architecture.md lists the members that a game must have.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace pz {
+
+using Lines = std::vector<std::string>;
+
+template <class Move, int Capacity>
+struct MoveList {
+  static constexpr int capacity = Capacity;
+  Move items[Capacity];
+  int count;
+  bool cut_short;  // More legal moves exist, so losing with all of these proves nothing.
+
+  // Written out, because g++ without -O never inlines a constructor that it generated itself.
+  MoveList() : count(0), cut_short(false) {}
+  void add(const Move& move) { items[count++] = move; }
+  const Move* begin() const { return items; }
+  const Move* end() const { return items + count; }
+};
+
+template <class Game>
+Game after(Game game, const typename Game::Move& move) {
+  game.play(move);
+  return game;
+}
+
+// The result of a finished game as `seat` sees it: 1, 0 or -1.
+int result_for(const auto& game, int seat) { return seat ? -game.result() : game.result(); }
+
+// The moves worth searching. A game may leave out moves that are provably no better than the rest.
+auto candidates(const auto& game) {
+  if constexpr (requires { game.candidates(); })
+    return game.candidates();
+  else
+    return game.moves();
+}
+
+}  // namespace pz

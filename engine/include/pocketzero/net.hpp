@@ -1,0 +1,141 @@
+// The integer value net: sparse inputs, one or two hidden layers, one output per head.
+//
+// An integer stands for itself divided by its scale. learner/quantise.py writes these scales:
+//   input weights, input biases and their sums    256
+//   activations                                  4096
+//   later weights                                 256
+//   later biases                                 1024
+#pragma once
+
+#include <cmath>
+#include <cstring>
+
+#include "pocketzero/game.hpp"
+
+#ifdef POCKETZERO_AVX2
+#include <immintrin.h>
+#endif
+
+namespace pz {
+
+constexpr int value_one = 16384;  // The scale of values. A net's value never reaches it.
+
+using Shorts = int16_t __attribute__((vector_size(32)));
+using Words = uint16_t __attribute__((vector_size(32)));
+using Ints = int32_t __attribute__((vector_size(32)));
+
+// Multiplies lane by lane, and adds neighbouring products. Only this differs between machines.
+inline Ints multiply_pairs(Shorts a, Shorts b) {
+#ifdef POCKETZERO_AVX2
+  return (Ints)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+#else
+  Ints x = (Ints)a, y = (Ints)b;
+  return (x << 16 >> 16) * (y << 16 >> 16) + (x >> 16) * (y >> 16);
+#endif
+}
+
+// Squared clipped ReLU. The square of 255 just fits an unsigned lane.
+inline Shorts activate(Shorts sums) {
+  Shorts zero{}, top = zero + 255;
+  sums = sums > zero ? sums : zero;
+  Words clipped = (Words)(sums < top ? sums : top);
+  return (Shorts)(clipped * clipped >> 4);
+}
+
+// `Second` is 0 for one hidden layer. Widths are padded with zero weights to whole vectors.
+template <class Game, class Inputs, int First, int Second>
+struct Net {
+  static constexpr int vectors = (First + 15) / 16, groups = (Second + 7) / 8;
+  static constexpr bool incremental = requires(Game game, void (*sink)(int)) {
+    Inputs::update(game, *game.moves().begin(), sink, sink);
+  };
+
+  struct Sums {
+    Shorts lanes[vectors];
+  };
+  struct Head {
+    // Lanes 2k and 2k + 1 of hidden[p][g] lead from first-layer pair p to second-layer unit 8g + k.
+    Shorts hidden[vectors * 8][groups ? groups : 1];
+    Ints hidden_bias[groups ? groups : 1];
+    Shorts output[Second ? groups : vectors];
+    int output_bias;
+  };
+
+  Sums rows[Inputs::size + 1];  // The last row is the bias.
+  Head heads[Inputs::heads];
+  int16_t squash[4097];  // tanh from -4 to 4
+
+  // Fills a zeroed net. `next` gives the tensors of docs/formats.md, number by number.
+  void load(auto next) {
+    for (Sums& row : rows)
+      for (int i = 0; i < First; ++i) row.lanes[i / 16][i % 16] = next();
+    for (Head& head : heads)
+      for (int i = 0; i < First; ++i)
+        for (int j = 0; j < Second; ++j) head.hidden[i / 2][j / 8][j % 8 * 2 + i % 2] = next();
+    for (Head& head : heads)
+      for (int j = 0; j < Second; ++j) head.hidden_bias[j / 8][j % 8] = next() * 1024;
+    for (Head& head : heads)
+      for (int i = 0; i < (Second ? Second : First); ++i) {
+        int lane = Second ? 2 * i : i;  // The second layer's units are 32 bits apart.
+        head.output[lane / 16][lane % 16] = next();
+      }
+    for (Head& head : heads) head.output_bias = next() * 1024;
+    for (int i = 0; i <= 4096; ++i) squash[i] = std::lround(std::tanh(i / 512.0 - 4) * value_one);
+  }
+
+  template <int Sign>
+  auto adder(Sums& sums) const {
+    return [&sums, this](int input) {
+#pragma GCC unroll 16
+      for (int i = 0; i < vectors; ++i)
+        sums.lanes[i] += Sign > 0 ? rows[input].lanes[i] : -rows[input].lanes[i];
+    };
+  }
+
+  Sums sum(const Game& game) const {
+    Sums sums = rows[Inputs::size];
+    Inputs::encode(game, adder<1>(sums));
+    return sums;
+  }
+
+  // The sums after `move`, from those before it.
+  Sums update(const Sums& before, const Game& game, const typename Game::Move& move) const {
+    Sums sums;
+#pragma GCC unroll 16
+    for (int i = 0; i < vectors; ++i) sums.lanes[i] = before.lanes[i];
+    Inputs::update(game, move, adder<-1>(sums), adder<1>(sums));
+    return sums;
+  }
+
+  // The value for the mover.
+  int value(const Sums& sums, const Game& game) const {
+    const Head* head = heads;
+    if constexpr (Inputs::heads > 1) head += Inputs::head(game);
+    Ints total{};
+    if constexpr (Second) {
+      int32_t pairs[vectors * 8];
+      for (int i = 0; i < vectors; ++i) {
+        Shorts active = activate(sums.lanes[i]);
+        std::memcpy(pairs + 8 * i, &active, 32);
+      }
+      Ints second[groups], zero{}, top = zero + 4096;
+      for (int g = 0; g < groups; ++g) second[g] = head->hidden_bias[g];
+      for (int p = 0; p < vectors * 8; ++p)
+        for (int g = 0; g < groups; ++g)
+          second[g] += multiply_pairs((Shorts)(zero + pairs[p]), head->hidden[p][g]);
+      for (int g = 0; g < groups; ++g) {
+        Ints active = second[g] > zero ? second[g] >> 8 : zero;
+        total += multiply_pairs((Shorts)(active < top ? active : top), head->output[g]);
+      }
+    } else {
+#pragma GCC unroll 16
+      for (int i = 0; i < vectors; ++i)
+        total += multiply_pairs(activate(sums.lanes[i]), head->output[i]);
+    }
+    int logit = head->output_bias + 1024;  // The scale is 2^20, and 1024 rounds the shift below.
+    for (int i = 0; i < 8; ++i) logit += total[i];
+    return squash[std::clamp(logit >> 11, -2048, 2048) + 2048];
+  }
+};
+
+}  // namespace pz

@@ -1,0 +1,118 @@
+// Games of a net against itself, recorded column by column as a shard stores them.
+#pragma once
+
+#include <limits>
+
+#include "pocketzero/notation.hpp"
+#include "pocketzero/search.hpp"
+
+namespace pz {
+
+struct SelfPlayStyle {
+  int64_t evals;      // Per move.
+  int opening_plies;  // A game starts with up to this many random moves.
+  float temperature;  // The spread of the noise on each move's value.
+  int side_games;     // Per game. Each leaves it by one random move.
+  int side_plies;     // A side game is left unfinished after this many moves.
+};
+
+// Arrow's layout for a column of strings.
+struct TextColumn {
+  std::string bytes;
+  std::vector<int32_t> offsets{0};
+
+  void add(const std::string& text) {
+    bytes += text;
+    offsets.push_back(bytes.size());
+  }
+};
+
+struct Records {
+  static constexpr int8_t unfinished = 2;
+  // One entry per game. Game i owns the plies from offsets[i] to offsets[i + 1].
+  TextColumn setups;
+  std::vector<int32_t> offsets{0}, first_plies;
+  std::vector<int8_t> results;
+  // One entry per ply.
+  TextColumn moves;
+  std::vector<float> values;
+  std::vector<uint8_t> random;
+  int64_t positions = 0;  // Plies that were searched.
+};
+
+template <class Game, class Net>
+class SelfPlay {
+ public:
+  SelfPlay(const Net& net, Tuning tuning, SelfPlayStyle style, uint64_t seed)
+      : search_(net, tuning), style_(style), random_(seed) {}
+
+  // Records one game and its side games.
+  void play_family(Records& records) {
+    const std::string setup = deal<Game>(random_);
+    const Game first = *start<Game>(setup);
+    const int opening_plies = random_.below(style_.opening_plies + 1);
+    const Line main = play(setup, first, {}, opening_plies, INT32_MAX, records);
+    for (int i = 0; i < style_.side_games; ++i) {
+      Line line(main.begin(), main.begin() + random_.below(main.size()));
+      Game game = first;
+      for (const Ply& ply : line) game.play(ply.move);
+      line.push_back({random_.pick(candidates(game)), true});
+      if (!(line.back().move == main[line.size() - 1].move) &&
+          !after(game, line.back().move).over())
+        play(setup, first, line, 0, style_.side_plies, records);
+    }
+  }
+
+ private:
+  using Move = typename Game::Move;
+  struct Ply {
+    Move move;
+    bool random;
+  };
+  using Line = std::vector<Ply>;
+
+  // Repeats `line`, then searches up to `plies` positions, and moves at random in the first few.
+  Line play(const std::string& setup, Game game, Line line, int random_plies, int plies,
+            Records& records) {
+    auto record = [&](const Ply& ply, float value) {
+      records.moves.add(game.text(ply.move));
+      records.values.push_back(value);
+      records.random.push_back(ply.random);
+      game.play(ply.move);
+    };
+    records.setups.add(setup);
+    records.first_plies.push_back(line.size());
+    for (const Ply& ply : line) record(ply, std::numeric_limits<float>::quiet_NaN());
+    search_.reset(game);
+    for (int searched = 0; searched < plies && !game.over(); ++searched, ++records.positions) {
+      const auto thought = search_.think({style_.evals, INFINITY});
+      const Move move = searched < random_plies ? random_.pick(candidates(game))
+                        : thought.proven        ? thought.move
+                                                : noisy_move();
+      line.push_back({move, !(move == thought.move)});
+      record(line.back(), thought.value);
+      search_.advance(move);
+    }
+    records.offsets.push_back(records.values.size());
+    records.results.push_back(game.over() ? game.result() : Records::unfinished);
+    return line;
+  }
+
+  // The highest merit plus Gumbel noise is a sample from the softmax of the merits.
+  Move noisy_move() {
+    Move best{};
+    float highest = -INFINITY;
+    for (const auto& edge : search_.root()) {
+      const float noise = -std::log(-std::log(random_.fraction()));
+      const float merit = search_.merit(edge) + style_.temperature * noise;
+      if (merit > highest) highest = merit, best = edge.move;
+    }
+    return best;
+  }
+
+  Search<Game, Net> search_;
+  SelfPlayStyle style_;
+  Random random_;
+};
+
+}  // namespace pz

@@ -1,0 +1,55 @@
+"""An input set: it maps positions to the indices of their active inputs."""
+
+from ctypes import c_int32, c_int64, c_void_p
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pocketzero.engine.compiler import Signatures, load_library
+from pocketzero.engine.game import Game
+from pocketzero.engine.rules import Position, States
+
+_SIGNATURES: Signatures = {
+    "pz_describe": (None, c_void_p),
+    "pz_encode": (None, c_void_p, c_void_p, c_int64, c_void_p, c_void_p),
+}
+
+
+class Inputs:
+    """An input with a count is listed that many times."""
+
+    def __init__(self, game: Game, name: str) -> None:
+        self.game, self.name = game, name
+        self._library = load_library("inputs", game.prelude(name), _SIGNATURES)
+        facts = (c_int32 * 4)()
+        self._library.pz_describe(facts)
+        self.size: int = facts[0]
+        self.max_active: int = facts[1]
+        self.heads: int = facts[2]
+        self.symmetries: int = facts[3]
+
+    def encode(
+        self, states: States, images: NDArray[np.uint8] | None = None
+    ) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        """Each position's indices, padded with `size`, and its head.
+
+        `images` names the symmetry to apply to each position first.
+        """
+        states = np.ascontiguousarray(states)
+        images = np.zeros(len(states), np.uint8) if images is None else images
+        active = np.empty((len(states), self.max_active), np.int32)
+        heads = np.empty(len(states), np.int64)
+        self._library.pz_encode(
+            states.ctypes, images.ctypes, len(states), active.ctypes, heads.ctypes
+        )
+        return active, heads
+
+    def active(self, position: Position) -> list[int]:
+        indices = self.encode(position.rules.stack([position]))[0][0]
+        return sorted(indices[indices < self.size].tolist())
+
+
+@cache
+def load_inputs(game: Game, name: str) -> Inputs:
+    return Inputs(game, name)

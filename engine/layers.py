@@ -1,0 +1,64 @@
+"""The integer tensors of one net: their names, shapes, scales and bounds."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pocketzero import UserError
+from pocketzero.engine.inputs import Inputs
+
+Layers = Mapping[str, NDArray[np.int16]]
+
+
+# An integer stands for itself divided by its scale, as in include/pocketzero/net.hpp.
+WEIGHT_SCALE = 256  # All weights, and the input layer's bias.
+BIAS_SCALE = 1024  # Later biases.
+ACTIVATION_SCALE = 4096
+VALUE_SCALE = 16384
+MAX_WIDTH = 1024
+
+
+def check_hidden(hidden: Sequence[int], what: str) -> None:
+    if len(hidden) not in (1, 2) or not all(1 <= width <= MAX_WIDTH for width in hidden):
+        raise UserError(
+            f"{what} is {list(hidden)}. Give one or two widths of 1 to {MAX_WIDTH}, "
+            "such as [32] or [128,32]."
+        )
+
+
+def layer_shapes(inputs: Inputs, hidden: Sequence[int]) -> dict[str, tuple[int, ...]]:
+    """Each tensor's shape, in the order in which the engine reads them."""
+    shapes = {"input_weight": (inputs.size, hidden[0]), "input_bias": (hidden[0],)}
+    if len(hidden) == 2:
+        shapes |= {
+            "hidden_weight": (inputs.heads, *hidden),
+            "hidden_bias": (inputs.heads, hidden[1]),
+        }
+    return shapes | {
+        "output_weight": (inputs.heads, hidden[-1], 1),
+        "output_bias": (inputs.heads, 1),
+    }
+
+
+def hidden_of(layers: Mapping[str, Any]) -> list[int]:
+    return [layers[name].shape[-1] for name in ("input_bias", "hidden_bias") if name in layers]
+
+
+def flatten(inputs: Inputs, layers: Layers) -> NDArray[np.int16]:
+    """All numbers in the engine's order. Refuses a net that misfits, or whose sums can overflow."""
+    hidden = hidden_of(layers)
+    check_hidden(hidden, "The net's shape")
+    shapes = layer_shapes(inputs, hidden)
+    if {name: tensor.shape for name, tensor in layers.items()} != shapes:
+        raise UserError(f"The net's tensors do not fit the input set {inputs.name}.")
+    size = {name: np.abs(tensor.astype(np.int64)) for name, tensor in layers.items()}
+    safe = (size["input_weight"].max(0) * inputs.max_active + size["input_bias"]).max() < 2**15
+    for layer in ("hidden", "output")[2 - len(hidden) :]:
+        worst = size[f"{layer}_weight"].sum(1) * ACTIVATION_SCALE
+        worst += (size[f"{layer}_bias"] + 1) * (ACTIVATION_SCALE * WEIGHT_SCALE // BIAS_SCALE)
+        safe &= worst.max() < 2**31
+    if not safe:
+        raise UserError("The net's weights are so large that its integer sums could overflow.")
+    return np.concatenate([layers[name].ravel() for name in shapes], dtype=np.int16)

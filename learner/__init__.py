@@ -1,0 +1,1 @@
+"""PyTorch: train one teacher, or one student."""

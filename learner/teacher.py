@@ -1,0 +1,95 @@
+"""Train the teacher, one iteration's games at a time."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from pocketzero.engine.inputs import Inputs
+from pocketzero.engine.layers import Layers
+from pocketzero.learner.model import initial_weights, unit_health
+from pocketzero.learner.quantise import to_integers
+from pocketzero.learner.replay import Replay
+from pocketzero.learner.trainer import Batch, Trainer, falling_rate, finite, loss
+from pocketzero.storage.folder import Folder
+from pocketzero.storage.header import stamp
+from pocketzero.storage.tensors import decode_tensors, encode_tensors
+
+PROBE = 16384  # Positions in a batch that only measures.
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """conf/schema.py explains these."""
+
+    batch: int
+    rate: float
+    decay: float
+    reuse: float
+    horizon: float
+    window_share: float
+    window_megabytes: float
+
+
+class TeacherLearner:
+    def __init__(
+        self,
+        inputs: Inputs,
+        hidden: Sequence[int],
+        folder: Folder,
+        recipe: Recipe,
+        device: str,
+        seed: int,
+    ) -> None:
+        self.replay = Replay(inputs.game, folder, recipe.window_megabytes, recipe.horizon)
+        self._trainer = Trainer(inputs, initial_weights(inputs, hidden, seed), device, recipe.decay)
+        self._folder, self._recipe, self._seed = folder, recipe, seed
+        self._positions = 0  # In the whole run.
+
+    def layers(self) -> Layers:
+        return to_integers(self._trainer.average)
+
+    def learn(
+        self, shards: Sequence[str], progress: float, seconds: float = math.inf
+    ) -> dict[str, float]:
+        """Take in new shards and train, `progress` of the way through the run. Returns metrics."""
+        deadline, recipe, trainer = time.monotonic() + seconds, self._recipe, self._trainer
+        fresh, games, duplicates = self.replay.take_in(shards)
+        self._positions += fresh
+        random = np.random.default_rng([self._seed, self._positions])
+
+        def draw(count: int, newest: int) -> Batch:
+            return trainer.batch(*self.replay.window.sample(random, count, newest), random)
+
+        with torch.no_grad():
+            fresh_loss = finite(loss(trainer.average, draw(PROBE, fresh)))
+        span = max(fresh, int(self._positions * recipe.window_share))
+        steps = math.ceil(fresh * recipe.reuse / recipe.batch)
+        rate, errors = falling_rate(recipe.rate, progress), []
+        for _ in range(steps):
+            errors.append(trainer.step(draw(recipe.batch, span), rate, memory=steps / 5))
+            if time.monotonic() > deadline:
+                break
+        return {
+            "loss": finite(torch.stack(errors).mean()),
+            "fresh_loss": fresh_loss,
+            "positions": fresh,
+            "games": games,
+            "duplicate_games": duplicates,
+            "window": min(span, len(self.replay.window)),
+            **unit_health(trainer.average, draw(PROBE, span)[0]),
+        }
+
+    def save(self, name: str) -> None:
+        header = stamp("checkpoint", positions=self._positions)
+        self._folder.write(name, encode_tensors(header, self._trainer.state()))
+
+    def restore(self, name: str, shards: Sequence[str]) -> None:
+        source = self._folder.at(name)
+        header, tensors = decode_tensors(self._folder.read(name), "checkpoint", source)
+        self._trainer.restore(tensors)
+        self._positions = header["positions"]
+        self.replay.recall(shards)

@@ -1,0 +1,11 @@
+"""One command turns a board game into the strongest bot that fits in one source file."""
+
+from pathlib import Path
+
+# A wheel holds the subpackages in this folder. In a checkout they stand beside it.
+if not (Path(__file__).parent / "engine").is_dir():
+    __path__.append(str(Path(__file__).parent.parent))
+
+
+class UserError(Exception):
+    """Something that the user can put right. It is shown without a traceback."""

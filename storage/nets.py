@@ -1,0 +1,57 @@
+"""Net files: the integer layers of one or more nets, and what they are for."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pocketzero.storage.folder import Folder
+from pocketzero.storage.header import Behaviour, stamp
+from pocketzero.storage.tensors import Tensors, checksum, decode_tensors, encode_tensors
+
+Layers = Mapping[str, NDArray[np.int16]]
+
+
+@dataclass(frozen=True, eq=False)
+class NetFile:
+    game: Behaviour
+    encoder: Behaviour
+    nets: Mapping[str, Layers]  # A game that is searched has one net, "value".
+    search: Mapping[str, float]  # The constants that were chosen for it, if not the game's own.
+
+    @cached_property
+    def id(self) -> str:
+        return checksum({}, self._tensors())[:12]
+
+    @property
+    def layers(self) -> Layers:
+        return self.nets["value"]
+
+    def encode(self) -> bytes:
+        shapes = {
+            net: {name: list(tensor.shape) for name, tensor in layers.items()}
+            for net, layers in self.nets.items()
+        }
+        facts: dict[str, Any] = {"game": asdict(self.game), "encoder": asdict(self.encoder)}
+        header = stamp("net", **facts, shapes=shapes, search=dict(self.search))
+        return encode_tensors(header, self._tensors())
+
+    @staticmethod
+    def read(folder: Folder, name: str) -> "NetFile":
+        header, tensors = decode_tensors(folder.read(name), "net", folder.at(name))
+        nets = {
+            net: {name: tensors[f"{net}.{name}"] for name in shapes}
+            for net, shapes in header["shapes"].items()
+        }
+        game, encoder = Behaviour(**header["game"]), Behaviour(**header["encoder"])
+        return NetFile(game, encoder, nets, header["search"])
+
+    def _tensors(self) -> Tensors:
+        return {
+            f"{net}.{name}": tensor
+            for net, layers in self.nets.items()
+            for name, tensor in layers.items()
+        }

@@ -1,0 +1,67 @@
+"""The run folder. docs/formats.md lists its files."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from pocketzero.storage.folder import Folder
+from pocketzero.storage.header import Behaviour, check_stamp, stamp
+
+STATE = "run.json"
+CLOCK = "clock.json"
+CONFIG = "config.yaml"
+SUMMARY = "summary.json"
+CHART = "win_rate.png"
+TEACHER = "teacher.safetensors"
+STUDENT = "student.safetensors"
+BOT = "bot.cpp"
+
+
+def net_name(iteration: int) -> str:
+    return f"nets/{iteration:06}.safetensors"
+
+
+def checkpoint_name(iteration: int) -> str:
+    return f"checkpoints/{iteration:06}.safetensors"
+
+
+def shard_name(number: int) -> str:
+    return f"shards/{number:09}.parquet"
+
+
+def shard_number(name: str) -> int:
+    return int(name.removeprefix("shards/").removesuffix(".parquet"))
+
+
+def shard_names(folder: Folder) -> list[str]:
+    return [name for name in folder.names("shards") if name.endswith(".parquet")]
+
+
+@dataclass
+class RunState:
+    """All that has been decided in a run. An iteration counts once this is saved with it."""
+
+    id: str
+    game: Behaviour
+    encoder: Behaviour
+    hidden: list[int]
+    overrides: list[str]  # The settings that the user gave.
+    history: list[dict[str, float]] = field(default_factory=list)  # Iteration n is entry n - 1.
+    matches: list[dict[str, float]] = field(default_factory=list)  # Between the run's nets.
+    best: int = 0  # The teacher's iteration. Net 0 is untrained.
+    playing: int = 0  # The iteration whose net plays the next games.
+    shards: int = 0  # Shards with a lower number have been learned from.
+    distilled: int | None = None  # The last iteration before the latest distillation.
+
+    @property
+    def iteration(self) -> int:
+        return len(self.history)
+
+    def save(self, folder: Folder) -> None:
+        folder.write_json(STATE, stamp("run", **asdict(self)))
+
+    @staticmethod
+    def read(folder: Folder) -> "RunState":
+        facts: dict[str, Any] = folder.read_json(STATE)
+        check_stamp(facts, "run", folder.at(STATE))
+        del facts["kind"], facts["format"]
+        return RunState(**facts | {key: Behaviour(**facts[key]) for key in ("game", "encoder")})
