@@ -1,6 +1,7 @@
 """Matches: each opening is played twice, with the seats swapped."""
 
 import math
+import os
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -52,6 +53,10 @@ def play_match(
     return result
 
 
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def on_threads(count: int, played: Callable[[], None] = lambda: None) -> Runner:
     """A runner in this process. The engine searches without Python's lock."""
 
@@ -88,7 +93,7 @@ def _play_game(
     try:
         for side, seat in enumerate(seats):
             seat.begin(opening.seed + 2 * a_seat + side)
-        while position.mover >= 0:
+        while not position.over:
             if stop.is_set():
                 raise InterruptedError
             side = position.mover ^ a_seat  # 0 for A.

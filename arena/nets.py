@@ -27,7 +27,9 @@ def require_match(game: Game, rules: Behaviour, encoder: Behaviour, source: str)
 
 
 def new_net(game: Game, encoder: str, layers: Layers, search: Mapping[str, float]) -> NetFile:
-    return NetFile(game_behaviour(game), encoder_behaviour(game, encoder), {"value": layers}, search)
+    return NetFile(
+        game_behaviour(game), encoder_behaviour(game, encoder), {"value": layers}, search
+    )
 
 
 def net_player(game: Game, net: NetFile, origin: str, **settings: float) -> NetPlayer:

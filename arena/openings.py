@@ -26,11 +26,11 @@ def openings(rules: Rules, seed: int) -> Iterator[Opening]:
     misses = 0
     while True:
         position, played = rules.position(setup=rules.deal(chance.getrandbits(63))), []
-        while len(played) < plies and position.mover >= 0:
+        while len(played) < plies and not position.over:
             played.append((position.mover, chance.choice(sorted(position.legal_moves()))))
             position = position.play(played[-1][1])
         key = (position.setup, *sorted(played))
-        if position.mover >= 0 and key not in seen:
+        if not position.over and key not in seen:
             seen.add(key)
             misses = 0
             yield Opening(position.setup, position.moves, chance.getrandbits(63))

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from pocketzero.engine.game import Game, Tuning
 from pocketzero.engine.inputs import load_inputs
+from pocketzero.engine.layers import hidden_of
 from pocketzero.engine.network import Network
 from pocketzero.engine.player import Limit, Searcher, Thought
 from pocketzero.engine.rules import Position, load_rules
@@ -94,6 +95,10 @@ class NetPlayer:
     tuning: Tuning
     label: str
     outside = False
+
+    @property
+    def hidden(self) -> list[int]:
+        return hidden_of(self.net.layers)
 
     @cached_property
     def network(self) -> Network:

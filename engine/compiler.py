@@ -48,7 +48,9 @@ def find_compiler() -> Compiler:
     if chosen := os.environ.get("CXX", "").strip():
         command = shlex.split(chosen)
         if not shutil.which(command[0]):
-            raise UserError(f"CXX names the compiler '{chosen}', which is missing. {HOW_TO_GET_ONE}")
+            raise UserError(
+                f"CXX names the compiler '{chosen}', which is missing. {HOW_TO_GET_ONE}"
+            )
     elif found := shutil.which("g++") or shutil.which("clang++"):
         command = [found]
     elif find_spec("ziglang"):

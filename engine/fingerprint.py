@@ -43,7 +43,7 @@ def rules_fingerprint(game: Game) -> str:
 @cache
 def inputs_fingerprint(game: Game, encoder: str) -> str:
     inputs = load_inputs(game, encoder)
-    ongoing = (position for position in fixed_games(game)[0] if position.mover >= 0)
+    ongoing = (position for position in fixed_games(game)[0] if not position.over)
     active, heads = inputs.encode(load_rules(game).stack(ongoing))
     active = np.sort(active)
     used = active < inputs.size

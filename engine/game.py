@@ -53,6 +53,7 @@ class Game:
     title: str = field(compare=False)
     clock: Clock = field(compare=False)
     opening_plies: int = field(compare=False)
+    selfplay_evals: int = field(compare=False)  # Per move, in a short run.
     search: Tuning = field(compare=False)
     mcts_c: float = field(compare=False)
     encoders: dict[str, EncoderSpec] = field(compare=False)  # The default comes first.
@@ -68,6 +69,7 @@ class Game:
             title=facts["title"],
             clock=Clock(**facts["clock"]),
             opening_plies=facts["opening_plies"],
+            selfplay_evals=facts["selfplay_evals"],
             search=Tuning(**facts["search"]),
             mcts_c=facts["mcts"]["c"],
             encoders={name: EncoderSpec(**spec) for name, spec in facts["encoders"].items()},

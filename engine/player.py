@@ -19,7 +19,9 @@ class Limit:
     ms: float = math.inf
 
     def __str__(self) -> str:
-        return f"{self.ms:g} ms a move" if self.ms < math.inf else f"{self.evals} evaluations a move"
+        return (
+            f"{self.ms:g} ms a move" if self.ms < math.inf else f"{self.evals} evaluations a move"
+        )
 
 
 class Thought(NamedTuple):

@@ -22,7 +22,7 @@ _SIGNATURES: Signatures = {
     "pz_state_size": (c_int,),
     "pz_deal": (c_char_p, c_uint64),
     "pz_start": (c_bool, c_char_p, c_char_p),
-    "pz_mover": (c_int, c_char_p),
+    "pz_turn": (c_int, c_char_p),
     "pz_result": (c_int, c_char_p),
     "pz_moves": (c_char_p, c_char_p),
     "pz_play": (c_char_p, c_char_p, c_char_p, c_char_p),
@@ -50,12 +50,13 @@ class Position(NamedTuple):
     moves: tuple[str, ...]
     state: bytes
     previous: bytes  # The state before the last move.
-    mover: int  # -1 after the end.
+    over: bool
+    mover: int  # After the end, the seat that would have moved.
 
     @property
     def result(self) -> int | None:
         """1, 0 or -1 for seat 0, or None while the game goes on."""
-        return None if self.mover >= 0 else int(self.rules.library.pz_result(self.state))
+        return int(self.rules.library.pz_result(self.state)) if self.over else None
 
     def legal_moves(self) -> list[str]:
         return _lines(self.rules.library.pz_moves(self.state))
@@ -68,8 +69,8 @@ class Position(NamedTuple):
             why = f"Legal moves: {', '.join(legal)}." if legal else "The game is over."
             raise IllegalMove(f"Move {len(self.moves) + 1}, {move[:80]!r}, is illegal. {why}")
         moves = (*self.moves, spelled.decode())
-        mover = library.pz_mover(after)
-        return Position(self.rules, self.setup, moves, after.raw, self.state, mover)
+        turn = library.pz_turn(after)
+        return Position(self.rules, self.setup, moves, after.raw, self.state, turn > 1, turn % 2)
 
     def play_reply(self, line: str) -> "Position":
         """Play a bot's line of output, read as the arena's referee reads it."""
@@ -101,7 +102,8 @@ class Rules:
         state = new_buffer(self.state_size)
         if not setup.isprintable() or not self.library.pz_start(setup.encode(), state):
             raise UserError(f"{setup[:80]!r} is not a setup of {self.game.name}.")
-        position = Position(self, setup, (), state.raw, state.raw, self.library.pz_mover(state))
+        turn = self.library.pz_turn(state)
+        position = Position(self, setup, (), state.raw, state.raw, turn > 1, turn % 2)
         for move in moves:
             position = position.play(move)
         return position

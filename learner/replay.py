@@ -1,5 +1,6 @@
 """Read a run's shards into a replay window."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,10 +23,10 @@ class Replay:
         self._game = Behaviour(game.name, rules_fingerprint(game))
         self.window = Window(self._rules.state_size, megabytes)
 
-    def recall(self, shards: Sequence[str]) -> None:
+    def recall(self, shards: Sequence[str], at_most: float = math.inf) -> None:
         """Fill the window from old shards, and read no more of them than it holds."""
         for name in reversed(shards):
-            if len(self.window) == self.window.capacity:
+            if len(self.window) >= min(at_most, self.window.capacity):
                 return
             self.window.add_older(*self._read(name)[1:])
 

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -12,6 +11,7 @@ from pocketzero.engine.inputs import Inputs
 from pocketzero.engine.layers import Layers
 from pocketzero.learner.model import initial_weights, unit_health
 from pocketzero.learner.quantise import to_integers
+from pocketzero.learner.recipe import Recipe
 from pocketzero.learner.replay import Replay
 from pocketzero.learner.trainer import Batch, Trainer, falling_rate, finite, loss
 from pocketzero.storage.folder import Folder
@@ -19,19 +19,6 @@ from pocketzero.storage.header import stamp
 from pocketzero.storage.tensors import decode_tensors, encode_tensors
 
 PROBE = 16384  # Positions in a batch that only measures.
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """conf/schema.py explains these."""
-
-    batch: int
-    rate: float
-    decay: float
-    reuse: float
-    horizon: float
-    window_share: float
-    window_megabytes: float
 
 
 class TeacherLearner:

@@ -23,7 +23,9 @@ Batch = tuple[Tensor, Tensor, Tensor]  # Active inputs, heads and targets.
 class Trainer:
     def __init__(self, inputs: Inputs, weights: Weights, device: str, decay: float) -> None:
         self.inputs, self.device = inputs, device
-        self.weights = {name: w.to(device, copy=True).requires_grad_() for name, w in weights.items()}
+        self.weights = {
+            name: w.to(device, copy=True).requires_grad_() for name, w in weights.items()
+        }
         self.average = {name: w.detach().clone() for name, w in self.weights.items()}
         self.bounds = bounds(inputs, hidden_of(weights))
         # Adam moves each weight equally far, so a sum of many rows needs a lower rate.
@@ -66,7 +68,9 @@ class Trainer:
     def state(self) -> Tensors:
         tensors = {}
         for name, weight in self.weights.items():
-            parts = {"weight": weight, "average": self.average[name]} | self._optimiser.state[weight]
+            parts = {"weight": weight, "average": self.average[name]} | self._optimiser.state[
+                weight
+            ]
             tensors |= {f"{name}.{part}": t.detach().cpu().numpy() for part, t in parts.items()}
         return tensors
 

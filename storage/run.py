@@ -50,7 +50,8 @@ class RunState:
     best: int = 0  # The teacher's iteration. Net 0 is untrained.
     playing: int = 0  # The iteration whose net plays the next games.
     shards: int = 0  # Shards with a lower number have been learned from.
-    distilled: int | None = None  # The last iteration before the latest distillation.
+    bot: str | None = None  # The folder under bots/ that bot.cpp and the student come from.
+    finished: list[str] | None = None  # The settings under which the run came to its end.
 
     @property
     def iteration(self) -> int:

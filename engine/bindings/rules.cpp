@@ -50,10 +50,10 @@ EXPORT bool pz_start(const char* setup, char* state) {
   return game.has_value();
 }
 
-// The seat to move, or -1 after the end.
-EXPORT int pz_mover(const char* state) {
+// The seat to move, plus 2 after the end.
+EXPORT int pz_turn(const char* state) {
   const Game game = load_game(state);
-  return game.over() ? -1 : game.mover();
+  return game.mover() + 2 * game.over();
 }
 
 EXPORT int pz_result(const char* state) { return load_game(state).result(); }

@@ -121,7 +121,8 @@ struct Game {
       return mirrored;
     };
     if (!symmetry) return *this;
-    return {{mirror(discs[0]), mirror(discs[1])}, {mirror(threats[0]), mirror(threats[1])}, ply, won};
+    return {
+        {mirror(discs[0]), mirror(discs[1])}, {mirror(threats[0]), mirror(threats[1])}, ply, won};
   }
 #endif
 };
@@ -134,7 +135,8 @@ struct Line {
 
   // The line read in base 3, with its first cell as the highest digit.
   int input(const Game& game) const {
-    static constexpr uint8_t ternary[] = {0, 27, 9, 36, 3, 30, 12, 39, 1, 28, 10, 37, 4, 31, 13, 40};
+    static constexpr uint8_t ternary[] = {0, 27, 9,  36, 3, 30, 12, 39,
+                                          1, 28, 10, 37, 4, 31, 13, 40};
     return first_input + ternary[(game.discs[0] & cells) * gather >> 60] +
            2 * ternary[(game.discs[1] & cells) * gather >> 60];
   }

@@ -71,7 +71,9 @@ void run_bot(const Net& net, Tuning tuning, const char* id, double first_ms, dou
 
     // The opponent made the move after which the referee would have sent these lines.
     if (!history.empty() || lines != game.prompt(nullptr)) {
-      auto distance = [&](auto move) { return differences(after(game, move).prompt(&move), lines); };
+      auto distance = [&](auto move) {
+        return differences(after(game, move).prompt(&move), lines);
+      };
       auto move = std::ranges::min(game.moves(), {}, distance);
       if (distance(move)) std::cerr << "The input fits no legal move. Taking the closest.\n";
       play(move);

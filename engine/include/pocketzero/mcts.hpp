@@ -144,7 +144,8 @@ class Mcts {
     while (moves.count) {  // In random order, since unvisited children are tried first to last.
       Move& move = moves.items[random_.below(moves.count)];
       const Game next = after(game, move);
-      nodes_.push_back({0, 0, 0, 0, int8_t(next.over() ? next.result() : 0), next.over(), false, move});
+      nodes_.push_back(
+          {0, 0, 0, 0, int8_t(next.over() ? next.result() : 0), next.over(), false, move});
       move = moves.items[--moves.count];
     }
     solve(node, game.mover());

@@ -12,8 +12,8 @@
 namespace pz {
 
 struct Tuning {
-  float c;      // The weight of the exploration term.
-  float mean;   // A move's rank is this share of its mean value, and its minimax value for the rest.
+  float c;     // The weight of the exploration term.
+  float mean;  // A move's rank is this share of its mean value, and its minimax value for the rest.
   float trust;  // The move played has the highest minimax value + trust * ln(visits).
   int megabytes;
 };

@@ -1,0 +1,1 @@
+"""Hydra's configuration and its typed schema."""

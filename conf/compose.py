@@ -1,0 +1,116 @@
+"""From Hydra overrides to checked settings."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from dataclasses import Field, fields, is_dataclass
+from typing import Any, cast
+
+from hydra import compose, initialize_config_module
+from hydra.core.config_store import ConfigStore
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from pocketzero import UserError
+from pocketzero.conf.schema import Config
+
+ConfigStore.instance().store(name="schema", node=Config)
+BUDGETS = {"minutes", "iterations"}
+KINDS = {int: "a whole number", float: "a number", list[int]: "a list of widths, such as [128,32]"}
+
+
+def leaves(node: Any, prefix: str = "") -> Iterator[tuple[str, Field[Any], Any]]:
+    """Each setting's dotted key, its field and its value."""
+    for entry in fields(node):
+        value = getattr(node, entry.name)
+        if is_dataclass(value):
+            yield from leaves(value, f"{prefix}{entry.name}.")
+        else:
+            yield prefix + entry.name, entry, value
+
+
+SETTINGS = {key: entry for key, entry, _ in leaves(Config())}
+
+
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+")
+
+
+def merge(older: Sequence[str], newer: Sequence[str]) -> list[str]:
+    """The last override of each key, sorted. A new budget replaces an old one of either kind."""
+    if BUDGETS & set(map(key_of, newer)):
+        older = [override for override in older if key_of(override) not in BUDGETS]
+    return sorted({key_of(override): override for override in [*older, *newer]}.values())
+
+
+def configure(overrides: Sequence[str]) -> Config:
+    prepared = [_prepare(override) for override in merge([], overrides)]
+    with initialize_config_module("pocketzero.conf", version_base="1.3"):
+        try:
+            config = _compose(prepared)
+        except (HydraException, OmegaConfBaseException) as error:
+            raise UserError(_blame(prepared) or str(error)) from error
+    for key, entry, value in leaves(config):
+        _check(key, entry, value)
+    if config.minutes is not None and config.iterations is not None:
+        raise UserError("Give minutes or iterations, not both.")
+    return config
+
+
+def to_yaml(config: Config) -> str:
+    return OmegaConf.to_yaml(config)
+
+
+def _compose(overrides: list[str]) -> Config:
+    return cast(Config, OmegaConf.to_object(compose("train", overrides)))
+
+
+def _prepare(override: str) -> str:
+    """Refuse unknown keys, `+typo=1` too, and quote text, which may hold `=` or accents."""
+    key, (_, equals, value) = key_of(override), override.partition("=")
+    if not equals:
+        raise UserError(f"'{override}' is not a setting. Write KEY=VALUE, such as game=connect4.")
+    if key not in SETTINGS:
+        group = [known for known in SETTINGS if known.startswith(f"{key.split('.')[0]}.")]
+        choices = group or list(dict.fromkeys(known.partition(".")[0] for known in SETTINGS))
+        close = "".join(f" Did you mean {k}?" for k in difflib.get_close_matches(key, SETTINGS, 1))
+        raise UserError(f"There is no setting '{key}'.{close} Choose from: {', '.join(choices)}.")
+    if SETTINGS[key].type in (str, str | None) and value != "null":
+        quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
+        if not (value := value[1:-1] if quoted else value):
+            raise UserError(f"{key} is empty. Give it a value, or leave it out.")
+        value = QuotedString(value.replace("${", "\\${"), Quote.single).with_quotes()
+    return f"{key}={value}"
+
+
+def _blame(overrides: list[str]) -> str | None:
+    for override in overrides:
+        try:
+            _compose([override])
+        except (HydraException, OmegaConfBaseException):
+            key, _, value = override.partition("=")
+            return f"{key} needs {_expectation(SETTINGS[key])}, not '{value}'."
+    return None
+
+
+def _check(key: str, entry: Field[Any], value: Any) -> None:
+    if value is None:
+        return
+    if "range" in entry.metadata:
+        good = entry.metadata["range"][0] <= value <= entry.metadata["range"][1]
+    elif isinstance(value, list):
+        good = all(isinstance(width, int) for width in value)
+    else:
+        good = value in entry.metadata.get("choices", [value])
+    if not good:
+        raise UserError(f"{key} needs {_expectation(entry)}, not '{value}'.")
+
+
+def _expectation(entry: Field[Any]) -> str:
+    if "choices" in entry.metadata:
+        return f"one of {', '.join(entry.metadata['choices'])}"
+    kind = next((text for t, text in KINDS.items() if entry.type in (t, t | None)), "text")
+    if "range" in entry.metadata:
+        return "{} from {:,} to {:,}".format(kind, *entry.metadata["range"])
+    return kind

@@ -1,0 +1,91 @@
+"""Every setting of `train` and `distill`. None means: chosen for the game, the time and the cores."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+def within(default: Any, low: float, high: float) -> Any:
+    return field(default=default, metadata={"range": (low, high)})
+
+
+@dataclass
+class Run:
+    dir: str | None = None  # runs/GAME
+
+
+@dataclass
+class Shape:
+    hidden: list[int] | None = None  # One or two widths.
+
+
+@dataclass
+class Search:
+    """For self-play, the gate and the bot."""
+
+    c: float | None = within(None, 0, 10)  # Higher searches wider, lower deeper.
+    mean: float | None = within(None, 0, 1)  # The mean's share in a move's rank, beside minimax.
+    trust: float | None = within(None, 0, 10)  # How much visits count in the final choice.
+
+
+@dataclass
+class SelfPlay:
+    evals: int | None = within(None, 1, 10**7)  # Per move: better targets, or more of them.
+    opening_plies: int = within(8, 0, 1000)  # A game starts with up to this many random moves.
+    temperature: float = within(0.03, 0, 10)  # Noise on move values: variety, or clean results.
+    side_games: int = within(4, 0, 1000)  # Per game. They show the net what a bad move leads to.
+    side_plies: int = within(6, 1, 10**6)  # The length of a side game.
+    positions: int = within(200_000, 1, 10**9)  # Per iteration, when `iterations` is set.
+
+
+@dataclass
+class Learner:
+    batch: int = within(2048, 2, 2**20)
+    rate: float = within(0.01, 1e-9, 10)  # AdamW's. It falls to a tenth over the run.
+    decay: float = within(0.01, 0, 10)  # AdamW's weight decay.
+    reuse: float = within(3.0, 0.01, 1000)  # Positions learned per position played.
+    horizon: float = within(0.7, 0, 1)  # TD lambda: 0 learns search values, and 1 results.
+    window_share: float = within(0.3, 0, 1)  # Batches come from this newest share of all games,
+    window_megabytes: float = within(1024.0, 0.01, 2**20)  # as far as it fits in this memory.
+
+
+@dataclass
+class Gate:
+    games: int = within(1000, 2, 10**6)  # Against the best net. Fewer when the result is clear.
+    evals: int = within(64, 1, 10**7)  # Per move, in the gate's and the rating's games.
+    rating_games: int = within(100, 2, 10**6)  # Against an earlier net.
+    reference_games: int = within(200, 2, 10**6)  # Fewer when they would take too long.
+    reference_ms: float = within(0.25, 0.01, 60_000)  # Per move, for both sides.
+
+
+@dataclass
+class Export:
+    limit: int = within(100_000, 1, 10**8)  # In UTF-16 code units.
+    games: int = within(400, 2, 10**6)  # At most, in each match that measures a student,
+    ms: float = within(5.0, 0.01, 60_000)  # with this time a move.
+
+
+@dataclass
+class Tracking:
+    uri: str | None = None  # $MLFLOW_TRACKING_URI, or else SQLite in runs/mlflow.db.
+    experiment: str | None = None  # The game's name.
+
+
+@dataclass
+class Config:
+    game: str | None = None
+    encoder: str | None = None
+    minutes: float | None = within(None, 0.01, 10**7)  # Wall time. 5 unless `iterations` is set.
+    iterations: int | None = within(None, 1, 10**6)  # Counts work, so a seed repeats its teacher.
+    seed: int = within(1, 0, 2**62)
+    reference: str = "mcts"  # The fixed opponent: any player.
+    device: str = field(default="auto", metadata={"choices": ("auto", "cpu", "cuda")})
+    cores: int | None = within(None, 1, 4096)
+    run: Run = field(default_factory=Run)
+    teacher: Shape = field(default_factory=Shape)
+    student: Shape = field(default_factory=Shape)  # Narrowed if it would not fit the limit.
+    search: Search = field(default_factory=Search)
+    selfplay: SelfPlay = field(default_factory=SelfPlay)
+    learner: Learner = field(default_factory=Learner)
+    gate: Gate = field(default_factory=Gate)
+    export: Export = field(default_factory=Export)
+    tracking: Tracking = field(default_factory=Tracking)

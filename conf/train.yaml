@@ -1,0 +1,4 @@
+# The settings and their defaults are in schema.py.
+defaults:
+  - schema
+  - _self_

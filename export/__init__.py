@@ -1,0 +1,1 @@
+"""Pack a net, assemble one source file, and verify it."""

@@ -1,0 +1,64 @@
+"""Prove a bot before it is written: its size, its values and its play."""
+
+import os
+import subprocess
+from dataclasses import replace
+
+from pocketzero import UserError
+from pocketzero.arena.lookup import source_player
+from pocketzero.arena.match import Match, on_threads, play_match
+from pocketzero.arena.players import NetPlayer, RandomPlayer
+from pocketzero.arena.referee import Late, ProgramPlayer
+from pocketzero.engine.fingerprint import fixed_games
+from pocketzero.engine.player import Limit
+from pocketzero.engine.rules import load_rules
+from pocketzero.export.packing import packable
+from pocketzero.export.source import bot_source, utf16_length
+
+ATTEMPTS = 3  # A busy machine can make any program late once.
+
+
+def rounded(player: NetPlayer) -> NetPlayer:
+    """The player as its bot will be. A student is not changed by this."""
+    return replace(player, net=replace(player.net, nets={"value": packable(player.net.layers)}))
+
+
+def verified_source(player: NetPlayer, limit: int) -> str:
+    source = bot_source(player)
+    if (length := utf16_length(source)) > limit:
+        raise UserError(
+            f"The bot would have {length:,} characters, and the limit is {limit:,}. "
+            "Export a student that `pocketzero distill` made for this limit."
+        )
+    bot = source_player(player.game, source, "bot.cpp")
+    check_values(player, bot.command)
+    _check_play(bot)
+    return source
+
+
+def check_values(player: NetPlayer, command: tuple[str, ...]) -> None:
+    positions = [position for position in fixed_games(player.game)[0] if position.moves]
+    done = subprocess.run(
+        command,
+        input="".join(f"{position.moves[-1]}\n" for position in positions),
+        env=os.environ | {"POCKETZERO_VALUES": "1"},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    states = load_rules(player.game).stack(position for position in positions if not position.over)
+    if done.stdout.split() != [str(value) for value in player.network.values(states)]:
+        raise UserError(
+            f"The bot's values differ from the engine's (exit status {done.returncode})."
+        )
+
+
+def _check_play(bot: ProgramPlayer) -> None:
+    """One game from each seat, on the arena's clock."""
+    match = Match(bot.game, bot, RandomPlayer(bot.game), Limit())
+    for attempt in range(1, ATTEMPTS + 1):
+        faults = play_match(match, 2, attempt, on_threads(1)).forfeits(0)
+        if not faults:
+            return
+        if attempt == ATTEMPTS or not all(isinstance(fault, Late) for fault in faults):
+            raise UserError(f"The bot failed a game through the protocol. {faults[0]}")

@@ -1,0 +1,16 @@
+"""The learner's settings, in a module that can be imported without torch."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """conf/schema.py explains these."""
+
+    batch: int
+    rate: float
+    decay: float
+    reuse: float
+    horizon: float
+    window_share: float
+    window_megabytes: float

@@ -1,0 +1,1 @@
+"""The loop, the gate, choosing the student, tracking and the command line."""

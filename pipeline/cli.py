@@ -1,0 +1,132 @@
+"""The command line's grammar. It imports nothing heavy, so that --help answers at once."""
+
+import argparse
+import math
+import os
+import shlex
+import sys
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pocketzero import UserError
+
+PLAYERS = """\
+A player is random, mcts, teacher or student (the shipped nets), a run folder, a .safetensors or
+.cpp file, or cmd:COMMAND. Net players take search settings, as in runs/c4:c=0.3,mean=0.5."""
+SETTINGS = """\
+Common settings: game, minutes, run.dir, seed, encoder, teacher.hidden=[128,32], reference=PLAYER,
+export.limit, device=cpu, cores. --settings lists them all."""
+
+
+def _number(kind: type, low: float, high: float) -> Callable[[str], Any]:
+    def parse(text: str) -> Any:
+        try:
+            value = kind(text)
+        except ValueError:
+            value = math.nan
+        if not low <= value <= high:
+            what = "a whole number" if kind is int else "a number"
+            raise argparse.ArgumentTypeError(f"needs {what} from {low:,} to {high:,}, not '{text}'")
+        return value
+
+    return parse
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="pocketzero",
+        description="Turn a board game into the strongest bot that fits in one source file.",
+    )
+    commands = parser.add_subparsers(
+        dest="command", required=True, title="commands", metavar="COMMAND"
+    )
+    count, milliseconds = _number(int, 1, 10**12), _number(float, 0.001, 10**9)
+
+    def command(
+        name: str, text: str, epilog: str = "", game: bool = True, json: bool = True
+    ) -> Any:
+        sub = commands.add_parser(name, help=text, description=text, epilog=epilog)
+        if game:
+            sub.add_argument("game", help="see `pocketzero games`")
+        if json:
+            sub.add_argument("--json", action="store_true", help="print one JSON object a line")
+        return sub
+
+    def positions(sub: argparse.ArgumentParser) -> None:
+        group = sub.add_mutually_exclusive_group()
+        group.add_argument("--moves", nargs="*", default=[], metavar="M", help="from the start")
+        group.add_argument(
+            "--positions", metavar="FILE", help="JSON Lines, or - for standard input"
+        )
+
+    def limit(sub: argparse.ArgumentParser, required: bool) -> None:
+        group = sub.add_mutually_exclusive_group(required=required)
+        group.add_argument("--ms", type=milliseconds, help="time a move")
+        group.add_argument("--evals", type=count, help="evaluations (playouts for mcts) a move")
+
+    for name, text in (
+        ("train", "Train by self-play, and write a bot. The same command continues a run."),
+        ("distill", "Make a run's student and bot again, such as for another export.limit."),
+    ):
+        sub = command(name, text, SETTINGS, game=False, json=False)
+        sub.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
+        sub.add_argument("--settings", action="store_true", help="list every setting and stop")
+
+    sub = command("export", "Write a net as one verified C++ file.", PLAYERS, json=False)
+    sub.add_argument("--player", default="student", help="default: the shipped student")
+    sub.add_argument("-o", "--output", default="bot.cpp", metavar="FILE", help="default: bot.cpp")
+    sub.add_argument("--limit", type=count, default=100_000, help="in UTF-16 code units")
+
+    sub = command("match", "Play A against B from paired openings.", PLAYERS)
+    sub.add_argument("a", metavar="A")
+    sub.add_argument("b", metavar="B")
+    sub.add_argument("--games", type=_number(int, 1, 10**7), default=100, help="default: 100")
+    limit(sub, required=False)
+    sub.add_argument("--sprt", action="store_true", help="stop once 0 or +10 Elo for A is clear")
+    sub.add_argument("--seed", type=int, default=1)
+    sub.add_argument(
+        "--cores", type=_number(int, 1, 4096), help="games at once (default: all cores)"
+    )
+
+    sub = command("analyse", "Search positions, and print the best move and its value.", PLAYERS)
+    sub.add_argument("--player", default="teacher", help="default: the shipped teacher")
+    positions(sub)
+    limit(sub, required=False)
+
+    sub = command("inputs", "Print the active inputs of positions.")
+    sub.add_argument("encoder", help="the input set")
+    positions(sub)
+
+    sub = command("perft", "Count the move sequences of each length.")
+    sub.add_argument("--depth", type=_number(int, 1, 1000), required=True)
+    positions(sub)
+
+    sub = command("bench", "Measure the engine's speed on one core.", game=False)
+    sub.add_argument("game", nargs="?", help="default: all games")
+
+    command("games", "List the games and their input sets.", game=False)
+
+    sub = command("ui", "Show the runs in MLflow, on this machine only.", game=False, json=False)
+    sub.add_argument("--port", type=_number(int, 1, 65535), default=5050, help="default: 5050")
+    sub.add_argument("--uri", help="the runs' tracking.uri, if you set one")
+    return parser
+
+
+def main(words: Sequence[str] | None = None) -> None:
+    words = sys.argv[1:] if words is None else words
+    arguments = _parser().parse_args(words, argparse.Namespace(started=time.monotonic()))
+    try:
+        from pocketzero.pipeline import commands
+
+        getattr(commands, arguments.command)(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # Such as from `| head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (UserError, OSError) as error:
+        print(f"pocketzero: {error}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        advice = f" To continue: pocketzero {shlex.join(words)}"
+        print(f"\nStopped.{advice if arguments.command == 'train' else ''}", file=sys.stderr)
+        sys.exit(130)

@@ -1,0 +1,72 @@
+"""Measure each new net: against the best so far, an earlier one and the reference."""
+
+from pocketzero.arena.match import Match, Runner, play_match
+from pocketzero.arena.players import NetPlayer
+from pocketzero.arena.rating import ratings
+from pocketzero.arena.results import Result
+from pocketzero.arena.statistics import SequentialTest
+from pocketzero.engine.player import Limit
+from pocketzero.pipeline.plan import Plan
+from pocketzero.storage import run
+from pocketzero.storage.nets import NetFile
+from pocketzero.storage.run import RunState
+
+CLEAR = SequentialTest(-15, 15)
+REFERENCE_SHARE = 0.03  # Of an iteration's time, at most, goes to the reference's games.
+MIN_REFERENCE_SECONDS = 0.3
+
+
+def stored_player(plan: Plan, iteration: int) -> NetPlayer:
+    return plan.player(
+        NetFile.read(plan.folder, run.net_name(iteration)).layers, f"net {iteration}"
+    )
+
+
+def judge(
+    plan: Plan, state: RunState, challenger: NetPlayer, runner: Runner, iteration_seconds: float
+) -> dict[str, float]:
+    """Play the next iteration's matches, enter them in `state`, and return their metrics."""
+    gate, number = plan.config.gate, state.iteration + 1
+    seed = plan.config.seed * 10**7 + number
+
+    def against(iteration: int, games: int, test: SequentialTest | None) -> Result:
+        match = Match(
+            plan.game, challenger, stored_player(plan, iteration), Limit(evals=gate.evals)
+        )
+        result = play_match(match, games, seed, runner, test)
+        record = {"games": len(result.games), "score": result.score}
+        state.matches.append({"a": number, "b": iteration, **record})
+        return result
+
+    contest = against(state.best, gate.games, CLEAR)
+    # The earlier net alternates between a recent and a distant one, so that circles show.
+    earlier = max(0, number - 4) if number % 2 else number // 2
+    if earlier != state.best:
+        against(earlier, gate.rating_games, None)
+    reference = play_match(
+        Match(plan.game, challenger, plan.reference, Limit(ms=gate.reference_ms)),
+        gate.reference_games,
+        seed,
+        runner,
+        seconds=max(MIN_REFERENCE_SECONDS, REFERENCE_SHARE * iteration_seconds),
+    )
+
+    promoted = contest.score > 0.5
+    if promoted:
+        state.best = number
+    # Learning never waits for a promotion. Only a net that is clearly worse is kept from playing.
+    state.playing = number if contest.interval[1] >= 0.5 else state.best
+    rating, margin = ratings(number + 1, state.matches)[number]
+    return {
+        **_metrics("gate", contest),
+        **_metrics("reference", reference),
+        "promoted": int(promoted),
+        "rating": rating,
+        "rating_low": rating - margin,
+        "rating_high": rating + margin,
+    }
+
+
+def _metrics(name: str, result: Result) -> dict[str, float]:
+    figures = result.figures()
+    return {f"{name}_{key}": figures[key] for key in ("score", "score_low", "score_high", "games")}

@@ -1,0 +1,129 @@
+"""The loop: self-play, learning and the gate, until the run's time or iterations are used."""
+
+import hashlib
+import math
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pocketzero.actors.cluster import fetch
+from pocketzero.actors.learner import start_learner
+from pocketzero.actors.workers import ShardJob, Workers
+from pocketzero.engine.network import load_shape
+from pocketzero.pipeline.gate import judge, stored_player
+from pocketzero.pipeline.plan import Plan
+from pocketzero.pipeline.progress import Progress
+from pocketzero.storage import run
+from pocketzero.storage.run import RunState
+
+ITERATIONS = 36  # What a timed run aims for, with iterations of a length in this range:
+SHORTEST, LONGEST = 3.0, 120.0
+COUNTED_SHARDS = 8  # Per counted iteration, whatever the cores.
+COUNTED_SECONDS = 30.0  # Stands in for a counted iteration's length.
+
+
+class Loop:
+    def __init__(
+        self, plan: Plan, state: RunState, cores: int, clock: Callable[[], float], display: Progress
+    ) -> None:
+        self._plan, self._state, self._clock, self._display = plan, state, clock, display
+        self._style = plan.style(cores)
+        self._workers, self._learner = Workers(cores), start_learner(plan.device)
+        # A timed run takes up the shards that an interrupted iteration left. A counted run plays
+        # the same games again.
+        stored = [] if plan.config.iterations else run.shard_names(plan.folder)
+        self._fresh = [name for name in stored if run.shard_number(name) >= state.shards]
+        self._next_shard = max([state.shards, *(run.shard_number(n) + 1 for n in self._fresh)])
+
+        arguments = plan.game, plan.folder, state, plan.recipe, plan.device, plan.config.seed
+        opening = self._learner.open.remote(*arguments)
+        load_shape(plan.game, plan.encoder, *state.hidden)  # Compiles while torch loads.
+        layers = fetch(opening)
+        if not state.iteration:
+            plan.folder.write(run.net_name(0), plan.player(layers, "net 0").net.encode())
+
+    def iterations(self, until: float) -> Iterator[dict[str, float]]:
+        """Run to the clock's `until`, or the iteration count. Yields each iteration's metrics."""
+        plan, state = self._plan, self._state
+        if count := plan.config.iterations:
+            while state.iteration < count:
+                yield self._iterate(math.inf, state.iteration / count)
+            return
+        length = min(max(plan.seconds / ITERATIONS, SHORTEST), LONGEST)
+        while (left := until - self._clock()) > length / 3 or not state.iteration:
+            # The first nets change quickly, so their iterations are shorter.
+            seconds = length * min(1, (state.iteration + 2) / 10)
+            seconds = left if left < 1.5 * seconds else seconds
+            yield self._iterate(max(1, seconds), self._clock() / max(until, 1))
+
+    def _iterate(self, seconds: float, progress: float) -> dict[str, float]:
+        plan, state, began = self._plan, self._state, time.monotonic()
+        number, timed = state.iteration + 1, seconds < math.inf
+
+        self._display.stage(f"iteration {number}: self-play", minor=True)
+        if timed:
+            play_seconds = self._play_seconds(seconds)
+            fetch(self._start_shards(len(self._workers), seconds=play_seconds))
+        else:
+            positions = math.ceil(plan.config.selfplay.positions / COUNTED_SHARDS)
+            fetch(self._start_shards(COUNTED_SHARDS, positions=positions))
+        played = time.monotonic()
+
+        self._display.stage(f"iteration {number}: learning", minor=True)
+        shards, self._fresh, state.shards = self._fresh, [], self._next_shard
+        learning = self._learner.learn.remote(number, shards, progress, seconds * 0.6)
+        if timed:  # The other cores play on meanwhile, for the next iteration.
+            learn_seconds = 0.9 * play_seconds * self._learning_per_play()
+            fetch(self._start_shards(len(self._workers) - 1, seconds=learn_seconds))
+        layers, metrics = fetch(learning)
+        challenger = plan.player(layers, f"net {number}")
+        plan.folder.write(run.net_name(number), challenger.net.encode())
+        learned = time.monotonic()
+
+        self._display.stage(f"iteration {number}: gate", minor=True)
+        runner = self._workers.play_pairs
+        metrics |= judge(plan, state, challenger, runner, seconds if timed else COUNTED_SECONDS)
+        whole = time.monotonic() - began
+        metrics |= {
+            "play_seconds": played - began,
+            "gate_seconds": time.monotonic() - learned,
+            "seconds": whole,
+            "positions_per_second": metrics["positions"] / whole,
+            "run_seconds": self._clock(),
+        }
+        self._commit(metrics)
+        return dict(metrics)
+
+    def _learning_per_play(self) -> float:
+        """Seconds of learning for each second of self-play, going by the last iteration."""
+        history = self._state.history
+        return (
+            min(1.5, history[-1]["learn_seconds"] / history[-1]["play_seconds"]) if history else 0.5
+        )
+
+    def _play_seconds(self, iteration: float) -> float:
+        gate = self._state.history[-1]["gate_seconds"] if self._state.history else 0
+        return max(iteration - gate, iteration / 2) / (1 + self._learning_per_play())
+
+    def _start_shards(self, count: int, **limit: Any) -> list[Any]:
+        plan, jobs = self._plan, []
+        player = stored_player(plan, self._state.playing)
+        for number in range(self._next_shard, self._next_shard + count):
+            seed = int.from_bytes(
+                hashlib.sha256(f"{plan.config.seed} {number}".encode()).digest()[:8]
+            )
+            jobs.append(
+                ShardJob(player, self._style, plan.folder, run.shard_name(number), seed, **limit)
+            )
+        self._next_shard += count
+        self._fresh += (job.name for job in jobs)
+        return self._workers.start_shards(jobs)
+
+    def _commit(self, metrics: dict[str, float]) -> None:
+        folder, state = self._plan.folder, self._state
+        state.history.append(metrics)
+        state.save(folder)
+        folder.write(run.TEACHER, stored_player(self._plan, state.best).net.encode())
+        for name in folder.names("checkpoints"):
+            if name != run.checkpoint_name(state.iteration):
+                folder.delete(name)

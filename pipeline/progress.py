@@ -1,0 +1,65 @@
+"""What a run shows on standard error: a live line in a terminal, and plain lines anywhere."""
+
+import math
+import time
+from collections.abc import Callable
+
+from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+
+class Progress:
+    def __init__(self, clock: Callable[[], float], seconds: float, device: str) -> None:
+        self._clock, self._end, self._device = clock, seconds, device
+        self._stage = ""
+        self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+        self._live = Live(
+            console=self._console, get_renderable=self._bar, refresh_per_second=2, transient=True
+        )
+
+    @staticmethod
+    def for_seconds(seconds: float, device: str) -> "Progress":
+        began = time.monotonic()
+        return Progress(lambda: time.monotonic() - began, seconds, device)
+
+    def __enter__(self) -> "Progress":
+        if self._console.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._live.stop()
+
+    def say(self, text: str) -> None:
+        self._console.print(Text(text))
+
+    def stage(self, name: str, minor: bool = False) -> None:
+        self._stage = name
+        if not minor and not self._console.is_terminal:
+            self.say(f"{name.capitalize()}...")
+
+    def iteration(self, number: int, metrics: dict[str, float], count: int | None) -> None:
+        if count:
+            self._end = self._clock() + (count - number) * metrics["seconds"]
+        line = (
+            "{positions_per_second:7,.0f} pos/s  loss {loss:.3f}  gate {gate_score:4.0%}{mark}  "
+            "rating {rating:+5.0f}  reference {reference_score:4.0%}"
+        ).format(**metrics, mark="*" if metrics["promoted"] else " ")
+        tail = "" if self._console.is_terminal else f"  {self._left()}"
+        self.say(f"{number:3}  {line}{tail}")
+
+    def _left(self) -> str:
+        if self._end == math.inf:
+            return ""
+        minutes, seconds = divmod(max(0, round(self._end - self._clock())), 60)
+        return f"{minutes}:{seconds:02} left"
+
+    def _bar(self) -> Table:
+        row = Table.grid(padding=(0, 2))
+        total = None if self._end == math.inf else self._end
+        bar = ProgressBar(total, self._clock(), width=20)
+        row.add_row(bar, self._left(), f"learner on {self._device}", Text(self._stage))
+        return row

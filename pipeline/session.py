@@ -1,0 +1,54 @@
+"""One process's hold on a run folder: the lock and the clock."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from pocketzero import UserError
+from pocketzero.storage import run
+from pocketzero.storage.folder import Folder
+
+SAVE_EVERY = 3.0
+
+
+@contextlib.contextmanager
+def locked(folder: Folder) -> Iterator[None]:
+    Path(folder.path).mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder.at(".lock")).acquire(timeout=0)
+    except Timeout as error:
+        raise UserError(f"Another pocketzero is working in {folder.path}.") from error
+    with lock:
+        yield
+
+
+class RunClock:
+    """The run's wall time over all restarts. The monotonic clock stands still during sleep."""
+
+    def __init__(self, folder: Folder, started: float) -> None:
+        before = folder.read_json(run.CLOCK)["seconds"] if folder.has(run.CLOCK) else 0
+        self._folder, self._origin = folder, started - float(before)
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._keep_saving, daemon=True)
+
+    def __call__(self) -> float:
+        return time.monotonic() - self._origin
+
+    def __enter__(self) -> "RunClock":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        self._thread.join()
+
+    def _keep_saving(self) -> None:
+        stopping = False
+        while not stopping:
+            stopping = self._stop.wait(SAVE_EVERY)
+            with contextlib.suppress(OSError):  # The loop's own writes report a full disk.
+                self._folder.write_json(run.CLOCK, {"seconds": self()})

@@ -1,0 +1,105 @@
+"""The `train` command: open a run, loop, and make its bot."""
+
+import time
+import uuid
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+from pocketzero import UserError
+from pocketzero.actors.cluster import local_cluster
+from pocketzero.arena.nets import encoder_behaviour, game_behaviour
+from pocketzero.conf.compose import to_yaml
+from pocketzero.conf.schema import Run, Search, Shape
+from pocketzero.pipeline.chart import draw_chart
+from pocketzero.pipeline.distill import finish, reserve
+from pocketzero.pipeline.loop import Loop
+from pocketzero.pipeline.plan import Plan, locate, make_plan, read_state
+from pocketzero.pipeline.progress import Progress
+from pocketzero.pipeline.session import RunClock, locked
+from pocketzero.pipeline.tracking import Tracker
+from pocketzero.storage import run
+from pocketzero.storage.folder import Folder
+from pocketzero.storage.run import RunState
+
+CHART_EVERY = 120.0
+
+
+def train(overrides: Sequence[str], started: float) -> Folder:
+    """`started` is when the command began, on the monotonic clock."""
+    folder = locate(overrides)
+    state = read_state(folder)
+    if not state and set(folder.names()) - {run.CLOCK}:
+        raise UserError(f"{folder.path} is not empty, and holds no run. Choose another run.dir.")
+    plan = make_plan(overrides, folder, state)
+    with locked(folder):
+        if read_state(folder) != state:
+            raise UserError(f"Another pocketzero has just worked in {folder.path}. Try again.")
+        clock = RunClock(folder, started)
+        with (
+            Progress(clock, plan.seconds, plan.device) as display,
+            Tracker(plan, display) as tracker,
+        ):
+            if state and state.finished == plan.overrides:
+                budget = "iterations" if plan.config.iterations else "minutes"
+                display.say(f"This run is finished. A larger `{budget}` extends it.")
+            else:
+                with clock:
+                    state = _work(plan, state, clock, display, tracker)
+            tracker.mirror(state, finished=True)
+    return folder
+
+
+def _work(
+    plan: Plan, state: RunState | None, clock: RunClock, display: Progress, tracker: Tracker
+) -> RunState:
+    display.stage("starting")
+    with local_cluster(plan.config.cores) as cores:
+        state = _open(plan, state, cores)
+        display.say(
+            f"{'Continuing' if state.iteration else 'Training'} {plan.game.name} on "
+            f"{plan.encoder} with hidden layers {state.hidden}, in {plan.folder.path}. "
+            f"Self-play has {cores} cores, and the learner runs on {plan.device}."
+        )
+        tracker.mirror(state)
+        drawn = time.monotonic()
+        loop = Loop(plan, state, cores, clock, display)
+        for metrics in loop.iterations(until=plan.seconds - reserve(plan, state)):
+            display.iteration(state.iteration, metrics, plan.config.iterations)
+            if time.monotonic() > drawn + CHART_EVERY:
+                draw_chart(plan, state)
+                drawn = time.monotonic()
+            tracker.mirror(state)
+    draw_chart(plan, state)
+    seconds = max(plan.seconds - clock(), reserve(plan, state))
+    finish(plan, state, cores, seconds, display)
+    state.finished = plan.overrides
+    state.save(plan.folder)
+    return state
+
+
+def _open(plan: Plan, state: RunState | None, cores: int) -> RunState:
+    """Save the state, and for the record the game's files and the settings as they are used."""
+    game, folder, config = plan.game, plan.folder, plan.config
+    behaviours = game_behaviour(game), encoder_behaviour(game, plan.encoder)
+    state = state or RunState(uuid.uuid4().hex, *behaviours, plan.teacher_shape(cores), [])
+    state.overrides, state.finished = plan.overrides, None
+    state.save(folder)
+    folder.write(f"game/{game.name}.hpp", game.header.encode())
+    folder.write(f"game/{game.name}.yaml", game.settings.encode())
+    constants = asdict(config.search).items()
+    used = replace(
+        config,
+        game=game.name,
+        encoder=plan.encoder,
+        minutes=None if config.iterations else plan.seconds / 60,
+        device=plan.device,
+        cores=cores,
+        run=Run(folder.path.replace("${", "\\${")),
+        teacher=Shape(state.hidden),
+        student=Shape(plan.student_shape(state.hidden)),
+        search=Search(**{k: getattr(game.search, k) if v is None else v for k, v in constants}),
+        selfplay=replace(config.selfplay, evals=plan.style(cores).evals),
+        tracking=replace(config.tracking, uri=None),  # It may hold a password.
+    )
+    folder.write(run.CONFIG, to_yaml(used).encode())
+    return state

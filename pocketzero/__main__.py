@@ -1,0 +1,3 @@
+from pocketzero.pipeline.cli import main
+
+main()
