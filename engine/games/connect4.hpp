@@ -17,9 +17,9 @@ struct Direction {
   uint64_t starts;
 };
 constexpr Direction directions[] = {{1, left_column * 63},
-                                    {9, all_cells >> 27},
                                     {10, (left_column >> 27) * 63},
-                                    {8, (left_column >> 27) * 504}};
+                                    {8, (left_column >> 27) * 504},
+                                    {9, all_cells >> 27}};
 
 struct Game {
   using Move = int8_t;  // A column, or the steal.
@@ -31,6 +31,7 @@ struct Game {
   uint64_t threats[2] = {};  // Cells, free or not, that would give a seat four in a row.
   int ply = 0;
   bool won = false;  // By the seat that moved last.
+  bool stolen = false;
 
   int mover() const { return ply & 1; }
   bool over() const { return won || (discs[0] | discs[1]) == all_cells; }
@@ -63,6 +64,7 @@ struct Game {
   void play(Move move) {
     if (move == steal) {
       std::swap(discs[0], discs[1]);
+      stolen = true;
     } else {
       const uint64_t cell = landing(move);
       won = cell & threats[mover()];
@@ -120,9 +122,11 @@ struct Game {
         mirrored |= (cells >> column & left_column) << (8 - column);
       return mirrored;
     };
-    if (!symmetry) return *this;
-    return {
-        {mirror(discs[0]), mirror(discs[1])}, {mirror(threats[0]), mirror(threats[1])}, ply, won};
+    Game game = *this;
+    if (symmetry)
+      for (uint64_t* cells : {game.discs, game.discs + 1, game.threats, game.threats + 1})
+        *cells = mirror(*cells);
+    return game;
   }
 #endif
 };
@@ -133,23 +137,25 @@ struct Line {
   int first_input;
   int place;  // In LineTable::through: the value of that cell's digit.
 
-  // The line read in base 3, with its first cell as the highest digit.
-  int input(const Game& game) const {
+  // The line read in base 3, with its lowest cell as the highest digit.
+  int input(uint64_t ones, uint64_t twos) const {
     static constexpr uint8_t ternary[] = {0, 27, 9,  36, 3, 30, 12, 39,
                                           1, 28, 10, 37, 4, 31, 13, 40};
-    return first_input + ternary[(game.discs[0] & cells) * gather >> 60] +
-           2 * ternary[(game.discs[1] & cells) * gather >> 60];
+    return first_input + ternary[(ones & cells) * gather >> 60] +
+           2 * ternary[(twos & cells) * gather >> 60];
   }
 };
 
-constexpr struct LineTable {
-  Line all[126]{}, through[63][16]{};
+// The first `Count` lines, in the order of `directions`, with 81 inputs each.
+template <int Count>
+struct LineTable {
+  Line all[Count]{}, through[63][16]{};
   int count[63]{};
 
   constexpr LineTable() {
     int index = 0;
     for (auto [step, starts] : directions)
-      for (; starts; starts &= starts - 1, ++index) {
+      for (; starts && index < Count; starts &= starts - 1, ++index) {
         const int start = std::countr_zero(starts);
         Line& line = all[index];
         line.first_input = 81 * index;
@@ -162,28 +168,87 @@ constexpr struct LineTable {
           through[cell][count[cell]++] = line;
       }
   }
-} line_table;
+
+  // Raises one cell's digit.
+  void update(uint64_t ones, uint64_t twos, int cell, int by, auto remove, auto add) const {
+    for (int i = 0; i < count[cell]; ++i) {
+      const int input = through[cell][i].input(ones, twos);
+      remove(input);
+      add(input + by * through[cell][i].place);
+    }
+  }
+};
 
 // One input for each pattern of each line. Digit 1 is seat 0's disc and digit 2 is seat 1's.
 struct Tuples {
   static constexpr int size = 126 * 81, max_active = 126, heads = 2;
+  static constexpr LineTable<126> lines{};
 
   static int head(const Game& game) { return game.mover(); }
 
   static void encode(const Game& game, auto add) {
-    for (const Line& line : line_table.all) add(line.input(game));
+    for (const Line& line : lines.all) add(line.input(game.discs[0], game.discs[1]));
   }
 
   // A steal turns a digit 1 into 2, which adds as much as a disc of seat 0 does.
   static void update(const Game& before, Game::Move move, auto remove, auto add) {
-    const bool stolen = move == Game::steal;
-    const int cell = std::countr_zero(stolen ? before.discs[0] : before.landing(move));
-    const int digit = stolen ? 1 : 1 + before.mover();
-    for (int i = 0; i < line_table.count[cell]; ++i) {
-      const Line& line = line_table.through[cell][i];
-      const int input = line.input(before);
-      remove(input);
-      add(input + digit * line.place);
+    const bool steal = move == Game::steal;
+    const int cell = std::countr_zero(steal ? before.discs[0] : before.landing(move));
+    lines.update(before.discs[0], before.discs[1], cell, 1 + (before.mover() > steal), remove, add);
+  }
+};
+
+// Tuples without the upright lines, plus each column's top discs and its threats. Late in a game
+// both sides run out of safe moves, and the order of the threats in a column decides who wins.
+// No line sees that order.
+//
+// Digit 1 is whoever owns the first disc, since a steal swaps who gains from odd and even rows.
+struct Threats {
+  static constexpr int tops = 90 * 81, cells = tops + 9 * 64;  // Where these kinds begin.
+  static constexpr int size = cells + 17 * 36, max_active = 90 + 9 + 63, heads = 3;
+  static constexpr LineTable<90> lines{};
+
+  static int head(const Game& game) { return game.ply == 1 ? 2 : game.mover() ^ game.stolen; }
+
+  static void encode_column(const Game& game, int column, auto add) {
+    const uint64_t ones = game.discs[game.stolen] >> column & left_column;
+    const uint64_t free = ~(game.discs[0] | game.discs[1]) >> column & left_column;
+    const int height = 7 - std::popcount(free);
+    // The multiplication gathers the column into 7 bits, and the shifts keep its top three discs.
+    add(tops + 64 * column + 8 * height + (ones * 0x1010101010101 >> 48 << 3 >> height & 7));
+
+    const uint64_t first = game.threats[game.stolen] >> column & free;
+    const uint64_t second = game.threats[!game.stolen] >> column & free;
+    int below = 0;  // A bit for each side and parity, or 16 once the game must end lower down.
+    for (uint64_t rest = first | second; rest; rest &= rest - 1) {
+      const int cell = std::countr_zero(rest), row = cell / 9;
+      const int sides = (first >> cell & 1) + 2 * (second >> cell & 1);
+      const int stacked = ((first & first << 9) | (second & second << 9)) >> cell & 1;
+      const int gap = std::min(row - height, 2);
+      add(cells + 36 * below + 12 * (sides - 1) + 6 * (row % 2) + 3 * stacked + gap);
+      below = below == 16 || sides == 3 || stacked ? 16 : below | sides << row % 2 * 2;
+    }
+  }
+
+  static void encode(const Game& game, auto add) {
+    for (const Line& line : lines.all)
+      add(line.input(game.discs[game.stolen], game.discs[!game.stolen]));
+    for (int column = 0; column < 9; ++column) encode_column(game, column, add);
+  }
+
+  static void update(const Game& before, Game::Move move, auto remove, auto add) {
+    if (move == Game::steal) return;
+    const Game next = pz::after(before, move);
+    const int mover = before.mover(), first = before.stolen;
+    const uint64_t cell = before.landing(move), taken = before.discs[0] | before.discs[1];
+    lines.update(before.discs[first], before.discs[!first], std::countr_zero(cell),
+                 1 + (mover ^ first), remove, add);
+    uint64_t changed = cell | (next.threats[mover] & ~before.threats[mover] & ~taken);
+    while (changed) {
+      const int column = std::countr_zero(changed) % 9;
+      changed &= ~(left_column << column);
+      encode_column(before, column, remove);
+      encode_column(next, column, add);
     }
   }
 };
