@@ -33,6 +33,9 @@ struct Game {
   bool won = false;  // By the seat that moved last.
   bool stolen = false;
 
+  bool operator==(const Game&) const = default;
+  uint64_t hash() const { return std::rotl(discs[0] * 0xff51afd7ed558ccd, 32) + discs[1]; }
+
   int mover() const { return ply & 1; }
   bool over() const { return won || (discs[0] | discs[1]) == all_cells; }
   int result() const { return won ? 2 * mover() - 1 : 0; }
@@ -194,7 +197,8 @@ struct Tuples {
   static void update(const Game& before, Game::Move move, auto remove, auto add) {
     const bool steal = move == Game::steal;
     const int cell = std::countr_zero(steal ? before.discs[0] : before.landing(move));
-    lines.update(before.discs[0], before.discs[1], cell, 1 + (before.mover() > steal), remove, add);
+    lines.update(before.discs[0], before.discs[1], cell, steal ? 1 : 1 + before.mover(), remove,
+                 add);
   }
 };
 

@@ -36,6 +36,9 @@ struct Game {
   int16_t own_score = 0, other_score = 0, ply = 0;
   bool ended = false;
 
+  bool operator==(const Game&) const = default;
+  uint64_t hash() const { return std::rotl((own + ply * 64) * 0xff51afd7ed558ccd, 32) + other; }
+
   int mover() const { return ply & 1; }
   bool over() const { return ended; }
   int result() const {

@@ -31,6 +31,7 @@ class Search {
   // Values are for the side that makes the move.
   struct Edge {
     uint32_t node;  // 0 until expanded.
+    uint32_t visits;
     int16_t value, rank;
     uint16_t bonus;  // 65535 / sqrt(visits + 1)
     Status status;
@@ -45,7 +46,7 @@ class Search {
     float mean;  // Of the values backed up through this node, for its mover.
     int urge;    // c * sqrt(ln visits), on the scale of values.
     uint16_t count;
-    bool cut_short, can_draw;
+    bool cut_short, can_draw, closed;  // Closed: not open, whatever an edge to it says.
 
     Edge* begin() { return reinterpret_cast<Edge*>(this + 1); }
     Edge* end() { return begin() + count; }
@@ -61,7 +62,7 @@ class Search {
 
   void reset(const Game& game) {
     game_ = game;
-    used_ = 1;
+    forget();
     root_ = {};
   }
 
@@ -103,7 +104,7 @@ class Search {
   // How much the search wants to play one of the root's moves.
   float merit(const Edge& edge) {
     if (std::abs(edge.value) > value_one) return edge.value;
-    float visits = edge.status ? root().visits : edge.node ? at(edge.node).visits : 0;
+    float visits = edge.status ? root().visits : edge.visits;
     return unit(edge.value) + tuning_.trust * std::log(visits + 1);
   }
 
@@ -117,18 +118,31 @@ class Search {
   static constexpr size_t largest = cells(Game::Moves::capacity);
   static_assert(Game::Moves::capacity < 65536, "a position can list at most 65,535 moves");
 
+  // A position that is reached twice shares one node, if the game can hash and compare positions.
+  // An edge that leads to it learns what changed there on its own next visit.
+  static constexpr bool transposes = requires(Game game) { game.hash(); };
+  struct Known {
+    uint32_t check, node;
+  };
+
   static float unit(int value) { return std::clamp(value, -value_one, value_one) / 16384.f; }
   Node& at(uint32_t cell) { return *reinterpret_cast<Node*>(cells_ + cell); }
+
+  // Empties the memory. A new epoch changes every hash, so no old entry of known_ matches.
+  void forget() {
+    used_ = 1;
+    epoch_ += 0xbf58476d1ce4e5b9;
+  }
 
   void grow() {
     path_.clear();
     Node* parent = nullptr;
     Edge* edge = &root_;
-    for (; edge->node; edge = &select(*parent)) {
+    for (; edge->node && !at(edge->node).closed; edge = &select(*parent)) {
       path_.push_back(edge);
       parent = &at(edge->node);
     }
-    expand(*edge, parent);
+    if (!edge->node) expand(*edge, parent);
     float sample = 0;  // The value that goes into the means, for seat 0.
     for (bool fresh = true;; path_.pop_back()) {
       Node& node = at(edge->node);
@@ -148,7 +162,7 @@ class Search {
       node.urge = tuning_.c * value_one * std::sqrt(logarithm);
       int rank = (best + tuning_.mean * (node.mean - best)) * value_one;
       edge->rank = fresh ? INT16_MIN : seat == mover ? rank : -rank;
-      edge->bonus = fresh ? 0 : 65535 / std::sqrt(visits + 1);
+      edge->bonus = fresh ? 0 : 65535 / std::sqrt(++edge->visits + 1.f);
       if (path_.empty()) return;
       edge = path_.back();
     }
@@ -179,13 +193,23 @@ class Search {
       best = status == proven ? best + 1 : 1 - value_one;
     edge.value = seat == node.game.mover() ? best : -best;
     edge.status = Status(status);
+    node.closed = status;
     return unit(best);
   }
 
   __attribute__((flatten)) void expand(Edge& edge, const Node* parent) {
     const Game game = parent ? after(parent->game, edge.move) : game_;
+    if constexpr (transposes) {
+      const uint64_t hash = (game.hash() + epoch_) * 0x9e3779b97f4a7c15;
+      Known& known = known_[hash >> 45];
+      if (known.check == uint32_t(hash >> 13) && known.node && at(known.node).game == game) {
+        edge.node = known.node;
+        return;
+      }
+      known = {uint32_t(hash >> 13), uint32_t(used_)};
+    }
     const auto moves = candidates(game);
-    Node& node = *new (cells_ + used_) Node{{}, game, 0, 0, 0, 0, moves.cut_short, false};
+    Node& node = *new (cells_ + used_) Node{{}, game, 0, 0, 0, 0, moves.cut_short, false, false};
     edge.node = used_;
     used_ += cells(node.count = moves.count);
     evals_ += moves.count;
@@ -195,7 +219,8 @@ class Search {
     for (const Move& move : moves) {
       const Game next = after(game, move);
       if (next.over()) {
-        *child++ = {0, int16_t(win * result_for(next, game.mover())), INT16_MIN, 0, proven, move};
+        *child++ = {0,      0,   int16_t(win * result_for(next, game.mover())), INT16_MIN, 0,
+                    proven, move};
         continue;
       }
       int16_t value;
@@ -204,7 +229,7 @@ class Search {
       else
         value = net_.value(net_.sum(next), next);
       if (next.mover() != game.mover()) value = -value;
-      *child++ = {0, value, value, 65535, open, move};
+      *child++ = {0, 0, value, value, 65535, open, move};
     }
   }
 
@@ -213,14 +238,20 @@ class Search {
   void prune() {
     const size_t room = capacity_ / 8, least = root().visits * (4 * cells(root().count)) / room;
     Cell* kept = cells_ + capacity_;
-    used_ = 1;
+    forget();
     auto keep = [&](Edge& edge) {
       Node& node = at(edge.node);
+      if (!node.count) {  // Already moved, by way of another parent.
+        edge.node = node.visits;
+        return;
+      }
       size_t size = cells(node.count);
       bool fits = used_ == 1 || (node.visits >= least && used_ + size <= room);
       edge.node = fits ? used_ : 0;
       if (!fits) return;
       std::memcpy(kept + used_, &node, size * sizeof(Cell));
+      node.count = 0;
+      node.visits = used_;
       used_ += size;
     };
     keep(root_);
@@ -237,6 +268,8 @@ class Search {
   Game game_;
   Edge root_{};
   std::vector<Edge*> path_;
+  std::vector<Known> known_ = std::vector<Known>(transposes << 19);
+  uint64_t epoch_ = 0;
   int64_t evals_ = 0;
 };
 
