@@ -25,7 +25,8 @@ def openings(rules: Rules, seed: int) -> Iterator[Opening]:
     seen: set[tuple[object, ...]] = set()
     misses = 0
     while True:
-        position, played = rules.position(setup=rules.deal(chance.getrandbits(63))), []
+        position = rules.position(setup=rules.deal(chance.getrandbits(63)))
+        played: list[tuple[int, str]] = []
         while len(played) < plies and not position.over:
             played.append((position.mover, chance.choice(sorted(position.legal_moves()))))
             position = position.play(played[-1][1])

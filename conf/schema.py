@@ -1,4 +1,4 @@
-"""Every setting of `train` and `distill`. None means: chosen for the game, the time and the cores."""
+"""The settings of `train` and `distill`. None is filled in from the game, time and cores."""
 
 from dataclasses import dataclass, field
 from typing import Any

@@ -22,7 +22,7 @@ FIRST_BLOCK = 0xA000 - 0x3400
 
 
 def snap(weights: NDArray[np.int16], step: int) -> NDArray[np.int16]:
-    return (np.clip(np.rint(weights / step), -TOP_LEVEL, TOP_LEVEL) * step).astype(np.int16)
+    return np.array(np.clip(np.rint(weights / step), -TOP_LEVEL, TOP_LEVEL) * step, np.int16)
 
 
 def best_step(weights: NDArray[np.int16]) -> int:
@@ -56,4 +56,4 @@ def pack(numbers: NDArray[np.int16], paired: int, step: int) -> str:
         raise UserError(f"The net has a number beyond {TOP_SINGLE}, which cannot be packed.")
     codes = np.concatenate([levels[0::2] + LEVELS * levels[1::2], singles + TOP_SINGLE])
     points = np.where(codes < FIRST_BLOCK, 0x3400 + codes, 0xAC00 + codes - FIRST_BLOCK)
-    return points.astype("<u2").tobytes().decode("utf-16-le")
+    return "".join(map(chr, points.tolist()))

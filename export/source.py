@@ -11,7 +11,7 @@ from pocketzero.engine.game import Game
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.layers import flatten
 from pocketzero.export.packing import best_step, pack, packed_length, paired_count
-from pocketzero.export.shrink import shrink
+from pocketzero.export.shrink import shrink, without_struct
 
 MAIN_ALLOWANCE = 400  # Characters for the first line and for main(), less its weights.
 MAX_MEGABYTES = 400  # With an eighth more for pruning, the bot stays under 512 MB.
@@ -36,7 +36,7 @@ def utf16_length(text: str) -> int:
 
 
 @cache
-def engine_code(game: Game) -> str:
+def engine_code(game: Game, encoder: str) -> str:
     """All of a bot but its first line and main()."""
     included: set[str] = set()
 
@@ -50,6 +50,9 @@ def engine_code(game: Game) -> str:
         return OWN_INCLUDE.sub(body, shrink(source).replace("#pragma once\n", ""))
 
     code = TRAINING_ONLY.sub("", inline(f'{game.header}\n#include "pocketzero/bot.hpp"\n'))
+    for other in game.encoders.values():
+        if other.struct != game.encoder(encoder).struct:
+            code = without_struct(code, other.struct)
     standard = "".join(sorted(set(STANDARD_INCLUDE.findall(code))))
     return OPTIMISE + standard + TARGET + shrink(STANDARD_INCLUDE.sub("", code))
 
@@ -68,7 +71,7 @@ def bot_source(player: NetPlayer) -> str:
     times = f"{game.clock.first_ms / 2:g},{game.clock.turn_ms - game.clock.margin_ms:g}"
     return (
         f"// Made by pocketzero. The string at the end holds the weights of net {net.id}.\n"
-        f"{engine_code(game)}"
+        f"{engine_code(game, net.encoder.name)}"
         f"pz::Net<Game,{game.encoder(net.encoder.name).struct},{first},{second}>bot_net;\n"
         f'int main(){{bot_net.load(pz::unpacker(\nu"{text}",\n{paired},{step}));\n'
         f'pz::run_bot<Game>(bot_net,{{{constants}}},"{net.id}",{times});}}\n'
@@ -78,7 +81,7 @@ def bot_source(player: NetPlayer) -> str:
 def bot_length(game: Game, encoder: str, hidden: Sequence[int]) -> int:
     """At least the length of any bot with a net of this shape."""
     weights = packed_length(load_inputs(game, encoder), hidden)
-    return utf16_length(engine_code(game)) + MAIN_ALLOWANCE + weights
+    return utf16_length(engine_code(game, encoder)) + MAIN_ALLOWANCE + weights
 
 
 def widest_fit(game: Game, encoder: str, hidden: Sequence[int], limit: int) -> list[int]:

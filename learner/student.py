@@ -60,7 +60,7 @@ def train_student(
             trainer.bounds["input_weight"] = min(trainer.bounds["input_weight"], top * spacing)
         states, targets = window.sample(random, recipe.batch, len(window))
         states[:half] = rules.wander(states[:half], int(random.integers(2**63)))
-        values = network.values(states).astype(np.float32) / VALUE_SCALE
+        values = np.array(network.values(states) / VALUE_SCALE, np.float32)
         values[half:] += (1 - TEACHER_SHARE) * (targets[half:] - values[half:])
         done += 1
         rate = falling_rate(recipe.rate / 2, progress)

@@ -66,7 +66,7 @@ class Trainer:
         return error.detach()
 
     def state(self) -> Tensors:
-        tensors = {}
+        tensors: dict[str, NDArray[np.float32]] = {}
         for name, weight in self.weights.items():
             parts = {"weight": weight, "average": self.average[name]} | self._optimiser.state[
                 weight

@@ -108,8 +108,9 @@ def make_plan(overrides: Sequence[str], folder: Folder, state: RunState | None) 
             check_hidden(shape, f"{key}.hidden")
     device = choose_device(config.device)
     with ThreadPoolExecutor() as pool:  # Compile side by side.
-        for built in [pool.submit(load_rules, game), pool.submit(load_inputs, game, encoder)]:
-            built.result()
+        rules = pool.submit(load_rules, game)
+        load_inputs(game, encoder)
+        rules.result()
     if state:
         if encoder != state.encoder.name:
             raise _changed(folder, "encoder", state.encoder.name, encoder)

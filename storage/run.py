@@ -65,4 +65,5 @@ class RunState:
         facts: dict[str, Any] = folder.read_json(STATE)
         check_stamp(facts, "run", folder.at(STATE))
         del facts["kind"], facts["format"]
-        return RunState(**facts | {key: Behaviour(**facts[key]) for key in ("game", "encoder")})
+        facts.update({key: Behaviour(**facts[key]) for key in ("game", "encoder")})
+        return RunState(**facts)

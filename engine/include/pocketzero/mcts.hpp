@@ -95,7 +95,7 @@ class Mcts {
     uint32_t visits, first;
     uint16_t count;
     int8_t result;
-    bool proven, cut_short;
+    bool proven, cut_short, can_draw;
     Move move;
   };
 
@@ -117,6 +117,8 @@ class Mcts {
       Node& child = select(node, game.mover());
       result = visit(child, after(game, child.move));
       if (child.proven) solve(node, game.mover());
+      // Open moves are searched on, but a mover with a known draw would not play a worse one.
+      if (node.can_draw && value(child, game.mover()) < 0) result = 0;
     }
     ++node.visits;
     node.total += result;
@@ -128,7 +130,7 @@ class Mcts {
     Node* best = &nodes_[node.first];
     float best_score = -2;
     for (Node& child : children(node)) {
-      if (child.proven && child.result) continue;  // A loss: a win would have proven the parent.
+      if (child.proven) continue;
       if (!child.visits) return child;
       const float score = value(child, seat) + urge / std::sqrt(1.f * child.visits);
       if (score > best_score) best_score = score, best = &child;
@@ -145,7 +147,7 @@ class Mcts {
       Move& move = moves.items[random_.below(moves.count)];
       const Game next = after(game, move);
       nodes_.push_back(
-          {0, 0, 0, 0, int8_t(next.over() ? next.result() : 0), next.over(), false, move});
+          {0, 0, 0, 0, int8_t(next.over() ? next.result() : 0), next.over(), false, false, move});
       move = moves.items[--moves.count];
     }
     solve(node, game.mover());
@@ -158,6 +160,7 @@ class Mcts {
       if (child.proven) best = std::max(best, seat ? -child.result : child.result);
       complete &= child.proven;
     }
+    node.can_draw = best == 0;
     node.proven = complete || best > 0;
     if (node.proven) node.result = seat ? -best : best;
   }

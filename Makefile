@@ -1,0 +1,49 @@
+GAME ?= connect4
+MINUTES ?= 5
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+CPP := $(wildcard engine/*/*pp engine/include/*/*pp tests/*/*pp)
+PACKAGES := actors arena conf engine export learner pipeline storage
+
+.PHONY: bot test lint format test-tools
+
+bot: .venv/.product
+	@$(if $(filter environment command,$(origin CXX)),true,command -v g++ || command -v clang++) \
+	    >/dev/null || $(INSTALL) --editable '.[zig]'
+	$(BIN)/pocketzero train game='$(GAME)' minutes='$(MINUTES)'
+
+test: test-tools lint
+	$(BIN)/pytest -q
+
+# mypy sees the packages through links, in the shape that they have once installed.
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/clang-format --dry-run --Werror $(CPP)
+	@rm -rf build/typed && mkdir -p build/typed/pocketzero
+	@for part in pocketzero/*.py $(PACKAGES); do ln -s ../../../$$part build/typed/pocketzero/; done
+	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml \
+	    --cache-dir ../mypy --package pocketzero
+
+format: .venv/.dev
+	$(BIN)/ruff check --quiet --fix-only .
+	$(BIN)/ruff format .
+	$(BIN)/clang-format -i $(CPP)
+
+test-tools:
+	@sh tests/install-tools.sh
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+	    "pocketzero needs Python 3.11 or later. Name one with PYTHON=python3.12.")'
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/.product: pyproject.toml constraints.txt | $(BIN)/python
+	@echo 'Installing into .venv. The first time, this takes a few minutes.'
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[dev]'
+	@touch $@ .venv/.product

@@ -1,0 +1,59 @@
+// Puts the engine through its paces for one game and input set, for a build with sanitizers.
+#include <cstdio>
+#include <memory>
+
+#include "pocketzero/bot.hpp"
+#include "pocketzero/mcts.hpp"
+#include "pocketzero/selfplay.hpp"
+
+#define CHECK(condition) \
+  if (!(condition)) std::printf("failed: %s\n", #condition), std::exit(1)
+
+using Net = pz::Net<Game, Inputs, 24, 12>;
+
+template <class N>
+void check_updates(const N& net, pz::Random& random) {
+  for (int round = 0; round < 200; ++round)
+    for (Game game = *pz::start<Game>(pz::deal<Game>(random)); !game.over();) {
+      int active = 0;
+      Inputs::encode(game,
+                     [&](int input) { CHECK(input >= 0 && input < Inputs::size && ++active); });
+      CHECK(active <= Inputs::max_active);
+      if constexpr (N::incremental)
+        for (auto move : game.moves()) {
+          const auto updated = net.update(net.sum(game), game, move);
+          const auto fresh = net.sum(pz::after(game, move));
+          CHECK(!std::memcmp(&updated, &fresh, sizeof fresh));
+        }
+      game.play(random.pick(round % 2 ? game.moves() : pz::candidates(game)));
+    }
+}
+
+int main() {
+  pz::Random random(1);
+  const auto net = std::make_unique<Net>();
+  net->load([&] { return random.below(61) - 30; });
+  check_updates(*net, random);
+
+  // One megabyte fills up within a move, so the tree is pruned again and again.
+  const pz::Tuning tuning{0.4, 0.5, 0.1, 1};
+  pz::Search<Game, Net> search(*net, tuning);
+  pz::Mcts<Game> mcts(1, 1);
+  Game game = *pz::start<Game>(pz::deal<Game>(random));
+  search.reset(game);
+  mcts.reset(game);
+  for (int ply = 0; !game.over(); ++ply) {
+    const auto move = game.mover() ? mcts.think({100, INFINITY}).move
+                                   : search.think({ply < 12 ? 50000 : 500, INFINITY}).move;
+    CHECK(pz::parse_move(game, game.text(move)));
+    game.play(move);
+    search.advance(move);
+    mcts.advance(move);
+  }
+
+  pz::Records records;
+  pz::SelfPlay<Game, Net> games(*net, tuning, {30, 4, 0.1, 3, 5}, 1);
+  for (int round = 0; round < 5; ++round) games.play_family(records);
+  CHECK(records.positions > 0);
+  std::puts("ok");
+}

@@ -1,0 +1,19 @@
+#!/bin/sh
+# Installs the system programs that the tests use, where that needs no password. A test whose
+# program is missing is skipped, and fails in CI.
+set -eu
+
+missing=
+for pair in g++:g++ clang++:clang git:git strace:strace ip:iproute2 qemu-aarch64:qemu-user \
+    aarch64-linux-gnu-g++:g++-aarch64-linux-gnu; do
+  command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
+done
+[ -n "$missing" ] || exit 0
+
+if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
+  apt-get update -qq
+  # shellcheck disable=SC2086
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $missing >/dev/null
+else
+  echo "Some tests will be skipped. To run them, install these Debian packages or their like:$missing"
+fi

@@ -1,0 +1,157 @@
+import json
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pocketzero import UserError
+from pocketzero.arena.lookup import MODELS
+from pocketzero.conf.compose import SETTINGS, configure, merge
+from pocketzero.pipeline.cli import main
+from support import DATA, ROOT, run
+
+
+@pytest.fixture
+def call(capsys):
+    def call(*words):
+        main([*map(str, words), "--json"])
+        return [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+
+    return call
+
+
+def test_games_perft_and_inputs(call):
+    assert [game["game"] for game in call("games")] == ["connect4", "oware"]
+    assert call("perft", "Connect4", "--depth", 3) == [{"leaves": [9, 90, 810]}]
+    (start,) = call("inputs", "oware", "one_hot")
+    assert start == {"size": 364, "active": [*range(4, 312, 26), 312, 338]}
+
+
+def test_analyse(call):
+    (win,) = call("analyse", "connect4", "--moves", *"303038")
+    assert (win["result"], win["move"], win["value"], win["proven"]) == (None, "3", 1, True)
+    (over,) = call("analyse", "connect4", "--moves", *"3030383")
+    assert (over["result"], over["move"], over["value"], over["proven"]) == (1, None, -1, True)
+    (early,) = call("analyse", "connect4", "--moves", "4", "steal", "--evals", 1000)
+    assert early["evals"] >= 1000
+    assert not early["proven"]
+    solved = DATA / "connect4.solved.jsonl.gz"
+    assert len(call("analyse", "connect4", "--positions", solved, "--evals", 10)) == 200
+
+
+@pytest.mark.parametrize("game", ["connect4", "oware"])
+def test_the_shipped_nets_play_well(call, game):
+    for player in ("teacher", "student"):
+        (result,) = call("match", game, player, "mcts", "--games", 40, "--evals", 100)
+        assert result["games"] == result["wins"] + result["draws"] + result["losses"] == 40
+        assert 0 < result["elo_low"] < result["elo"] <= result["elo_high"]
+        assert result["distinct_games"] == 40
+
+
+def test_bench(call):
+    rows = call("bench", "oware")
+    assert {row["unit"] for row in rows} == {"evaluations/s", "playouts/s"}
+    assert all(row["value"] > 0 and row["work"] > 0 for row in rows)
+
+
+def test_a_positions_file_as_windows_saves_it(call):
+    Path("clean").write_text('{"moves": ["4"]}\n{"moves": ["4", "STEAL"], "other": 1}\n')
+    Path("messy").write_bytes(b'\xef\xbb\xbf{"moves": [4]}\r\n\r\n{"moves": ["4", "steal"]}')
+    clean, messy = (
+        call("inputs", "connect4", "tuples", "--positions", f) for f in ("clean", "messy")
+    )
+    assert clean == messy
+    assert clean[0] != clean[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train game=chess", "no game 'chess'. Choose from: connect4, oware"),
+        ("train minutes=1", "game=NAME. Choose from: connect4, oware"),
+        ("train game=oware minuts=1", "Did you mean minutes?"),
+        ("train game=oware +typo=1", "no setting 'typo'"),
+        ("train game=oware gate.game=1", "Choose from: gate.games, gate.evals"),
+        ("train oware", "Write KEY=VALUE"),
+        ("train game=oware minutes=soon", "minutes needs a number from"),
+        ("train game=oware minutes=-1", "minutes needs a number from"),
+        ("train game=oware minutes=nan", "minutes needs a number from"),
+        ("train game=oware seed=1,2", "seed needs a whole number"),
+        ("train game=oware minutes=1 iterations=1", "not both"),
+        ("train game=oware device=tpu", "one of auto, cpu, cuda"),
+        ("train game=oware encoder=tuples", "no input set 'tuples'. Choose from: one_hot"),
+        ("train game=oware teacher.hidden=[8,8,8]", "one or two widths"),
+        ("train game=oware teacher.hidden=16", "a list of widths"),
+        ("train game=oware reference=nobody", "no player 'nobody'. Choose from: random, mcts"),
+        ("train game=oware export.limit=5000", "The smallest needs"),
+        ("train game=oware run.dir=.", "is not empty, and holds no run"),
+        ("distill run.dir=nowhere", "holds no trained teacher"),
+        ("analyse connect4 --moves 4 4 STEAL", "Move 3, 'STEAL', is illegal. Legal moves: "),
+        ("analyse connect4 --moves 3 0 3 0 3 0 3 0", "The game is over"),
+        ("analyse connect4 --positions bad.jsonl", "bad.jsonl, line 2: Move 1, '9'"),
+        ("analyse connect4 --positions short.safetensors", "short.safetensors"),
+        ("analyse connect4 --positions missing", "No such file"),
+        ("analyse oware --player short.safetensors", "short.safetensors is damaged"),
+        (f"analyse connect4 --player {MODELS}/oware", "is for the game oware, not connect4"),
+        ("analyse oware --player student:x=1", "Choose from: c, mean, trust"),
+        ("analyse oware --player student:mean=2", "mean is 2.0. Use 0 to 1"),
+        ("match oware mcts cmd:no-such-program", "names no program"),
+        ("match oware mcts random --games 0", "needs a whole number from 1"),
+        ("export oware --player mcts", "has no net"),
+        ("ui", "There is no"),
+    ],
+)
+def test_a_mistake_is_named_before_any_work(line, message, capsys):
+    Path("bad.jsonl").write_text('{"moves": []}\n{"moves": ["9"]}\n')
+    Path("short.safetensors").write_bytes((MODELS / "oware/student.safetensors").read_bytes()[:-9])
+    with pytest.raises(SystemExit) as stop:
+        main(line.split())
+    output = capsys.readouterr()
+    assert (stop.value.code, output.out) == (2, "")
+    assert message in output.err
+    assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("env", "message"),
+    [
+        ({"PATH": "/nowhere", "CXX": ""}, "No C++ compiler was found. Install g++"),
+        ({"CXX": "missing++"}, "'missing++', which is missing"),
+        ({"CXX": "false"}, "cannot compile C++20"),
+    ],
+)
+def test_a_missing_compiler_is_named(env, message):
+    assert message in run("train", "game=oware", "device=cpu", env=env, status=2).stderr
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a torch that cannot use a GPU")
+def test_an_unusable_gpu_stops_a_run_unless_the_cpu_was_chosen(tmp_path, monkeypatch, capsys):
+    tool = tmp_path / "nvidia-smi"
+    tool.write_text(f"#!{sys.executable}\nprint('NVIDIA Test Card')\n")
+    tool.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    for device, message in (("auto", "(NVIDIA Test Card), but torch"), ("cpu", "smallest needs")):
+        with pytest.raises(SystemExit):
+            main(["train", "game=oware", f"device={device}", "export.limit=1"])
+        assert message in capsys.readouterr().err
+
+
+@settings(max_examples=40)
+@given(st.text("aé =,'\"\\${}[]:/.*", min_size=1))
+def test_any_folder_name_is_taken_as_it_is(name):
+    assert configure([f"run.dir=runs/{name}"]).run.dir == f"runs/{name}"
+
+
+def test_newer_settings_replace_older_ones():
+    older = ["game=oware", "minutes=5", "seed=1"]
+    assert merge(older, ["seed=2", "iterations=3"]) == ["game=oware", "iterations=3", "seed=2"]
+    with pytest.raises(UserError):
+        configure(["seed=null"])
+
+
+def test_the_manual_lists_every_setting():
+    manual = (ROOT / "docs" / "training.md").read_text()
+    assert [key for key in SETTINGS if f"`{key}`" not in manual] == []

@@ -1,0 +1,188 @@
+from dataclasses import asdict
+
+import numpy as np
+import pyarrow as pa
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pocketzero import UserError
+from pocketzero.arena.nets import game_behaviour
+from pocketzero.conf.schema import Learner
+from pocketzero.engine.fingerprint import fixed_games
+from pocketzero.engine.game import find_game
+from pocketzero.engine.inputs import load_inputs
+from pocketzero.engine.layers import VALUE_SCALE, flatten, layer_shapes
+from pocketzero.engine.network import Network, SelfPlayStyle
+from pocketzero.engine.rules import load_rules
+from pocketzero.export.packing import TOP_LEVEL, best_step, packable
+from pocketzero.learner.model import NativeRowSums, embedding_row_sums, initial_weights, logits
+from pocketzero.learner.quantise import bounds, to_floats, to_integers
+from pocketzero.learner.recipe import Recipe
+from pocketzero.learner.replay import Replay
+from pocketzero.learner.student import train_student
+from pocketzero.learner.targets import examples
+from pocketzero.learner.teacher import TeacherLearner
+from pocketzero.learner.trainer import loss
+from pocketzero.learner.window import Window
+from pocketzero.storage.folder import Folder
+from pocketzero.storage.shards import SCHEMA, write_shard
+from support import heaps, random_layers, random_player
+
+CONNECT4, OWARE = find_game("connect4"), find_game("oware")
+RECIPE = Recipe(**asdict(Learner(batch=512, window_megabytes=16)))
+STYLE = SelfPlayStyle(evals=50, opening_plies=6, temperature=0.05, side_games=3, side_plies=5)
+
+
+def sample_states(game):
+    return load_rules(game).stack(p for p in fixed_games(game)[0] if not p.over)
+
+
+def write_games(game, encoder, count, positions):
+    folder, player = Folder.local("."), random_player(game, encoder, [16])
+    for number in range(count):
+        games = player.network.self_play(player.tuning, STYLE, number, positions)
+        write_shard(folder, f"{number}.parquet", games, game_behaviour(game), player.net.id)
+    return folder, [f"{number}.parquet" for number in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("game", "encoder", "hidden"),
+    [(CONNECT4, "threats", [16]), (CONNECT4, "tuples", [20, 5]), (OWARE, "one_hot", [40, 12])],
+)
+def test_pytorch_agrees_with_the_engine(game, encoder, hidden):
+    inputs, states = load_inputs(game, encoder), sample_states(game)
+    layers = random_layers(game, encoder, hidden)
+    engine = Network(inputs, layers).values(states) / VALUE_SCALE
+    floats = logits(to_floats(layers), *map(torch.from_numpy, inputs.encode(states))).tanh()
+    assert engine.std() > 0.03
+    assert abs(engine - floats.numpy()).max() < 0.004
+
+
+@pytest.mark.parametrize("width", [5, 16, 20])
+def test_native_row_sums_equal_embedding_bags(width):
+    torch.manual_seed(1)
+    table = torch.randn(30, width, requires_grad=True)
+    active = torch.randint(0, 40, (50, 7), dtype=torch.int32).clamp(max=30).sort().values
+    terms = torch.randn(50, width)
+    ours, theirs = NativeRowSums.apply(table, active), embedding_row_sums(table, active)
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(*(torch.autograd.grad(s, table, terms) for s in (ours, theirs)))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_the_gpus_gradients_equal_the_cpus():
+    inputs = load_inputs(CONNECT4, "tuples")
+    active, heads = map(torch.from_numpy, inputs.encode(sample_states(CONNECT4)))
+    gradients = []
+    for device in ("cpu", "cuda"):
+        start = initial_weights(inputs, [16, 8], 1)
+        weights = {name: w.to(device).requires_grad_() for name, w in start.items()}
+        loss(weights, (active.to(device), heads.to(device), heads.float().to(device))).backward()
+        gradients.append({name: w.grad.cpu() for name, w in weights.items()})
+    torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3)
+
+
+@pytest.mark.parametrize("hidden", [[16], [1024], [1024, 1024]])
+def test_weights_within_the_bounds_cannot_overflow(hidden):
+    inputs = load_inputs(OWARE, "one_hot")
+    limits, shapes = bounds(inputs, hidden), layer_shapes(inputs, hidden)
+    largest = to_integers({name: torch.full(shape, limits[name]) for name, shape in shapes.items()})
+    assert flatten(inputs, largest).min() > 0
+    with pytest.raises(UserError, match="overflow"):
+        flatten(inputs, {name: tensor * 2 for name, tensor in largest.items()})
+
+
+def test_targets_stop_at_random_moves_and_proofs():
+    def row(moves, values, random, result):
+        first = values.count(None)
+        flags = [ply in random for ply in range(len(moves))]
+        return {
+            "moves": list(moves),
+            "values": values,
+            "random": flags,
+            "first_ply": first,
+            "result": result,
+        }
+
+    games = pa.Table.from_pylist(
+        [
+            row("3030383", [0.0, 0.5, 0.25, -0.5, 0.5, -1.0, 1.0], {2}, 1),
+            row("3012", [None, None, 0.5, 0.25], {1}, None),
+        ],
+        SCHEMA,
+    )
+    rules = load_rules(CONNECT4)
+    states, targets = examples(rules, games, horizon=0.5)
+    assert targets.tolist() == [-0.0625, 0.125, 0.25, -0.625, 0.75, -1, 1, 0.125, 0.25]
+    assert states[7, :16].tobytes() == rules.position("30").state[:16]
+
+
+def test_targets_keep_their_sign_when_a_side_moves_twice():
+    row = {"setup": "121", "moves": ["a1", "b1", "c1", "b1"], "values": [0.0] * 4, "first_ply": 0}
+    games = pa.Table.from_pylist([row | {"random": [False] * 4, "result": -1}], SCHEMA)
+    assert examples(load_rules(heaps()), games, horizon=1)[1].tolist() == [-1, -1, 1, 1]
+
+
+@pytest.mark.parametrize(("game", "encoder"), [(CONNECT4, "threats"), (heaps(), "counts")])
+def test_self_play_records_real_games(game, encoder):
+    player, rules = random_player(game, encoder, [16]), load_rules(game)
+    games = player.network.self_play(player.tuning, STYLE, seed=1, positions=3000)
+    assert games.equals(player.network.self_play(player.tuning, STYLE, seed=1, positions=3000))
+    rows = games.to_pylist()
+    for row in rows:
+        first = row["first_ply"]
+        assert rules.position(row["moves"], row["setup"] or "").result == row["result"]
+        assert row["values"][:first] == [None] * first
+        assert all(abs(value) <= 1 for value in row["values"][first:])
+        assert row["random"][first - 1] if first else row["result"] is not None
+    assert 0 < sum(row["first_ply"] > 0 for row in rows) < len(rows)
+
+
+@given(st.lists(st.tuples(st.booleans(), st.integers(0, 12)), min_size=1, max_size=12))
+def test_the_window_holds_the_newest(additions):
+    window, model, number = Window(state_size=4, megabytes=64 / 2**20), [], 0
+    for older, count in additions:
+        values = np.arange(number, number := number + count, dtype=np.float32)
+        (window.add_older if older else window.add)(values.view(np.uint8).reshape(-1, 4), values)
+        model = ([*values, *model] if older else [*model, *values])[-8:]
+    assert len(window) == len(model)
+    for newest in (3, 100) if model else ():
+        states, targets = window.sample(np.random.default_rng(1), 300, newest)
+        assert set(targets) == set(model[-newest:])
+        assert (states.view(np.float32)[:, 0] == targets).all()
+
+
+def test_the_teacher_learns_and_a_checkpoint_continues_exactly():
+    folder, shards = write_games(OWARE, "one_hot", 3, 20_000)
+    learners = [
+        TeacherLearner(load_inputs(OWARE, "one_hot"), [16], folder, RECIPE, "cpu", 1) for _ in "ab"
+    ]
+    first = learners[0].learn(shards[:2], 0)
+    learners[0].save("checkpoint")
+    learners[1].restore("checkpoint", shards[:2])
+    second, restored = (learner.learn(shards[2:], 0.5) for learner in learners)
+    assert second["fresh_loss"] < 0.7 * first["fresh_loss"]
+    assert second == restored
+    for name, tensor in learners[0].layers().items():
+        assert (tensor == learners[1].layers()[name]).all()
+
+
+@pytest.mark.parametrize("hidden", [[12], [12, 8]])
+def test_a_student_follows_its_teacher_and_packs_exactly(hidden):
+    folder, shards = write_games(OWARE, "one_hot", 1, 40_000)
+    inputs, states = load_inputs(OWARE, "one_hot"), sample_states(OWARE)
+    learner = TeacherLearner(inputs, [16], folder, RECIPE, "cpu", 1)
+    learner.learn(shards, 0)
+    replay = Replay(OWARE, folder, 16, RECIPE.horizon)
+    replay.recall(shards)
+
+    def grid(layers):
+        return best_step(layers["input_weight"]) + 1, TOP_LEVEL
+
+    teacher = learner.layers()
+    student = train_student(inputs, teacher, hidden, replay.window, RECIPE, grid, "cpu", 1, 400)
+    assert (packable(student)["input_weight"] == student["input_weight"]).all()
+    values = [Network(inputs, layers).values(states) for layers in (teacher, student)]
+    assert np.corrcoef(*values)[0, 1] > 0.9

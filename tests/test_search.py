@@ -1,0 +1,113 @@
+import itertools
+from functools import cache
+
+import pytest
+
+from pocketzero.arena.match import Match, on_threads, play_match
+from pocketzero.arena.players import MctsPlayer, RandomPlayer
+from pocketzero.engine.game import find_game
+from pocketzero.engine.player import Limit
+from pocketzero.engine.rules import load_rules
+from support import GAMES, heaps, random_player, records
+
+CONNECT4, OWARE = find_game("connect4"), find_game("oware")
+
+
+def think(seat, position, evals):
+    seat.begin(1)
+    return seat.think(position, Limit(evals=evals))
+
+
+def brute_force():
+    """Exact values for the mover, by plain minimax on the rules."""
+    known = {}
+
+    def move_value(position, move):
+        after = position.play(move)
+        return value(after) if after.mover == position.mover else -value(after)
+
+    def value(position):
+        if position.over:
+            return -position.result if position.mover else position.result
+        if position.state not in known:
+            known[position.state] = max(move_value(position, m) for m in position.legal_moves())
+        return known[position.state]
+
+    return value, move_value
+
+
+@cache
+def searcher(game, kind):
+    if kind == "mcts":
+        return MctsPlayer(game, 1).seat()
+    megabytes = 1 if kind == "cramped" else 128
+    return random_player(game, next(iter(game.encoders)), [16], megabytes=megabytes).seat()
+
+
+@pytest.mark.parametrize("kind", ["net", "cramped", "mcts"])
+def test_proofs_never_contradict_the_solver(kind):
+    rules, proofs = load_rules(CONNECT4), []
+    for case in records("connect4.solved"):
+        thought = think(searcher(CONNECT4, kind), rules.position(case["moves"]), 100_000)
+        if thought.proven:
+            assert thought.value == case["value"]
+            assert thought.move in case["best"]
+            proofs.append(thought.value)
+        elif kind != "mcts":
+            assert abs(thought.value) < 1
+    assert len(proofs) > 60
+    assert 0 in proofs or kind == "mcts"  # A draw takes the whole tree, so needs transpositions.
+
+
+@pytest.mark.parametrize("kind", ["net", "mcts"])
+def test_the_search_sees_owares_ply_cap(kind):
+    rules, (value, move_value) = load_rules(OWARE), brute_force()
+    capped = [game for game in records("oware.games") if game["end"] == "turn_cap"]
+    for game in capped[:40]:
+        position = rules.position(game["moves"][:195])
+        thought = think(searcher(OWARE, kind), position, 10**6)
+        assert thought.proven
+        assert thought.value == value(position) == move_value(position, thought.move)
+
+
+@pytest.mark.parametrize("kind", ["net", "mcts"])
+def test_two_moves_in_a_row_and_lists_cut_short(kind):
+    game, (value, move_value) = heaps(), brute_force()
+    outcomes = set()
+    for *sizes, cut in itertools.product("1234", "024", "012", ("", "!")):
+        position = load_rules(game).position(setup="".join(sizes) + cut)
+        thought = think(searcher(game, kind), position, 200_000)
+        assert thought.proven or cut
+        if thought.proven:
+            assert thought.value == value(position) == move_value(position, thought.move)
+        outcomes.add(thought.value if thought.proven else None)
+    assert outcomes == {1, 0, -1, None}
+
+
+def test_quick_wins_and_slow_losses():
+    rules, seat = load_rules(CONNECT4), searcher(CONNECT4, "net")
+    assert think(seat, rules.position("303038"), 1000).move == "3"
+    # Seat 0 has an open three. Blocking one end loses later than anything else does.
+    lost = think(seat, rules.position("33445"), 1000)
+    assert (lost.proven, lost.value, lost.move in "26") == (True, -1, True)
+
+
+@pytest.mark.parametrize("kind", ["net", "mcts"])
+def test_the_tree_is_reused(kind):
+    rules, seat = load_rules(CONNECT4), searcher(CONNECT4, kind)
+    reused = 0
+    for case in records("connect4.solved")[:30]:
+        position = rules.position(case["moves"])
+        first = think(seat, position, 100_000)
+        if first.proven and first.value == 1 and first.evals > 1000:
+            second = seat.think(position.play(first.move), Limit(evals=100_000))
+            assert (second.proven, second.value, second.evals) == (True, -1, 0)
+            reused += 1
+    assert reused
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_mcts_beats_random(name):
+    game = find_game(name)
+    match = Match(game, MctsPlayer(game, game.mcts_c), RandomPlayer(game), Limit(evals=100))
+    assert play_match(match, 40, 1, on_threads(2)).score > 0.85
