@@ -1,5 +1,6 @@
 GAME ?= connect4
 MINUTES ?= 5
+SETTINGS ?=
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
@@ -11,7 +12,7 @@ PACKAGES := actors arena conf engine export learner pipeline storage
 bot: .venv/.product
 	@$(if $(filter environment command,$(origin CXX)),true,command -v g++ || command -v clang++) \
 	    >/dev/null || $(INSTALL) --editable '.[zig]'
-	$(BIN)/pocketzero train game='$(GAME)' minutes='$(MINUTES)'
+	$(BIN)/pocketzero train game='$(GAME)' minutes='$(MINUTES)' $(SETTINGS)
 
 test: test-tools lint
 	$(BIN)/pytest -q

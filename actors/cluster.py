@@ -11,18 +11,18 @@ from pathlib import Path
 from typing import Any
 
 from pocketzero import UserError
-from pocketzero.engine.compiler import cache_folder
 
 # Ray reads this on import. Without it, it looks for a route outside and listens on every interface.
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
 
 import ray
 
+REAL_HOME = "POCKETZERO_REAL_HOME"
 TOKEN = secrets.token_hex(32)  # One a process, because Ray keeps the first that it reads.
 
 
 @contextmanager
-def local_cluster(cores: int | None) -> Iterator[int]:
+def local_cluster(cores: int | None, gpus: int) -> Iterator[int]:
     """Yields the number of cores to use: `cores`, or all that Ray finds."""
     # Under /tmp, since the sockets in this folder need short paths.
     with tempfile.TemporaryDirectory(prefix="pz", dir="/tmp", ignore_cleanup_errors=True) as home:
@@ -32,7 +32,7 @@ def local_cluster(cores: int | None) -> Iterator[int]:
         settings = {
             "HOME": home,
             "PYTHONUSERBASE": site.getuserbase(),
-            "POCKETZERO_CACHE": str(cache_folder()),
+            REAL_HOME: str(Path.home()),
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": TOKEN,
@@ -42,6 +42,7 @@ def local_cluster(cores: int | None) -> Iterator[int]:
                 ray.init(
                     address="local",
                     num_cpus=cores,
+                    num_gpus=gpus,
                     include_dashboard=False,
                     object_store_memory=256 * 2**20,
                     logging_level=logging.ERROR,
@@ -66,8 +67,14 @@ def fetch(references: Any) -> Any:
         raise UserError(f"A worker process died. {reason} The same command continues.") from error
 
 
-def start_actor(kind: type, *arguments: Any, **resources: float) -> Any:
-    return ray.remote(kind).options(**resources).remote(*arguments)
+class Actor:
+    def __init__(self) -> None:
+        """Go back to the user's home folder, where compilers and outside bots keep their files."""
+        os.environ["HOME"] = os.environ[REAL_HOME]
+
+    @classmethod
+    def start(cls, **resources: float) -> Any:
+        return ray.remote(cls).options(**resources).remote()
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from pocketzero.actors.cluster import start_actor
+from pocketzero.actors.cluster import Actor
 from pocketzero.engine.game import Game
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.layers import Layers
@@ -13,7 +13,7 @@ from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 
 
-class LearnerActor:
+class LearnerActor(Actor):
     def open(
         self,
         game: Game,
@@ -46,4 +46,4 @@ class LearnerActor:
 
 
 def start_learner(device: str) -> Any:
-    return start_actor(LearnerActor, num_cpus=0, num_gpus=int(device == "cuda"))
+    return LearnerActor.start(num_cpus=0, num_gpus=int(device == "cuda"))

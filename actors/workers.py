@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pocketzero.actors.cluster import fetch, start_actor
+from pocketzero.actors.cluster import Actor, fetch
 from pocketzero.arena.match import Match, on_threads
 from pocketzero.arena.openings import Opening
 from pocketzero.arena.players import NetPlayer
@@ -27,7 +27,7 @@ class ShardJob:
     seconds: float = math.inf
 
 
-class Worker:
+class Worker(Actor):
     def play_shard(self, job: ShardJob) -> None:
         player = job.player
         games = player.network.self_play(
@@ -41,7 +41,7 @@ class Worker:
 
 class Workers:
     def __init__(self, count: int) -> None:
-        self._actors = [start_actor(Worker, num_cpus=1) for _ in range(count)]
+        self._actors = [Worker.start(num_cpus=1) for _ in range(count)]
 
     def __len__(self) -> int:
         return len(self._actors)

@@ -15,7 +15,7 @@ from pocketzero.arena.results import Pair, Played, Result
 from pocketzero.arena.statistics import SequentialTest
 from pocketzero.engine.game import Game
 from pocketzero.engine.player import Limit
-from pocketzero.engine.rules import Position, load_rules
+from pocketzero.engine.rules import IllegalMove, Position, load_rules
 
 ROUND = 32  # Pairs between two looks at a sequential test. It must not depend on the cores.
 
@@ -87,12 +87,11 @@ def on_threads(count: int, played: Callable[[], None] = lambda: None) -> Runner:
 def _play_game(
     match: Match, seats: tuple[Seat, Seat], opening: Opening, a_seat: int, stop: threading.Event
 ) -> Played:
-    imposed = not (match.a.outside or match.b.outside)
-    position = load_rules(match.game).position(opening.moves if imposed else (), opening.setup)
+    position = load_rules(match.game).position(setup=opening.setup)
     seconds, moves = [0.0, 0.0], [0, 0]
     try:
         for side, seat in enumerate(seats):
-            seat.begin(opening.seed + 2 * a_seat + side)
+            seat.begin(opening.seed + 2 * a_seat + side, opening.moves)
         while not position.over:
             if stop.is_set():
                 raise InterruptedError
@@ -110,10 +109,13 @@ def _play_game(
     finally:
         for seat in seats:
             seat.end()
-    return Played(position.setup, position.moves, a_seat, points, forfeit, seconds, moves)
+    followed = opening.moves[: len(position.moves)] == position.moves[: len(opening.moves)]
+    return Played(position.setup, position.moves, followed, a_seat, points, forfeit, seconds, moves)
 
 
 def _opening_move(position: Position, opening: Opening) -> Position:
-    """Against an outside program only our own side can follow the opening, where it is legal."""
-    move, legal = opening.moves[len(position.moves)], position.legal_moves()
-    return position.play(move if move in legal else sorted(legal)[opening.seed % len(legal)])
+    try:
+        return position.play(opening.moves[len(position.moves)])
+    except IllegalMove:  # An outside program has left the opening.
+        legal = sorted(position.legal_moves())
+        return position.play(legal[opening.seed % len(legal)])

@@ -1,6 +1,6 @@
 """Players. Each is a plain description that can travel, and opens into a seat for one thread."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
@@ -19,8 +19,8 @@ class Forfeit(Exception):
 
 
 class Seat(Protocol):
-    def begin(self, seed: int) -> None:
-        """Get ready for a new game."""
+    def begin(self, seed: int, opening: Sequence[str] = ()) -> None:
+        """Get ready for a new game. An outside program is asked to follow the opening."""
 
     def move(self, position: Position, limit: Limit) -> Position:
         """The position after this player's move."""
@@ -35,7 +35,7 @@ class Player(Protocol):
 
     @property
     def outside(self) -> bool:
-        """Whether it is a program that chooses all its own moves, so takes no opening."""
+        """Whether it is a program that speaks the protocol, so cannot be made to play a move."""
 
     def seat(self) -> Seat: ...
 
@@ -46,7 +46,7 @@ class EngineSeat:
         self._searcher: Searcher | None = None
         self._seed = self._known = 0
 
-    def begin(self, seed: int) -> None:
+    def begin(self, seed: int, opening: Sequence[str] = ()) -> None:
         self._searcher, self._seed = None, seed
 
     def think(self, position: Position, limit: Limit) -> Thought:

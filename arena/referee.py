@@ -1,12 +1,14 @@
 """Run an outside program through the arena's protocol, as strictly as the arena does."""
 
 import contextlib
+import json
 import math
 import os
 import select
 import signal
 import subprocess
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pocketzero.arena.players import Forfeit
@@ -38,10 +40,11 @@ class ProgramSeat:
     def __init__(self, command: tuple[str, ...], clock: Clock) -> None:
         self._command, self._clock = command, clock
         self._process: subprocess.Popen[bytes] | None = None
-        self._unread = b""
+        self._unread, self._opening = b"", ""
 
-    def begin(self, seed: int) -> None:
+    def begin(self, seed: int, opening: Sequence[str] = ()) -> None:
         self.end()
+        self._opening = ",".join(map(json.dumps, opening))
 
     def move(self, position: Position, limit: Limit) -> Position:
         lines, allowed = position.prompt(), self._clock.turn_ms
@@ -63,8 +66,9 @@ class ProgramSeat:
         self._process, self._unread = None, b""
 
     def _start(self, limit: Limit) -> subprocess.Popen[bytes]:
-        # An exported bot thinks for POCKETZERO_MS in place of the arena's time.
-        told = {"POCKETZERO_MS": str(limit.ms)} if limit.ms < math.inf else {}
+        told = {"POCKETZERO_OPENING": self._opening}  # An exported bot heeds these.
+        if limit.ms < math.inf:
+            told["POCKETZERO_MS"] = str(limit.ms)
         return subprocess.Popen(
             self._command,
             bufsize=0,

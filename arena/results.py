@@ -12,6 +12,7 @@ from pocketzero.arena.statistics import elo, interval
 class Played:
     setup: str
     moves: tuple[str, ...]
+    followed: bool  # Whether it began with its opening.
     a_seat: int
     points: float  # A's: 1, 0.5 or 0.
     forfeit: Forfeit | None  # The loser's.
@@ -66,6 +67,7 @@ class Result:
             "elo_low": elo(low),
             "elo_high": elo(high),
             "distinct_games": len({(game.setup, game.moves, game.a_seat) for game in self.games}),
+            "unfollowed_openings": sum(not game.followed for game in self.games),
             "a_ms": self.ms_a_move(0),
             "b_ms": self.ms_a_move(1),
             "a_forfeits": len(self.forfeits(0)),
@@ -78,3 +80,14 @@ def describe(figures: dict[str, float]) -> str:
         "{score:.1%} (95% interval {score_low:.1%} to {score_high:.1%}) in {games:.0f} games: "
         "+{wins:.0f} ={draws:.0f} -{losses:.0f}"
     ).format(**figures)
+
+
+def caveats(figures: dict[str, float]) -> list[str]:
+    """What makes a score less than a fair measure."""
+    notes = {
+        "unfollowed_openings": "In {:.0f} games a program ignored the random opening. Its "
+        "opponent's first moves may still have been random, which favours the program.",
+        "a_forfeits": "The first player forfeited {:.0f} games.",
+        "b_forfeits": "The second player forfeited {:.0f} games.",
+    }
+    return [note.format(figures[key]) for key, note in notes.items() if figures[key]]

@@ -39,7 +39,7 @@ class SelfPlayStyle:
     evals: int
     opening_plies: int
     temperature: float
-    side_games: int
+    side_games: float
     side_plies: int
 
 
@@ -52,7 +52,7 @@ class _Style(Structure):
         ("evals", c_int64),
         ("opening_plies", c_int),
         ("temperature", c_float),
-        ("side_games", c_int),
+        ("side_games", c_float),
         ("side_plies", c_int),
     )
 

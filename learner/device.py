@@ -2,8 +2,11 @@
 
 import shutil
 import subprocess
+from pathlib import Path
 
 from pocketzero import UserError
+
+NVIDIA_VENDOR = "0x10de\n"
 
 
 def choose_device(wanted: str) -> str:
@@ -30,4 +33,7 @@ def _nvidia_gpu() -> str | None:
     query = [tool, "--query-gpu=name", "--format=csv,noheader"]
     done = subprocess.run(query, capture_output=True, text=True)
     names = done.stdout.strip().splitlines()
-    return names[0] if names and not done.returncode else None
+    if done.returncode:  # A broken driver, or only the tool left over from another machine.
+        vendors = (path.read_text() for path in Path("/sys/bus/pci/devices").glob("*/vendor"))
+        return "whose driver does not answer" if NVIDIA_VENDOR in vendors else None
+    return names[0] if names else None

@@ -11,9 +11,9 @@ def draw_chart(plan: Plan, state: RunState) -> None:
     from matplotlib.figure import Figure  # Slow, and not needed before the first chart.
     from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-    numbers = range(1, state.iteration + 1)
+    numbers = [n for n, metrics in enumerate(state.history, 1) if "reference_score" in metrics]
     score, low, high = (
-        [metrics[f"reference_score{part}"] for metrics in state.history]
+        [state.history[number - 1][f"reference_score{part}"] for number in numbers]
         for part in ("", "_low", "_high")
     )
     figure = Figure(figsize=(7, 4), layout="constrained")
@@ -23,7 +23,7 @@ def draw_chart(plan: Plan, state: RunState) -> None:
     axes.axhline(0.5, color="grey", linewidth=0.8)
     axes.set(xlabel="iteration", ylim=(0, 1.01))
     milliseconds = plan.config.gate.reference_ms
-    title = f"{plan.game.name} against {plan.reference.label}, {milliseconds:g} ms a move"
+    title = f"{plan.game.name} against {plan.reference.label}, thinking {milliseconds:g} ms a move"
     axes.set_title(title, parse_math=False, wrap=True)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))

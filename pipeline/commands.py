@@ -1,6 +1,7 @@
 """What each command does with its arguments, and what it prints."""
 
 import json
+import signal
 import sys
 import time
 from argparse import Namespace
@@ -15,7 +16,7 @@ from pocketzero import UserError
 from pocketzero.arena.lookup import find_net_player, find_player
 from pocketzero.arena.match import Match, available_cores, on_threads, play_match
 from pocketzero.arena.players import EngineSeat
-from pocketzero.arena.results import describe
+from pocketzero.arena.results import caveats, describe
 from pocketzero.arena.statistics import SequentialTest
 from pocketzero.engine.game import Game, find_game, game_names
 from pocketzero.engine.inputs import load_inputs
@@ -65,7 +66,6 @@ def match(arguments: Namespace) -> None:
     if a.outside or b.outside:
         if arguments.evals:
             raise UserError("An outside program cannot be held to --evals. Use --ms.")
-        _note("An outside program chooses its own opening moves, so games may repeat.")
         # With no --ms, two programs keep their own clocks, the longer first turn included.
         limit = Limit() if a.outside and b.outside and not arguments.ms else limit
     _note(f"A: {a.label}\nB: {b.label}")
@@ -77,8 +77,10 @@ def match(arguments: Namespace) -> None:
         result = play_match(Match(game, a, b, limit), arguments.games, arguments.seed, runner, test)
     for side, name in enumerate("AB"):
         for reason, games in Counter(map(str, result.forfeits(side))).most_common(5):
-            _note(f"{name} forfeited {games} games. {reason}")
+            _note(f"{name}, in {games} games: {reason}")
     figures: dict[str, Any] = result.figures()
+    for caveat in caveats(figures):
+        _note(caveat)
     text = (
         f"A scored {describe(figures)}\n"
         "Elo {elo:+.0f} ({elo_low:+.0f} to {elo_high:+.0f}), {distinct_games} distinct games, "
@@ -92,6 +94,7 @@ def match(arguments: Namespace) -> None:
 
 
 def analyse(arguments: Namespace) -> None:
+    _stop_at_once_on_interrupt()
     game = find_game(arguments.game)
     positions, player = _positions(arguments, game), find_player(game, arguments.player)
     if not isinstance(seat := player.seat(), EngineSeat):
@@ -125,6 +128,7 @@ def inputs(arguments: Namespace) -> None:
 
 
 def perft(arguments: Namespace) -> None:
+    _stop_at_once_on_interrupt()
     for position in _positions(arguments, find_game(arguments.game)):
         leaves = position.perft(arguments.depth)
         _emit(arguments, {"leaves": leaves}, " ".join(map(str, leaves)))
@@ -149,6 +153,11 @@ def ui(arguments: Namespace) -> None:
     store.serve(arguments.uri, arguments.port)
 
 
+def _stop_at_once_on_interrupt() -> None:
+    """Python's own handler would wait for the engine's call to return."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def _listed_settings(arguments: Namespace) -> bool:
     if arguments.settings:
         from pocketzero.conf.compose import configure, to_yaml
@@ -166,6 +175,10 @@ def _conclude(folder: Folder) -> None:
         f"Against {strength['opponent']} at {strength['ms']:g} ms a move it scored "
         f"{describe(strength)}."
     )
+    if strength["b_ms"] > 2 * strength["ms"]:
+        print(f"That opponent keeps its own clock, and took {strength['b_ms']:.0f} ms a move.")
+    for caveat in caveats(strength):
+        print(caveat)
 
 
 def _positions(arguments: Namespace, game: Game) -> list[Position]:

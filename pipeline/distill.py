@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pocketzero import UserError
 from pocketzero.arena.match import Match, available_cores, on_threads, play_match
 from pocketzero.arena.nets import open_net
-from pocketzero.arena.players import NetPlayer, Player
+from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.results import describe
 from pocketzero.conf.compose import BUDGETS, key_of
 from pocketzero.engine.inputs import load_inputs
@@ -16,7 +16,7 @@ from pocketzero.engine.player import Limit
 from pocketzero.export.packing import TOP_LEVEL, best_step
 from pocketzero.export.source import utf16_length
 from pocketzero.export.verify import rounded, verified_source
-from pocketzero.pipeline.gate import stored_player
+from pocketzero.pipeline.gate import CLEAR, stored_player
 from pocketzero.pipeline.plan import Plan, locate, make_plan, read_state
 from pocketzero.pipeline.progress import Progress
 from pocketzero.pipeline.session import locked
@@ -26,14 +26,14 @@ from pocketzero.storage.folder import Folder
 from pocketzero.storage.run import RunState
 
 VERIFY_SECONDS = 10.0  # About what it takes to compile and check a bot.
+CHALLENGE_SECONDS = 15.0  # And to play it against the present one.
 COUNTED_STEPS = 100  # Of the student, per iteration of a run that counts them.
 
 
 def reserve(plan: Plan, state: RunState) -> float:
     """The seconds that a timed run keeps for its end."""
-    matches = _match_seconds(plan.seconds) * (2 if state.bot else 1)
     trains = plan.student_shape(state.hidden) != state.hidden
-    return VERIFY_SECONDS + matches + (0.1 * plan.seconds if trains else 0)
+    return _checking_seconds(plan, state) + (0.1 * plan.seconds if trains else 0)
 
 
 def distill(overrides: Sequence[str]) -> Folder:
@@ -56,38 +56,41 @@ def distill(overrides: Sequence[str]) -> Folder:
 
 def finish(plan: Plan, state: RunState, cores: int, seconds: float, display: Progress) -> None:
     """Make a student, publish its bot unless the present one is better, and write the summary."""
-    folder, limit = plan.folder, plan.config.export.limit
-    match_seconds = _match_seconds(plan.seconds)
-
-    def measure(a: NetPlayer, b: Player) -> dict[str, float]:
-        match = Match(plan.game, a, b, Limit(ms=plan.config.export.ms))
-        games, seed = plan.config.export.games, plan.config.seed
-        return play_match(match, games, seed, on_threads(cores), seconds=match_seconds).figures()
-
+    folder, export, runner = plan.folder, plan.config.export, on_threads(cores)
     teacher = stored_player(plan, state.best)
     folder.write(run.TEACHER, teacher.net.encode())
     display.stage("distilling")
-    spare = seconds - VERIFY_SECONDS - match_seconds * (2 if state.bot else 1)
-    student = rounded(plan.player(_student(plan, state, teacher, max(spare, 3)), "the student"))
+    layers = _student(plan, state, teacher, max(seconds - _checking_seconds(plan, state), 3))
+    student = rounded(plan.player(layers, "the student"))
     display.stage("verifying the bot")
-    source = verified_source(student, limit).encode()
-    entry = f"bots/{len(folder.names('bots')) + 1:04}"
+    source = verified_source(student, export.limit).encode()
+    entry = run.next_bot(folder)
     folder.write(f"{entry}/{run.STUDENT}", student.net.encode())
     folder.write(f"{entry}/{run.BOT}", source)
 
-    if state.bot and utf16_length(folder.read(f"{state.bot}/{run.BOT}").decode()) <= limit:
-        display.stage("playing the earlier bot")
-        earlier = open_net(plan.game, folder, f"{state.bot}/{run.STUDENT}")
-        figures = measure(student, earlier)
-        display.say(f"The new bot, {entry}, against {state.bot}: {describe(figures)}")
-        if figures["score"] < 0.5:
-            entry, student = state.bot, earlier
-    state.bot = entry
-    state.save(folder)
-    for name in (run.STUDENT, run.BOT):
-        folder.write(name, folder.read(f"{entry}/{name}"))
+    def characters(name: str) -> int:
+        return utf16_length(folder.read(f"{name}/{run.BOT}").decode())
+
+    if (
+        state.bot
+        and state.bot != entry
+        and folder.has(state.bot)
+        and characters(state.bot) <= export.limit
+    ):
+        # Quick games, but never few: the present bot may have taken days.
+        display.stage("playing the present bot")
+        present = open_net(plan.game, folder, f"{state.bot}/{run.STUDENT}")
+        match = Match(plan.game, student, present, Limit(ms=min(export.ms, 1)))
+        result = play_match(match, export.games, plan.config.seed, runner, CLEAR)
+        display.say(f"The new bot, {entry}, against {state.bot}: {describe(result.figures())}")
+        if result.score < 0.5:
+            entry, student = state.bot, present
 
     display.stage(f"playing {plan.reference.label}")
+    match = Match(plan.game, student, plan.reference, Limit(ms=export.ms))
+    result = play_match(
+        match, export.games, plan.config.seed, runner, seconds=_match_seconds(plan.seconds)
+    )
     summary = {
         "game": plan.game.name,
         "encoder": plan.encoder,
@@ -95,15 +98,19 @@ def finish(plan: Plan, state: RunState, cores: int, seconds: float, display: Pro
         "positions": sum(metrics["positions"] for metrics in state.history),
         "teacher": {"id": teacher.net.id, "hidden": state.hidden, "iteration": state.best},
         "student": {"id": student.net.id, "hidden": student.hidden},
-        "bot": {"from": entry, "characters": utf16_length(folder.read(run.BOT).decode())},
-        "limit": limit,
-        "strength": {
-            "opponent": plan.reference.label,
-            "ms": plan.config.export.ms,
-            **measure(student, plan.reference),
-        },
+        "bot": {"from": entry, "characters": characters(entry)},
+        "limit": export.limit,
+        "strength": {"opponent": plan.reference.label, "ms": export.ms, **result.figures()},
     }
+    state.bot = entry
+    state.save(folder)
+    for name in (run.STUDENT, run.BOT):
+        folder.write(name, folder.read(f"{entry}/{name}"))
     folder.write_json(run.SUMMARY, summary)
+
+
+def _checking_seconds(plan: Plan, state: RunState) -> float:
+    return VERIFY_SECONDS + _match_seconds(plan.seconds) + (CHALLENGE_SECONDS if state.bot else 0)
 
 
 def _match_seconds(run_seconds: float) -> float:
@@ -124,6 +131,10 @@ def _student(plan: Plan, state: RunState, teacher: NetPlayer, seconds: float) ->
     deadline, recipe = time.monotonic() + seconds, plan.recipe
     replay = Replay(plan.game, plan.folder, recipe.window_megabytes, recipe.horizon)
     replay.recall(run.shard_names(plan.folder), at_most=state.history[-1]["window"])
+    if not replay.window:
+        raise UserError(
+            f"A smaller student learns from games, and {plan.folder.at('shards')} has none."
+        )
     return train_student(
         load_inputs(plan.game, plan.encoder),
         teacher.net.layers,

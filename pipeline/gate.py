@@ -1,5 +1,7 @@
 """Measure each new net: against the best so far, an earlier one and the reference."""
 
+import time
+
 from pocketzero.arena.match import Match, Runner, play_match
 from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.rating import ratings
@@ -33,7 +35,7 @@ def judge(
         match = Match(
             plan.game, challenger, stored_player(plan, iteration), Limit(evals=gate.evals)
         )
-        result = play_match(match, games, seed, runner, test)
+        result = play_match(match, games, seed, runner, test, seconds=max(3, iteration_seconds / 2))
         record = {"games": len(result.games), "score": result.score}
         state.matches.append({"a": number, "b": iteration, **record})
         return result
@@ -43,13 +45,7 @@ def judge(
     earlier = max(0, number - 4) if number % 2 else number // 2
     if earlier != state.best:
         against(earlier, gate.rating_games, None)
-    reference = play_match(
-        Match(plan.game, challenger, plan.reference, Limit(ms=gate.reference_ms)),
-        gate.reference_games,
-        seed,
-        runner,
-        seconds=max(MIN_REFERENCE_SECONDS, REFERENCE_SHARE * iteration_seconds),
-    )
+    reference = _against_reference(plan, state, challenger, runner, seed, iteration_seconds)
 
     promoted = contest.score > 0.5
     if promoted:
@@ -59,11 +55,28 @@ def judge(
     rating, margin = ratings(number + 1, state.matches)[number]
     return {
         **_metrics("gate", contest),
-        **_metrics("reference", reference),
+        **reference,
         "promoted": int(promoted),
         "rating": rating,
         "rating_low": rating - margin,
         "rating_high": rating + margin,
+    }
+
+
+def _against_reference(
+    plan: Plan, state: RunState, net: NetPlayer, runner: Runner, seed: int, iteration_seconds: float
+) -> dict[str, float]:
+    """A reference that is too slow for even one pair of games sits some iterations out."""
+    gate, began = plan.config.gate, time.monotonic()
+    share = max(MIN_REFERENCE_SECONDS, REFERENCE_SHARE * min(iteration_seconds, 200))
+    used = sum(metrics.get("reference_seconds", 0) for metrics in state.history)
+    if used > 3 * share * state.iteration:
+        return {}
+    match = Match(plan.game, net, plan.reference, Limit(ms=gate.reference_ms))
+    result = play_match(match, gate.reference_games, seed, runner, seconds=share)
+    return _metrics("reference", result) | {
+        "reference_forfeits": len(result.forfeits(1)),
+        "reference_seconds": time.monotonic() - began,
     }
 
 

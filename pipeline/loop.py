@@ -10,6 +10,7 @@ from pocketzero.actors.cluster import fetch
 from pocketzero.actors.learner import start_learner
 from pocketzero.actors.workers import ShardJob, Workers
 from pocketzero.engine.network import load_shape
+from pocketzero.engine.rows import load_kernels
 from pocketzero.pipeline.gate import judge, stored_player
 from pocketzero.pipeline.plan import Plan
 from pocketzero.pipeline.progress import Progress
@@ -19,7 +20,6 @@ from pocketzero.storage.run import RunState
 ITERATIONS = 36  # What a timed run aims for, with iterations of a length in this range:
 SHORTEST, LONGEST = 3.0, 120.0
 COUNTED_SHARDS = 8  # Per counted iteration, whatever the cores.
-COUNTED_SECONDS = 30.0  # Stands in for a counted iteration's length.
 
 
 class Loop:
@@ -37,7 +37,8 @@ class Loop:
 
         arguments = plan.game, plan.folder, state, plan.recipe, plan.device, plan.config.seed
         opening = self._learner.open.remote(*arguments)
-        load_shape(plan.game, plan.encoder, *state.hidden)  # Compiles while torch loads.
+        load_shape(plan.game, plan.encoder, *state.hidden)  # These compile while torch loads.
+        load_kernels(state.hidden[0])
         layers = fetch(opening)
         if not state.iteration:
             plan.folder.write(run.net_name(0), plan.player(layers, "net 0").net.encode())
@@ -82,7 +83,7 @@ class Loop:
 
         self._display.stage(f"iteration {number}: gate", minor=True)
         runner = self._workers.play_pairs
-        metrics |= judge(plan, state, challenger, runner, seconds if timed else COUNTED_SECONDS)
+        metrics |= judge(plan, state, challenger, runner, seconds)
         whole = time.monotonic() - began
         metrics |= {
             "play_seconds": played - began,

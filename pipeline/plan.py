@@ -1,20 +1,23 @@
 """Check a run's settings before any long work, and fill in those that depend on the machine."""
 
 import math
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 
 from pocketzero import UserError
 from pocketzero.arena.lookup import find_player
+from pocketzero.arena.match import Match, on_threads, play_match
 from pocketzero.arena.nets import net_player, new_net, require_match
-from pocketzero.arena.players import NetPlayer, Player
+from pocketzero.arena.players import NetPlayer, Player, RandomPlayer
 from pocketzero.conf.compose import configure, merge
 from pocketzero.conf.schema import Config
 from pocketzero.engine.game import Game, find_game, game_names
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.layers import Layers, check_hidden
 from pocketzero.engine.network import SelfPlayStyle
+from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import load_rules
 from pocketzero.export.source import widest_fit
 from pocketzero.learner.device import choose_device
@@ -118,7 +121,10 @@ def make_plan(overrides: Sequence[str], folder: Folder, state: RunState | None) 
             raise _changed(folder, "teacher.hidden", state.hidden, config.teacher.hidden)
         require_match(game, state.game, state.encoder, folder.path)
     reference = find_player(game, config.reference)
-    kept = [override for override in merged if not override.startswith("run.dir=")]
+    if reference.outside:
+        _try_out(game, reference)
+    # A run can move, and an address with a password in it is not written down.
+    kept = [text for text in merged if not re.match(r"\+*(run\.dir=|tracking\.uri=.*@)", text)]
     plan = Plan(config, kept, folder, game, encoder, reference, device)
     plan.student_shape(state.hidden if state else plan.teacher_shape(config.cores or 1))
     return plan
@@ -132,6 +138,12 @@ def _game(config: Config) -> Game:
     if config.game is None:
         raise UserError(f"Name a game with game=NAME. Choose from: {', '.join(game_names())}.")
     return find_game(config.game)
+
+
+def _try_out(game: Game, reference: Player) -> None:
+    match = Match(game, reference, RandomPlayer(game), Limit(ms=1))
+    if len(faults := play_match(match, 2, 1, on_threads(1)).forfeits(0)) == 2:
+        raise UserError(f"The reference {reference.label} cannot play {game.name}. {faults[0]}")
 
 
 def _changed(folder: Folder, key: str, old: object, new: object) -> UserError:

@@ -46,8 +46,10 @@ class Progress:
             self._end = self._clock() + (count - number) * metrics["seconds"]
         line = (
             "{positions_per_second:7,.0f} pos/s  loss {loss:.3f}  gate {gate_score:4.0%}{mark}  "
-            "rating {rating:+5.0f}  reference {reference_score:4.0%}"
+            "rating {rating:+5.0f}"
         ).format(**metrics, mark="*" if metrics["promoted"] else " ")
+        if "reference_score" in metrics:
+            line += f"  reference {metrics['reference_score']:4.0%}"
         tail = "" if self._console.is_terminal else f"  {self._left()}"
         self.say(f"{number:3}  {line}{tail}")
 

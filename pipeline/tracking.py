@@ -110,6 +110,8 @@ class Tracker:
             client = MlflowClient(uri)
             if found := client.get_experiment_by_name(name):
                 experiment = found.experiment_id
+                if found.lifecycle_stage == "deleted":  # Its name stays taken.
+                    client.restore_experiment(experiment)
             else:
                 artifacts = (file.parent / "mlflow-artifacts").as_uri() if file else None
                 experiment = client.create_experiment(name, artifacts)

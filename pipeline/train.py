@@ -53,7 +53,7 @@ def _work(
     plan: Plan, state: RunState | None, clock: RunClock, display: Progress, tracker: Tracker
 ) -> RunState:
     display.stage("starting")
-    with local_cluster(plan.config.cores) as cores:
+    with local_cluster(plan.config.cores, gpus=int(plan.device == "cuda")) as cores:
         state = _open(plan, state, cores)
         display.say(
             f"{'Continuing' if state.iteration else 'Training'} {plan.game.name} on "

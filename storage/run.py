@@ -36,6 +36,13 @@ def shard_names(folder: Folder) -> list[str]:
     return [name for name in folder.names("shards") if name.endswith(".parquet")]
 
 
+def next_bot(folder: Folder) -> str:
+    numbers = (name.removeprefix("bots/") for name in folder.names("bots"))
+    return (
+        f"bots/{max((int(number) for number in numbers if number.isdecimal()), default=0) + 1:04}"
+    )
+
+
 @dataclass
 class RunState:
     """All that has been decided in a run. An iteration counts once this is saved with it."""

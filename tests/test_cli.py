@@ -86,6 +86,7 @@ def test_a_positions_file_as_windows_saves_it(call):
         ("train game=oware teacher.hidden=[8,8,8]", "one or two widths"),
         ("train game=oware teacher.hidden=16", "a list of widths"),
         ("train game=oware reference=nobody", "no player 'nobody'. Choose from: random, mcts"),
+        ("train game=oware reference=cmd:false", "cannot play oware. It ended without an answer"),
         ("train game=oware export.limit=5000", "The smallest needs"),
         ("train game=oware run.dir=.", "is not empty, and holds no run"),
         ("distill run.dir=nowhere", "holds no trained teacher"),

@@ -13,7 +13,11 @@ from hypothesis.extra.numpy import arrays
 
 from pocketzero import UserError
 from pocketzero.arena.lookup import find_net_player, source_player
+from pocketzero.arena.match import Match, on_threads, play_match
+from pocketzero.arena.players import RandomPlayer
+from pocketzero.arena.referee import ProgramPlayer
 from pocketzero.engine.game import find_game
+from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import load_rules
 from pocketzero.export.packing import best_step, pack, snap
 from pocketzero.export.shrink import shrink, without_struct
@@ -114,6 +118,14 @@ def test_the_bot_follows_whole_games_from_both_seats(name):
             stolen += "STEAL" in position.moves
         assert bot.returncode == 0
     assert stolen > 5 or name != "connect4"
+
+
+def test_the_bot_follows_a_matchs_openings():
+    game = find_game("connect4")
+    bot = ProgramPlayer(game, shipped_bot("connect4"), "bot")
+    result = play_match(Match(game, bot, RandomPlayer(game), Limit(ms=0.3)), 20, 1, on_threads(1))
+    assert all(played.followed for played in result.games)
+    assert len({played.moves[:4] for played in result.games}) == 10
 
 
 def test_analyse_reads_the_bots_line():

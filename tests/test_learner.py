@@ -32,7 +32,7 @@ from support import heaps, random_layers, random_player
 
 CONNECT4, OWARE = find_game("connect4"), find_game("oware")
 RECIPE = Recipe(**asdict(Learner(batch=512, window_megabytes=16)))
-STYLE = SelfPlayStyle(evals=50, opening_plies=6, temperature=0.05, side_games=3, side_plies=5)
+STYLE = SelfPlayStyle(evals=50, opening_plies=6, temperature=0.05, side_games=0.2, side_plies=5)
 
 
 def sample_states(game):

@@ -156,6 +156,7 @@ def test_distill_meets_a_lower_limit_and_keeps_the_better_bot(home):
     small = (folder / "bot.cpp").read_text()
     assert utf16_length(small) <= 60_000
     assert (folder / "bots/0001/bot.cpp").read_text() == (home / FOLDER / "bot.cpp").read_text()
+    shutil.rmtree(folder / "bots/0001")
     # A learning rate this high ruins the student.
     run("distill", *quick, "student.hidden=[9]", "learner.rate=10")
     assert (folder / "bot.cpp").read_text() == small

@@ -7,5 +7,5 @@ mcts: {c: 1.0}
 encoders:
   one_hot:
     struct: OneHot
-    student: [256, 32]
-    teacher: {0: [64, 16], 15: [128, 32], 480: [256, 32]}
+    student: [256]
+    teacher: {0: [128], 120: [256]}

@@ -52,7 +52,7 @@ int main() {
   }
 
   pz::Records records;
-  pz::SelfPlay<Game, Net> games(*net, tuning, {30, 4, 0.1, 3, 5}, 1);
+  pz::SelfPlay<Game, Net> games(*net, tuning, {30, 4, 0.1, 0.2, 5}, 1);
   for (int round = 0; round < 5; ++round) games.play_family(records);
   CHECK(records.positions > 0);
   std::puts("ok");

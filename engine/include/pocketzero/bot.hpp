@@ -55,9 +55,13 @@ void run_bot(const Net& net, Tuning tuning, const char* id, double first_ms, dou
   Search<Game, Net> search(net, tuning);
   Game game;
   search.reset(game);
-  std::string history;
+  std::string history;  // The items of a JSON list. A local match gives its opening in this form.
+  const char* opening = std::getenv("POCKETZERO_OPENING");
+  auto with = [&](auto move) {
+    return history + (history.empty() ? "\"" : ",\"") + game.text(move) + '"';
+  };
   auto play = [&](auto move) {
-    history += (history.empty() ? "\"" : ",\"") + game.text(move) + '"';
+    history = with(move);
     game.play(move);
     search.advance(move);
   };
@@ -74,13 +78,18 @@ void run_bot(const Net& net, Tuning tuning, const char* id, double first_ms, dou
       auto distance = [&](auto move) {
         return differences(after(game, move).prompt(&move), lines);
       };
-      auto move = std::ranges::min(game.moves(), {}, distance);
+      const auto moves = game.moves();
+      auto move = moves.items[0];
+      for (auto other : moves)
+        if (distance(other) < distance(move)) move = other;
       if (distance(move)) std::cerr << "The input fits no legal move. Taking the closest.\n";
       play(move);
     }
     if (game.over()) return;
 
-    const auto thought = search.think({INT64_MAX, began + ms / 1000});
+    auto thought = search.think({INT64_MAX, began + ms / 1000});
+    for (auto move : game.moves())
+      if (opening && std::string(opening).starts_with(with(move))) thought.move = move;
     const std::string report = std::string("{\"id\":\"") + id +
                                "\",\"value\":" + std::to_string(thought.value) +
                                ",\"evals\":" + std::to_string(thought.evals) +

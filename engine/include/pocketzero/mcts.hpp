@@ -76,13 +76,15 @@ class Mcts {
     }
     const int seat = game_.mover();
     // A known draw is played unless the most visited open move promises more.
-    const Node& best = *std::ranges::max_element(children(root), {}, [&](const Node& child) {
+    auto merit = [&](const Node& child) {
       if (!child.proven) return child.visits + 0.5 * value(child, seat);
       return value(child, seat) ? 1e12 * value(child, seat) : -1.0;
-    });
-    const Node* choice = &best;
+    };
+    const Node* choice = &nodes_[root.first];
     for (const Node& child : children(root))
-      if (child.proven && !child.result && value(best, seat) < 0) choice = &child;
+      if (merit(child) > merit(*choice)) choice = &child;
+    for (const Node& child : children(root))
+      if (child.proven && !child.result && value(*choice, seat) < 0) choice = &child;
     return {choice->move, value(root.proven ? root : *choice, seat), root.proven, playouts};
   }
 

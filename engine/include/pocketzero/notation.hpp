@@ -37,8 +37,10 @@ std::optional<typename Game::Move> parse_move(const Game& game, std::string_view
     auto same = [](unsigned char a, unsigned char b) {
       return a == b || std::tolower(a) == std::tolower(b);
     };
-    for (const auto& move : game.moves())
-      if (std::ranges::equal(game.text(move), text, same)) return move;
+    for (const auto& move : game.moves()) {
+      const std::string own = game.text(move);
+      if (std::equal(own.begin(), own.end(), text.begin(), text.end(), same)) return move;
+    }
     return std::nullopt;
   }
 }

@@ -80,7 +80,7 @@ class Search {
 
   Thought<Move> think(Budget budget) {
     evals_ = 0;
-    if (root_.node && used_ > capacity_ / 2) prune();
+    if (root_.node && used_ > capacity_ / 2) prune(budget.deadline);
     if (!root_.node) expand(root_, nullptr);
     summarise(root_, game_.mover());
     for (int64_t look = 0; root_.status == open && evals_ < budget.evals;) {
@@ -88,10 +88,7 @@ class Search {
         if (now() > budget.deadline) break;
         look = evals_ + 256;
       }
-      if (used_ + largest > capacity_) {
-        if (now() + 2e-4 * tuning_.megabytes > budget.deadline) break;  // No time left to prune.
-        prune();
-      }
+      if (used_ + largest > capacity_) prune(budget.deadline);
       grow();
     }
     Edge& best = *std::max_element(root().begin(), root().end(),
@@ -119,6 +116,7 @@ class Search {
   static_assert(Game::Moves::capacity < 65536, "a position can list at most 65,535 moves");
 
   // A position that is reached twice shares one node, if the game can hash and compare positions.
+  // Positions must never repeat within a game: where a board can, compare the ply too.
   // An edge that leads to it learns what changed there on its own next visit.
   static constexpr bool transposes = requires(Game game) { game.hash(); };
   struct Known {
@@ -235,8 +233,11 @@ class Search {
 
   // Frees seven eighths of the memory or more. What lies above the root goes, and so do the least
   // visited nodes below it, which become leaves again but keep their values.
-  void prune() {
-    const size_t room = capacity_ / 8, least = root().visits * (4 * cells(root().count)) / room;
+  // It keeps no more than it can copy in a fraction of the time that is left.
+  void prune(double deadline) {
+    const double affordable = (deadline - now()) * 1.5e8 / sizeof(Cell);
+    const size_t room = std::clamp<double>(affordable, 2 * largest, capacity_ / 8);
+    const size_t least = root().visits * (4 * cells(root().count)) / room;
     Cell* kept = cells_ + capacity_;
     forget();
     auto keep = [&](Edge& edge) {

@@ -12,7 +12,7 @@ struct SelfPlayStyle {
   int64_t evals;      // Per move.
   int opening_plies;  // A game starts with up to this many random moves.
   float temperature;  // The spread of the noise on each move's value.
-  int side_games;     // Per game. Each leaves it by one random move.
+  float side_games;   // Per ply of a game. Each leaves it by one random move.
   int side_plies;     // A side game is left unfinished after this many moves.
 };
 
@@ -52,7 +52,7 @@ class SelfPlay {
     const Game first = *start<Game>(setup);
     const int opening_plies = random_.below(style_.opening_plies + 1);
     const Line main = play(setup, first, {}, opening_plies, INT32_MAX, records);
-    for (int i = 0; i < style_.side_games; ++i) {
+    for (int left = style_.side_games * main.size() + random_.fraction(); left--;) {
       Line line(main.begin(), main.begin() + random_.below(main.size()));
       Game game = first;
       for (const Ply& ply : line) game.play(ply.move);
