@@ -6,11 +6,14 @@ import secrets
 import site
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from pocketzero import UserError
+from pocketzero.actors.janitor import start_janitor
 
 # Ray reads this on import. Without it, it looks for a route outside and listens on every interface.
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
@@ -37,21 +40,29 @@ def local_cluster(cores: int | None, gpus: int) -> Iterator[int]:
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": TOKEN,
         }
-        try:
-            with _environment(settings):
-                ray.init(
-                    address="local",
-                    num_cpus=cores,
-                    num_gpus=gpus,
-                    include_dashboard=False,
-                    object_store_memory=256 * 2**20,
-                    logging_level=logging.ERROR,
-                    log_to_driver=False,
-                    _temp_dir=home,
-                )
-            yield int(ray.cluster_resources()["CPU"])
-        finally:
-            ray.shutdown()
+        before = set(psutil.Process().children(recursive=True))
+        with ExitStack() as janitor:
+            try:
+                with _environment(settings):
+                    _start_ray(cores, gpus, home)
+                started = set(psutil.Process().children(recursive=True)) - before
+                janitor.enter_context(start_janitor(home, started))
+                yield int(ray.cluster_resources()["CPU"])
+            finally:
+                ray.shutdown()
+
+
+def _start_ray(cores: int | None, gpus: int, folder: str) -> None:
+    ray.init(
+        address="local",
+        num_cpus=cores,
+        num_gpus=gpus,
+        include_dashboard=False,
+        object_store_memory=256 * 2**20,
+        logging_level=logging.ERROR,
+        log_to_driver=False,
+        _temp_dir=folder,
+    )
 
 
 def fetch(references: Any) -> Any:

@@ -123,18 +123,25 @@ def test_a_run_that_is_interrupted_and_killed_ends_with_the_same_teacher(home):
         "tracking.uri=sqlite:////dev/null/x",
     ]
     for number, stop in ((1, signal.SIGINT), (2, signal.SIGKILL)):
-        with psutil.Popen([*COMMAND, *words], stderr=subprocess.PIPE, text=True) as process:
+        with psutil.Popen(
+            [*COMMAND, *words], stderr=subprocess.PIPE, text=True, preexec_fn=heed_interrupts
+        ) as process:
             wait_for((folder / f"shards/{8 * number:09}.parquet").exists)
             children = process.children(recursive=True)
             process.send_signal(stop)
             process.wait(20)
-            wait_for(lambda: not any(map(alive, children)), 60)  # noqa: B023
+            wait_for(lambda: not any(map(alive, children)), 20)  # noqa: B023
             assert (
                 stop == signal.SIGKILL or "To continue: pocketzero train" in process.stderr.read()
             )
     assert "MLflow is behind" in run(*words).stderr
     teachers = (path / "teacher.safetensors" for path in (folder, home / FOLDER))
     assert len({teacher.read_bytes() for teacher in teachers}) == 1
+
+
+def heed_interrupts():
+    """A shell's background job, as CI may be, inherits an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def alive(process):
