@@ -13,7 +13,7 @@ from pocketzero.engine.layers import flatten
 from pocketzero.export.packing import best_step, pack, packed_length, paired_count
 from pocketzero.export.shrink import shrink, without_struct
 
-MAIN_ALLOWANCE = 400  # Characters for the first line and for main(), less its weights.
+MAIN_ALLOWANCE = 280  # Characters for the first line and main(), less weights and struct name.
 MAX_MEGABYTES = 400  # With an eighth more for pruning, the bot stays under 512 MB.
 
 # The arena passes no -O. This pragma must come before every include, or library calls stay calls.
@@ -81,7 +81,8 @@ def bot_source(player: NetPlayer) -> str:
 def bot_length(game: Game, encoder: str, hidden: Sequence[int]) -> int:
     """At least the length of any bot with a net of this shape."""
     weights = packed_length(load_inputs(game, encoder), hidden)
-    return utf16_length(engine_code(game, encoder)) + MAIN_ALLOWANCE + weights
+    main = MAIN_ALLOWANCE + len(game.encoder(encoder).struct)
+    return utf16_length(engine_code(game, encoder)) + main + weights
 
 
 def widest_fit(game: Game, encoder: str, hidden: Sequence[int], limit: int) -> list[int]:

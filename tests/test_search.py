@@ -74,8 +74,10 @@ def test_the_search_sees_owares_ply_cap(kind):
 def test_two_moves_in_a_row_and_lists_cut_short(kind):
     game, (value, move_value) = heaps(), brute_force()
     outcomes = set()
-    for *sizes, cut in itertools.product("1234", "024", "012", ("", "!")):
+    for *sizes, cut in itertools.product("0124", "034", "012", ("", "!")):
         position = load_rules(game).position(setup="".join(sizes) + cut)
+        if position.over:
+            continue
         thought = think(searcher(game, kind), position, 200_000)
         assert thought.proven or cut
         if thought.proven:

@@ -10,6 +10,7 @@
 
 static_assert(std::is_trivially_copyable_v<Game>,
               "Game is copied as plain bytes, so it cannot hold a string, vector or pointer");
+static_assert(Game::Moves::capacity <= 4096, "the search keeps a move's index in 13 bits at most");
 
 // Python's buffers promise no alignment.
 inline Game load_game(const char* bytes, int64_t index = 0) {

@@ -11,15 +11,12 @@
 
 constexpr uint64_t bottom_row = 511, left_column = 0x40201008040201, all_cells = ~0ULL >> 1;
 
-// A line is four cells a step apart. `starts` holds the cells from which one fits on the board.
-struct Direction {
-  int step;
-  uint64_t starts;
-};
-constexpr Direction directions[] = {{1, left_column * 63},
-                                    {10, (left_column >> 27) * 63},
-                                    {8, (left_column >> 27) * 504},
-                                    {9, all_cells >> 27}};
+// A line is four cells a step apart. For each direction, `starts` holds the cells from which one
+// fits on the board. They are vectors, so that all four directions are worked on at once.
+using Directions = uint64_t __attribute__((vector_size(32)));
+constexpr uint64_t low_rows = left_column >> 27;
+constexpr uint64_t steps[] = {1, 10, 8, 9};
+constexpr uint64_t starts[] = {left_column * 63, low_rows * 63, low_rows * 504, low_rows * 511};
 
 struct Game {
   using Move = int8_t;  // A column, or the steal.
@@ -78,14 +75,13 @@ struct Game {
 
   // Shifts each line's cells onto its start, finds lines that lack one cell, and shifts back.
   static uint64_t completions(uint64_t own) {
-    uint64_t cells = 0;
-#pragma GCC unroll 4
-    for (auto [step, starts] : directions) {
-      const uint64_t b = own >> step, c = b >> step, d = c >> step;
-      const uint64_t low = own & b & starts, high = c & d & starts;
-      cells |= (high & b) | (high & own) << step | (low & d) << 2 * step | (low & c) << 3 * step;
-    }
-    return cells;
+    const Directions step{steps[0], steps[1], steps[2], steps[3]};
+    const Directions start{starts[0], starts[1], starts[2], starts[3]};
+    const Directions a = Directions{} + own, b = a >> step, c = b >> step, d = c >> step;
+    const Directions low = a & b & start, high = c & d & start;
+    const Directions cells = (high & b) | ((high & a) | ((low & d) | (low & c) << step) << step)
+                                              << step;
+    return cells[0] | cells[1] | cells[2] | cells[3];
   }
 
   std::string text(Move move) const { return move == steal ? "STEAL" : std::string(1, '0' + move); }
@@ -149,7 +145,7 @@ struct Line {
   }
 };
 
-// The first `Count` lines, in the order of `directions`, with 81 inputs each.
+// The first `Count` lines, in the order of `steps`, with 81 inputs each.
 template <int Count>
 struct LineTable {
   Line all[Count]{}, through[63][16]{};
@@ -157,9 +153,9 @@ struct LineTable {
 
   constexpr LineTable() {
     int index = 0;
-    for (auto [step, starts] : directions)
-      for (; starts && index < Count; starts &= starts - 1, ++index) {
-        const int start = std::countr_zero(starts);
+    for (int way = 0; way < 4; ++way)
+      for (uint64_t rest = starts[way]; rest && index < Count; rest &= rest - 1, ++index) {
+        const int start = std::countr_zero(rest), step = steps[way];
         Line& line = all[index];
         line.first_input = 81 * index;
         for (int k = 0; k < 4; ++k) {
@@ -194,7 +190,7 @@ struct Tuples {
   }
 
   // A steal turns a digit 1 into 2, which adds as much as a disc of seat 0 does.
-  static void update(const Game& before, Game::Move move, auto remove, auto add) {
+  static void update(const Game& before, Game::Move move, const Game&, auto remove, auto add) {
     const bool steal = move == Game::steal;
     const int cell = std::countr_zero(steal ? before.discs[0] : before.landing(move));
     lines.update(before.discs[0], before.discs[1], cell, steal ? 1 : 1 + before.mover(), remove,
@@ -240,9 +236,8 @@ struct Threats {
     for (int column = 0; column < 9; ++column) encode_column(game, column, add);
   }
 
-  static void update(const Game& before, Game::Move move, auto remove, auto add) {
+  static void update(const Game& before, Game::Move move, const Game& next, auto remove, auto add) {
     if (move == Game::steal) return;
-    const Game next = pz::after(before, move);
     const int mover = before.mover(), first = before.stolen;
     const uint64_t cell = before.landing(move), taken = before.discs[0] | before.discs[1];
     lines.update(before.discs[first], before.discs[!first], std::countr_zero(cell),

@@ -21,7 +21,7 @@ void check_updates(const N& net, pz::Random& random) {
       CHECK(active <= Inputs::max_active);
       if constexpr (N::incremental)
         for (auto move : game.moves()) {
-          const auto updated = net.update(net.sum(game), game, move);
+          const auto updated = net.update(net.sum(game), game, move, pz::after(game, move));
           const auto fresh = net.sum(pz::after(game, move));
           CHECK(!std::memcmp(&updated, &fresh, sizeof fresh));
         }

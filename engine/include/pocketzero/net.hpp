@@ -47,7 +47,7 @@ template <class Game, class Inputs, int First, int Second>
 struct Net {
   static constexpr int vectors = (First + 15) / 16, groups = (Second + 7) / 8;
   static constexpr bool incremental = requires(Game game, void (*sink)(int)) {
-    Inputs::update(game, *game.moves().begin(), sink, sink);
+    Inputs::update(game, *game.moves().begin(), game, sink, sink);
   };
 
   struct Sums {
@@ -99,11 +99,11 @@ struct Net {
   }
 
   // The sums after `move`, from those before it.
-  Sums update(const Sums& before, const Game& game, const typename Game::Move& move) const {
+  Sums update(const Sums& before, const Game& game, const auto& move, const Game& next) const {
     Sums sums;
 #pragma GCC unroll 16
     for (int i = 0; i < vectors; ++i) sums.lanes[i] = before.lanes[i];
-    Inputs::update(game, move, adder<-1>(sums), adder<1>(sums));
+    Inputs::update(game, move, next, adder<-1>(sums), adder<1>(sums));
     return sums;
   }
 

@@ -32,23 +32,31 @@ class Search {
   struct Edge {
     uint32_t node;  // 0 until expanded.
     uint32_t visits;
-    int16_t value, rank;
-    uint16_t bonus;  // 65535 / sqrt(visits + 1)
+    int16_t value;
     Status status;
     Move move;
   };
 
-  // Its edges follow it in memory, so that one step of a descent reads one stretch.
-  struct Node {
+  // What a descent reads of an edge, laid out so that one multiply_pairs scores eight of them.
+  struct Appeal {
+    int16_t rank;
+    int16_t bonus;  // 32767 / sqrt(visits + 1)
+  };
+
+  // Its appeals, padded to whole vectors, and then its edges follow it in memory.
+  struct alignas(Shorts) Node {
     [[no_unique_address]] std::conditional_t<Net::incremental, Sums, std::false_type> sums;
     Game game;
     uint32_t visits;
-    float mean;  // Of the values backed up through this node, for its mover.
-    int urge;    // c * sqrt(ln visits), on the scale of values.
+    float mean;    // Of the values backed up through this node, for its mover.
+    int16_t urge;  // 1024 * c * sqrt(ln visits)
     uint16_t count;
-    bool cut_short, can_draw, closed;  // Closed: not open, whatever an edge to it says.
+    int16_t value;  // The minimax value, for its mover.
+    Status status;
+    bool cut_short, can_draw;
 
-    Edge* begin() { return reinterpret_cast<Edge*>(this + 1); }
+    Appeal* appeals() { return reinterpret_cast<Appeal*>(this + 1); }
+    Edge* begin() { return reinterpret_cast<Edge*>(appeals() + (count + 7) / 8 * 8); }
     Edge* end() { return begin() + count; }
   };
 
@@ -82,8 +90,7 @@ class Search {
     evals_ = 0;
     if (root_.node && used_ > capacity_ / 2) prune(budget.deadline);
     if (!root_.node) expand(root_, nullptr);
-    summarise(root_, game_.mover());
-    for (int64_t look = 0; root_.status == open && evals_ < budget.evals;) {
+    for (int64_t look = 0; root().status == open && evals_ < budget.evals;) {
       if (evals_ >= look) {
         if (now() > budget.deadline) break;
         look = evals_ + 256;
@@ -93,7 +100,7 @@ class Search {
     }
     Edge& best = *std::max_element(root().begin(), root().end(),
                                    [&](Edge& a, Edge& b) { return merit(a) < merit(b); });
-    return {best.move, unit(root_.value), root_.status == proven, evals_};
+    return {best.move, unit(root().value), root().status == proven, evals_};
   }
 
   Node& root() { return at(root_.node); }
@@ -110,10 +117,10 @@ class Search {
     char bytes[alignof(Node)];
   };
   static constexpr size_t cells(int edges) {
-    return (sizeof(Node) + edges * sizeof(Edge) - 1) / sizeof(Cell) + 1;
+    return (sizeof(Node) + (edges + 7) / 8 * 32 + edges * sizeof(Edge) - 1) / sizeof(Cell) + 1;
   }
   static constexpr size_t largest = cells(Game::Moves::capacity);
-  static_assert(Game::Moves::capacity < 65536, "a position can list at most 65,535 moves");
+  static constexpr Appeal closed{INT16_MIN, 0};
 
   // A position that is reached twice shares one node, if the game can hash and compare positions.
   // Positions must never repeat within a game: where a board can, compare the ply too.
@@ -136,49 +143,58 @@ class Search {
     path_.clear();
     Node* parent = nullptr;
     Edge* edge = &root_;
-    for (; edge->node && !at(edge->node).closed; edge = &select(*parent)) {
-      path_.push_back(edge);
+    while (edge->node && at(edge->node).status == open) {
       parent = &at(edge->node);
+      path_.push_back({parent, select(*parent)});
+      edge = parent->begin() + path_.back().index;
     }
     if (!edge->node) expand(*edge, parent);
-    float sample = 0;  // The value that goes into the means, for seat 0.
-    for (bool fresh = true;; path_.pop_back()) {
-      Node& node = at(edge->node);
-      int mover = node.game.mover();
-      int seat = path_.empty() ? mover : at(path_.back()->node).game.mover();
-      float best = summarise(*edge, seat);
-      // Nobody walks into a known loss or past a better known draw, so neither enters a mean.
-      float own = fresh ? best : mover ? -sample : sample;
-      if (node.can_draw) own = std::max(own, 0.f);
-      sample = mover ? -own : own;
-      fresh = edge->status != open;
 
-      float visits = ++node.visits;
-      node.mean += (own - node.mean) / visits;
+    Node* node = &at(edge->node);
+    float sample = unit(node->value);  // What goes into the node's mean.
+    for (;; path_.pop_back()) {
+      const float visits = ++node->visits;
+      node->mean += (sample - node->mean) / visits;
       // A float's bits are close to its binary logarithm, in units of 2^-23 and offset by 127.
-      float logarithm = (std::bit_cast<int>(visits + 1) - (127 << 23)) * 8.26e-8f;
-      node.urge = tuning_.c * value_one * std::sqrt(logarithm);
-      int rank = (best + tuning_.mean * (node.mean - best)) * value_one;
-      edge->rank = fresh ? INT16_MIN : seat == mover ? rank : -rank;
-      edge->bonus = fresh ? 0 : 65535 / std::sqrt(++edge->visits + 1.f);
+      const float logarithm = (std::bit_cast<int>(visits + 1) - (127 << 23)) * 8.26e-8f;
+      node->urge = std::min(32767.f, 1024 * tuning_.c * std::sqrt(logarithm));
       if (path_.empty()) return;
-      edge = path_.back();
+
+      auto [above, index] = path_.back();
+      Edge& link = above->begin()[index];
+      const int sign = 1 - 2 * (above->game.mover() ^ node->game.mover());
+      if (link.value != sign * node->value || node->status) {
+        link.value = sign * node->value;
+        link.status = node->status;
+        summarise(*above);
+      }
+      const float rank = link.value + tuning_.mean * (sign * value_one * node->mean - link.value);
+      const int16_t bonus = 32767 / std::sqrt(++link.visits + 1.f);
+      above->appeals()[index] = link.status ? closed : Appeal{int16_t(rank), bonus};
+      // Nobody walks into a known loss or past a better known draw, so neither enters a mean.
+      sample = link.status ? unit(above->value) : sign * sample;
+      if (above->can_draw) sample = std::max(sample, 0.f);
+      node = above;
     }
   }
 
-  Edge& select(Node& node) {
-    long long best = INT64_MIN;  // The index rides in the low bits, so that no branch is needed.
-    for (int i = 0; i < node.count; ++i) {
-      Edge& edge = node.begin()[i];
-      best = std::max(best, (edge.rank * 65536LL + int64_t(node.urge) * edge.bonus) << 16 | i);
+  // The edge with the highest 2048 * rank + urge * bonus. Its index rides in the score's low bits.
+  int select(Node& node) {
+    constexpr int low_bits = std::bit_ceil(Game::Moves::capacity + 7u) - 1;
+    Ints best = Ints{} + INT32_MIN, indices{0, 1, 2, 3, 4, 5, 6, 7};
+    for (int i = 0; i < node.count; i += 8, indices += 8) {
+      Shorts appeals;
+      std::memcpy(&appeals, node.appeals() + i, 32);
+      Ints scores = multiply_pairs(appeals, (Shorts)(Ints{} + (node.urge << 16 | 2048)));
+      scores = (scores & ~low_bits) | indices;
+      best = scores > best ? scores : best;
     }
-    return node.begin()[best & 65535];
+    int top = INT32_MIN;
+    for (int i = 0; i < 8; ++i) top = std::max(top, +best[i]);
+    return top & low_bits;
   }
 
-  // Sets an edge's value for `seat` and its status from the node that it leads to.
-  // Returns the value for that node's own mover.
-  float summarise(Edge& edge, int seat) {
-    Node& node = at(edge.node);
+  void summarise(Node& node) {
     int best = -win, status = node.cut_short ? spent : proven;
     for (Edge& child : node) {
       best = std::max<int>(best, child.value);
@@ -189,10 +205,8 @@ class Search {
       --best, status = proven;
     else if (best < -value_one)
       best = status == proven ? best + 1 : 1 - value_one;
-    edge.value = seat == node.game.mover() ? best : -best;
-    edge.status = Status(status);
-    node.closed = status;
-    return unit(best);
+    node.value = best;
+    node.status = Status(status);
   }
 
   __attribute__((flatten)) void expand(Edge& edge, const Node* parent) {
@@ -207,28 +221,29 @@ class Search {
       known = {uint32_t(hash >> 13), uint32_t(used_)};
     }
     const auto moves = candidates(game);
-    Node& node = *new (cells_ + used_) Node{{}, game, 0, 0, 0, 0, moves.cut_short, false, false};
+    Node& node = *new (cells_ + used_) Node{{}, game, 0, 0, 0, 0, 0, open, moves.cut_short, false};
     edge.node = used_;
     used_ += cells(node.count = moves.count);
     evals_ += moves.count;
     if constexpr (Net::incremental)
-      node.sums = parent ? net_.update(parent->sums, parent->game, edge.move) : net_.sum(game);
-    Edge* child = node.begin();
-    for (const Move& move : moves) {
+      node.sums =
+          parent ? net_.update(parent->sums, parent->game, edge.move, game) : net_.sum(game);
+    for (int i = 0; i < 8; ++i) node.appeals()[(moves.count - 1) / 8 * 8 + i] = closed;
+    for (int i = 0; i < moves.count; ++i) {
+      const Move& move = moves.items[i];
       const Game next = after(game, move);
-      if (next.over()) {
-        *child++ = {0,      0,   int16_t(win * result_for(next, game.mover())), INT16_MIN, 0,
-                    proven, move};
-        continue;
-      }
       int16_t value;
-      if constexpr (Net::incremental)
-        value = net_.value(net_.update(node.sums, game, move), next);
+      if (next.over())
+        value = win * result_for(next, next.mover());
+      else if constexpr (Net::incremental)
+        value = net_.value(net_.update(node.sums, game, move, next), next);
       else
         value = net_.value(net_.sum(next), next);
       if (next.mover() != game.mover()) value = -value;
-      *child++ = {0, 0, value, value, 65535, open, move};
+      node.begin()[i] = {0, 0, value, next.over() ? proven : open, move};
+      node.appeals()[i] = next.over() ? closed : Appeal{value, 32767};
     }
+    summarise(node);
   }
 
   // Frees seven eighths of the memory or more. What lies above the root goes, and so do the least
@@ -268,7 +283,11 @@ class Search {
   Cell* cells_;
   Game game_;
   Edge root_{};
-  std::vector<Edge*> path_;
+  struct Step {
+    Node* node;
+    int index;
+  };
+  std::vector<Step> path_;
   std::vector<Known> known_ = std::vector<Known>(transposes << 19);
   uint64_t epoch_ = 0;
   int64_t evals_ = 0;
