@@ -29,8 +29,8 @@ class Loop:
         self._plan, self._state, self._clock, self._display = plan, state, clock, display
         self._style = plan.style(cores)
         self._workers, self._learner = Workers(cores), start_learner(plan.device)
-        # A timed run takes up the shards that an interrupted iteration left. A counted run plays
-        # the same games again.
+        # A timed run takes up at once the shards that an interrupted iteration left. A counted
+        # run comes to them in their turn.
         stored = [] if plan.config.iterations else run.shard_names(plan.folder)
         self._fresh = [name for name in stored if run.shard_number(name) >= state.shards]
         self._next_shard = max([state.shards, *(run.shard_number(n) + 1 for n in self._fresh)])
@@ -97,28 +97,32 @@ class Loop:
 
     def _learning_per_play(self) -> float:
         """Seconds of learning for each second of self-play, going by the last iteration."""
-        history = self._state.history
-        return (
-            min(1.5, history[-1]["learn_seconds"] / history[-1]["play_seconds"]) if history else 0.5
-        )
+        if not self._state.history:
+            return 0.5
+        last = self._state.history[-1]
+        return min(1.5, last["learn_seconds"] / last["play_seconds"])
 
     def _play_seconds(self, iteration: float) -> float:
         gate = self._state.history[-1]["gate_seconds"] if self._state.history else 0
         return max(iteration - gate, iteration / 2) / (1 + self._learning_per_play())
 
     def _start_shards(self, count: int, **limit: Any) -> list[Any]:
-        plan, jobs = self._plan, []
-        player = stored_player(plan, self._state.playing)
-        for number in range(self._next_shard, self._next_shard + count):
-            seed = int.from_bytes(
-                hashlib.sha256(f"{plan.config.seed} {number}".encode()).digest()[:8]
-            )
-            jobs.append(
-                ShardJob(player, self._style, plan.folder, run.shard_name(number), seed, **limit)
-            )
+        """Shards that exist already, from an interrupted iteration, are not played again."""
+        folder, player = self._plan.folder, stored_player(self._plan, self._state.playing)
+        names = [run.shard_name(self._next_shard + index) for index in range(count)]
         self._next_shard += count
-        self._fresh += (job.name for job in jobs)
-        return self._workers.start_shards(jobs)
+        self._fresh += names
+        return self._workers.start_shards(
+            [
+                ShardJob(player, self._style, folder, name, self._seed(name), **limit)
+                for name in names
+                if not folder.has(name)
+            ]
+        )
+
+    def _seed(self, shard: str) -> int:
+        text = f"{self._plan.config.seed} {run.shard_number(shard)}"
+        return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8])
 
     def _commit(self, metrics: dict[str, float]) -> None:
         folder, state = self._plan.folder, self._state

@@ -44,7 +44,7 @@ class Search {
   };
 
   // Its appeals, padded to whole vectors, and then its edges follow it in memory.
-  struct alignas(Shorts) Node {
+  struct alignas(32) Node {
     [[no_unique_address]] std::conditional_t<Net::incremental, Sums, std::false_type> sums;
     Game game;
     uint32_t visits;
@@ -113,8 +113,8 @@ class Search {
   }
 
  private:
-  struct alignas(Node) Cell {
-    char bytes[alignof(Node)];
+  struct alignas(32) Cell {
+    char bytes[32];
   };
   static constexpr size_t cells(int edges) {
     return (sizeof(Node) + (edges + 7) / 8 * 32 + edges * sizeof(Edge) - 1) / sizeof(Cell) + 1;
