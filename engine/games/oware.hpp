@@ -98,10 +98,8 @@ struct Game {
   static bool prompt_complete(const pz::Lines&) { return true; }
 
 #ifndef POCKETZERO_BOT
-  // A move captures at most 15 seeds, and starving a side takes a nearly empty one.
-  bool quiet() const {
-    return own_score < 10 && other_score < 10 && ply < 198 && total(own) > 2 && total(other) > 2;
-  }
+  // Captures of 7 seeds or more are so rare that mcts is stronger if its playouts save the look.
+  bool quiet() const { return own_score < 19 && other_score < 19 && ply < 198; }
 #endif
 };
 

@@ -3,7 +3,7 @@ clock: {first_ms: 1000, turn_ms: 50, margin_ms: 10}
 opening_plies: 4
 selfplay_evals: 100
 search: {c: 0.35, mean: 0.5, trust: 0.1}
-mcts: {c: 1.0}
+mcts: {c: 1.2}
 encoders:
   one_hot:
     struct: OneHot
