@@ -10,7 +10,7 @@ PACKAGES := actors arena conf engine export learner pipeline storage
 .PHONY: bot test lint format test-tools
 
 bot: .venv/.product
-	@$(if $(filter environment command,$(origin CXX)),true,command -v g++ || command -v clang++) \
+	@$(if $(filter environment command,$(origin CXX)),true,(command -v g++ || command -v clang++)) \
 	    >/dev/null || $(INSTALL) --editable '.[zig]'
 	$(BIN)/pocketzero train game='$(GAME)' minutes='$(MINUTES)' $(SETTINGS)
 

@@ -18,11 +18,6 @@ class Limit:
     evals: int = UNLIMITED
     ms: float = math.inf
 
-    def __str__(self) -> str:
-        return (
-            f"{self.ms:g} ms a move" if self.ms < math.inf else f"{self.evals} evaluations a move"
-        )
-
 
 class Thought(NamedTuple):
     move: str

@@ -7,5 +7,5 @@ mcts: {c: 1.2}
 encoders:
   one_hot:
     struct: OneHot
-    student: [256]
+    student: [256, 32]
     teacher: {0: [128], 120: [256]}
