@@ -1,4 +1,4 @@
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pyarrow as pa
@@ -31,7 +31,7 @@ from pocketzero.storage.shards import SCHEMA, write_shard
 from support import heaps, random_layers, random_player
 
 CONNECT4, OWARE = find_game("connect4"), find_game("oware")
-RECIPE = Recipe(**asdict(Learner(batch=512, reuse=8, window_megabytes=16)))
+RECIPE = Recipe(**asdict(Learner(batch=512, window_megabytes=16)))
 STYLE = SelfPlayStyle(evals=50, opening_plies=6, temperature=0.05, side_games=0.2, side_plies=5)
 
 
@@ -156,8 +156,9 @@ def test_the_window_holds_the_newest(additions):
 
 def test_the_teacher_learns_and_a_checkpoint_continues_exactly():
     folder, shards = write_games(OWARE, "one_hot", 3, 50_000)
+    recipe = replace(RECIPE, reuse=8)
     learners = [
-        TeacherLearner(load_inputs(OWARE, "one_hot"), [16], folder, RECIPE, "cpu", 1) for _ in "ab"
+        TeacherLearner(load_inputs(OWARE, "one_hot"), [16], folder, recipe, "cpu", 1) for _ in "ab"
     ]
     first = learners[0].learn(shards[:2], 0)
     learners[0].save("checkpoint")
