@@ -4,7 +4,7 @@ SETTINGS ?=
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-CPP := $(wildcard engine/*/*pp engine/include/*/*pp tests/*/*pp)
+CPP := $(wildcard engine/*/*pp engine/include/*/*pp tests/*/*pp examples/*/*pp)
 PACKAGES := actors arena conf engine export learner pipeline storage
 
 .PHONY: bot test lint format test-tools

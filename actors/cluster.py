@@ -78,6 +78,10 @@ def fetch(references: Any) -> Any:
         raise UserError(f"A worker process died. {reason} The same command continues.") from error
 
 
+def is_ready(reference: Any) -> bool:
+    return bool(ray.wait([reference], timeout=0)[0])
+
+
 class Actor:
     def __init__(self) -> None:
         """Go back to the user's home folder, where compilers and outside bots keep their files."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pocketzero.actors.cluster import Actor
+from pocketzero.arena.players import NetPlayer
 from pocketzero.engine.game import Game
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.layers import Layers
@@ -34,6 +35,12 @@ class LearnerActor(Actor):
         if state.iteration:
             learned = [n for n in run.shard_names(folder) if run.shard_number(n) < state.shards]
             self._learner.restore(run.checkpoint_name(state.iteration), learned)
+        return self._learner.layers()
+
+    def adopt(
+        self, teacher: NetPlayer | None, shards: Sequence[str], steps: float, seconds: float
+    ) -> Layers:
+        self._learner.adopt(teacher.network if teacher else None, shards, steps, seconds)
         return self._learner.layers()
 
     def learn(

@@ -1,5 +1,6 @@
 """From a player's name on the command line to the player."""
 
+import os
 import re
 import shlex
 import shutil
@@ -53,6 +54,14 @@ def find_net_player(game: Game, text: str) -> NetPlayer:
             f"'{text}' has no net. Choose from: teacher, student, a run folder or a net file."
         )
     return player
+
+
+def absolute_player(text: str) -> str:
+    """The same player, named so that it is found from any folder."""
+    name = _split(text)[0]
+    if text.startswith("cmd:") or name.lower() in ("random", "mcts", "teacher", "student"):
+        return text
+    return os.path.normpath(Path(name).expanduser().absolute()) + text[len(name) :]
 
 
 def source_player(game: Game, source: str, label: str) -> ProgramPlayer:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from pocketzero.arena.players import NetPlayer
-from pocketzero.engine.fingerprint import inputs_fingerprint, rules_fingerprint
+from pocketzero.engine.fingerprint import fresh_setups, inputs_fingerprint, rules_fingerprint
 from pocketzero.engine.game import Game
 from pocketzero.engine.layers import Layers, hidden_of
 from pocketzero.storage.folder import Folder
@@ -13,17 +13,24 @@ from pocketzero.storage.nets import NetFile
 
 
 def game_behaviour(game: Game) -> Behaviour:
-    return Behaviour(game.name, rules_fingerprint(game))
+    setups = fresh_setups(game)
+    return Behaviour(game.name, rules_fingerprint(game, setups), setups)
 
 
 def encoder_behaviour(game: Game, encoder: str) -> Behaviour:
-    return Behaviour(encoder, inputs_fingerprint(game, encoder))
+    return Behaviour(encoder, inputs_fingerprint(game, encoder, fresh_setups(game)))
+
+
+def require_rules(game: Game, rules: Behaviour, source: str) -> None:
+    """Refuse what was stored for another game or other rules."""
+    Behaviour(game.name, rules_fingerprint(game, rules.setups)).require(rules, "game", source)
 
 
 def require_match(game: Game, rules: Behaviour, encoder: Behaviour, source: str) -> None:
     """Refuse what was stored for another game, other rules or other inputs."""
-    game_behaviour(game).require(rules, "game", source)
-    encoder_behaviour(game, encoder.name).require(encoder, "input set", source)
+    require_rules(game, rules, source)
+    present = Behaviour(encoder.name, inputs_fingerprint(game, encoder.name, rules.setups))
+    present.require(encoder, "input set", source)
 
 
 def new_net(game: Game, encoder: str, layers: Layers, search: Mapping[str, float]) -> NetFile:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
 
-from pocketzero.engine.game import Game, Tuning
+from pocketzero.engine.game import Game
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.layers import hidden_of
 from pocketzero.engine.network import Network
 from pocketzero.engine.player import Limit, Searcher, Thought
 from pocketzero.engine.rules import Position, load_rules
+from pocketzero.engine.settings import Tuning
 from pocketzero.storage.nets import NetFile
 
 

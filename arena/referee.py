@@ -12,9 +12,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pocketzero.arena.players import Forfeit
-from pocketzero.engine.game import Clock, Game
+from pocketzero.engine.game import Game
 from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import IllegalMove, Position
+from pocketzero.engine.settings import Clock
 
 MAX_LINE = 65536
 

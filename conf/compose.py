@@ -1,6 +1,7 @@
 """From Hydra overrides to checked settings."""
 
 import difflib
+import keyword
 from collections.abc import Iterator, Sequence
 from dataclasses import Field, fields, is_dataclass
 from typing import Any, cast
@@ -27,7 +28,7 @@ def leaves(node: Any, prefix: str = "") -> Iterator[tuple[str, Field[Any], Any]]
         if is_dataclass(value):
             yield from leaves(value, f"{prefix}{entry.name}.")
         else:
-            yield prefix + entry.name, entry, value
+            yield prefix + entry.name.removesuffix("_"), entry, value
 
 
 SETTINGS = {key: entry for key, entry, _ in leaves(Config())}
@@ -59,7 +60,7 @@ def configure(overrides: Sequence[str]) -> Config:
 
 
 def to_yaml(config: Config) -> str:
-    return OmegaConf.to_yaml(config)
+    return OmegaConf.to_yaml(config).replace("\nfrom_:", "\nfrom:")
 
 
 def _compose(overrides: list[str]) -> Config:
@@ -81,7 +82,7 @@ def _prepare(override: str) -> str:
         if not (value := value[1:-1] if quoted else value):
             raise UserError(f"{key} is empty. Give it a value, or leave it out.")
         value = QuotedString(value.replace("${", "\\${"), Quote.single).with_quotes()
-    return f"{key}={value}"
+    return f"{key}{'_' * keyword.iskeyword(key)}={value}"
 
 
 def _blame(overrides: list[str]) -> str | None:
@@ -90,7 +91,7 @@ def _blame(overrides: list[str]) -> str | None:
             _compose([override])
         except (HydraException, OmegaConfBaseException):
             key, _, value = override.partition("=")
-            return f"{key} needs {_expectation(SETTINGS[key])}, not '{value}'."
+            return f"{key} needs {_expectation(SETTINGS[key.removesuffix('_')])}, not '{value}'."
     return None
 
 

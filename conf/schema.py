@@ -14,8 +14,14 @@ class Run:
 
 
 @dataclass
-class Shape:
+class Teacher:
     hidden: list[int] | None = None  # One or two widths.
+
+
+@dataclass
+class Student:
+    hidden: list[int] | None = None  # Narrowed if it would not fit the limit.
+    encoder: str | None = None
 
 
 @dataclass
@@ -74,6 +80,7 @@ class Tracking:
 class Config:
     game: str | None = None
     encoder: str | None = None
+    from_: str | None = None  # A run or a net to start from. The key is `from`.
     minutes: float | None = within(None, 0.01, 10**7)  # Wall time. 5 unless `iterations` is set.
     iterations: int | None = within(None, 1, 10**6)  # Counts work, so a seed repeats its teacher.
     seed: int = within(1, 0, 2**62)
@@ -81,8 +88,8 @@ class Config:
     device: str = field(default="auto", metadata={"choices": ("auto", "cpu", "cuda")})
     cores: int | None = within(None, 1, 4096)
     run: Run = field(default_factory=Run)
-    teacher: Shape = field(default_factory=Shape)
-    student: Shape = field(default_factory=Shape)  # Narrowed if it would not fit the limit.
+    teacher: Teacher = field(default_factory=Teacher)
+    student: Student = field(default_factory=Student)
     search: Search = field(default_factory=Search)
     selfplay: SelfPlay = field(default_factory=SelfPlay)
     learner: Learner = field(default_factory=Learner)

@@ -88,24 +88,32 @@ def build(name: str, source: str, flags: Sequence[str]) -> Path:
             command = [*compiler.command, "-std=gnu++20", *flags, str(unit), "-o", str(partial)]
             done = subprocess.run(command, capture_output=True, text=True, errors="replace")
             if done.returncode:
-                first_lines = "\n".join(line[:300] for line in done.stderr.splitlines()[:20])
-                raise UserError(f"{name} does not compile:\n{first_lines}")
+                raise UserError(f"{name} does not compile:\n{_first_error(done.stderr)}")
             partial.replace(target)
     return target
 
 
-def load_library(binding: str, prelude: str, signatures: Signatures) -> ctypes.CDLL:
+def load_library(name: str, binding: str, prelude: str, signatures: Signatures) -> ctypes.CDLL:
     """Build one of the C interfaces, after `prelude`, for this CPU, and declare its functions."""
     compiler = find_compiler()
     flags = ["-O3", "-shared", "-fPIC", "-fvisibility=hidden", "-fno-math-errno", "-Wno-psabi"]
     flags += [*compiler.native, f"-I{INCLUDE}", f"-I{BINDINGS}"]
     if compiler.defines("__AVX2__"):
         flags.append("-DPOCKETZERO_AVX2")
-    library = ctypes.CDLL(str(build(binding, f'{prelude}\n#include "{binding}.cpp"\n', flags)))
+    library = ctypes.CDLL(str(build(name, f'{prelude}\n#include "{binding}.cpp"\n', flags)))
     for function, (returns, *takes) in signatures.items():
         getattr(library, function).restype = returns
         getattr(library, function).argtypes = takes
     return library
+
+
+def _first_error(output: str) -> str:
+    """The first error, after the lines that lead to it from outside the engine."""
+    lines = [line[:300] for line in output.splitlines()]
+    first = next((index for index, line in enumerate(lines) if "error" in line), 0)
+    ours = (str(INCLUDE), str(BINDINGS), str(cache_folder()))
+    context = [line for line in lines[:first] if not any(folder in line for folder in ours)]
+    return "\n".join([*context[-3:], *lines[first : first + 12]])
 
 
 def _engine_files() -> list[Path]:

@@ -1,46 +1,14 @@
 """A game's definition: one header and one YAML file."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import yaml
-
 from pocketzero import UserError
+from pocketzero.engine.settings import Clock, EncoderSpec, Tuning, read_settings
 
 BUILT_IN = Path(__file__).parent / "games"
-
-
-@dataclass(frozen=True)
-class Clock:
-    """The arena's limits for a seat's first turn and later ones, and what a bot leaves unused."""
-
-    first_ms: float
-    turn_ms: float
-    margin_ms: float
-
-
-@dataclass(frozen=True)
-class Tuning:
-    """The search's constants. include/pocketzero/search.hpp explains them."""
-
-    c: float
-    mean: float
-    trust: float
-    megabytes: int = 128
-
-    def __post_init__(self) -> None:
-        ranges = {"c": (0, 10), "mean": (0, 1), "trust": (0, 10), "megabytes": (1, 8192)}
-        for name, (low, high) in ranges.items():
-            if not low <= (value := getattr(self, name)) <= high:
-                raise UserError(f"The search setting {name} is {value}. Use {low} to {high}.")
-
-
-@dataclass(frozen=True)
-class EncoderSpec:
-    struct: str  # Its name in the header.
-    student: list[int]  # The widest student.
-    teacher: dict[int, list[int]]  # Hidden layers, by the core-minutes from which they pay.
 
 
 @dataclass(frozen=True)
@@ -50,30 +18,33 @@ class Game:
     name: str
     header: str = field(repr=False)
     settings: str = field(repr=False)
+    path: Path = field(compare=False)  # The header's, on the machine that read it.
     title: str = field(compare=False)
     clock: Clock = field(compare=False)
     opening_plies: int = field(compare=False)
     selfplay_evals: int = field(compare=False)  # Per move, in a short run.
     search: Tuning = field(compare=False)
     mcts_c: float = field(compare=False)
+    train: list[str] = field(compare=False)  # Overrides that a run starts from.
     encoders: dict[str, EncoderSpec] = field(compare=False)  # The default comes first.
 
     @staticmethod
     def read(header: Path) -> "Game":
-        settings = header.with_suffix(".yaml").read_text("utf-8-sig")
-        facts = yaml.safe_load(settings)
-        return Game(
-            name=header.stem,
-            header=header.read_text("utf-8-sig"),
-            settings=settings,
-            title=facts["title"],
-            clock=Clock(**facts["clock"]),
-            opening_plies=facts["opening_plies"],
-            selfplay_evals=facts["selfplay_evals"],
-            search=Tuning(**facts["search"]),
-            mcts_c=facts["mcts"]["c"],
-            encoders={name: EncoderSpec(**spec) for name, spec in facts["encoders"].items()},
-        )
+        beside = header.with_suffix(".yaml")
+        if not beside.is_file():
+            raise UserError(f"{header} needs its settings beside it, in {beside.name}.")
+        source, settings = (p.read_text("utf-8-sig", errors="replace") for p in (header, beside))
+        facts = read_settings(settings, beside)
+        return Game(header.stem.lower(), source, settings, header.absolute(), **facts)
+
+    @property
+    def built_in(self) -> bool:
+        return self.path.parent == BUILT_IN
+
+    @property
+    def argument(self) -> str:
+        """What names this game in a command, from any folder."""
+        return self.name if self.built_in else str(self.path)
 
     def encoder(self, name: str) -> EncoderSpec:
         if name not in self.encoders:
@@ -82,17 +53,35 @@ class Game:
         return self.encoders[name]
 
     def prelude(self, encoder: str | None = None) -> str:
-        """C++ that defines `Game` and, with an encoder, `Inputs`."""
-        source = f"#line 1 {json.dumps(self.name + '.hpp')}\n{self.header}\n"
-        source = source.replace("#pragma once", "")
-        return source + (f"using Inputs = {self.encoder(encoder).struct};\n" if encoder else "")
+        """C++ that defines `Game` and, with an encoder, `pz::bound::Inputs`."""
+        header = re.sub(r"^[ \t]*#pragma once", "", self.header, flags=re.MULTILINE)
+        source = f"{_origin(self.path)}{header}\n{_origin(self.path.with_suffix('.yaml'))}"
+        if encoder:
+            source += (
+                f"namespace pz::bound {{ using Inputs = ::{self.encoder(encoder).struct}; }}\n"
+            )
+        return source
 
 
 def game_names() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.hpp"))
 
 
-def find_game(name: str) -> Game:
-    if name.lower() not in game_names():
-        raise UserError(f"There is no game '{name}'. Choose from: {', '.join(game_names())}.")
-    return Game.read(BUILT_IN / f"{name.lower()}.hpp")
+def find_game(text: str) -> Game:
+    """A built-in game's name, or the path of a header: whole, less its ending, or its folder."""
+    if text.lower() in game_names():
+        return Game.read(BUILT_IN / f"{text.lower()}.hpp")
+    path = Path(text).expanduser()
+    header = Path(f"{str(path).removesuffix('.hpp').removesuffix('.yaml')}.hpp")
+    found = [header] if header.is_file() else sorted(path.glob("*.hpp")) if text else []
+    if len(found) != 1:
+        raise UserError(
+            f"There is no game '{text}'. Choose from: {', '.join(game_names())}, "
+            "or give the path of a game's .hpp file."
+        )
+    return Game.read(found[0])
+
+
+def _origin(path: Path) -> str:
+    """Makes the compiler name the user's file and lines."""
+    return f"#line 1 {json.dumps(path.name, ensure_ascii=False)}\n"

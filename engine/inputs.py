@@ -1,18 +1,19 @@
 """An input set: it maps positions to the indices of their active inputs."""
 
-from ctypes import c_int32, c_int64, c_void_p
+from ctypes import c_bool, c_int32, c_int64, c_void_p
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pocketzero import UserError
 from pocketzero.engine.compiler import Signatures, load_library
 from pocketzero.engine.game import Game
 from pocketzero.engine.rules import Position, States
 
 _SIGNATURES: Signatures = {
     "pz_describe": (None, c_void_p),
-    "pz_encode": (None, c_void_p, c_void_p, c_int64, c_void_p, c_void_p),
+    "pz_encode": (c_bool, c_void_p, c_void_p, c_int64, c_void_p, c_void_p),
 }
 
 
@@ -21,7 +22,7 @@ class Inputs:
 
     def __init__(self, game: Game, name: str) -> None:
         self.game, self.name = game, name
-        self._library = load_library("inputs", game.prelude(name), _SIGNATURES)
+        self._library = load_library(game.name, "inputs", game.prelude(name), _SIGNATURES)
         facts = (c_int32 * 4)()
         self._library.pz_describe(facts)
         self.size: int = facts[0]
@@ -40,9 +41,12 @@ class Inputs:
         images = np.zeros(len(states), np.uint8) if images is None else images
         active = np.empty((len(states), self.max_active), np.int32)
         heads = np.empty(len(states), np.int64)
-        self._library.pz_encode(
-            states.ctypes, images.ctypes, len(states), active.ctypes, heads.ctypes
-        )
+        arrays = states.ctypes, images.ctypes, len(states), active.ctypes, heads.ctypes
+        if not self._library.pz_encode(*arrays):
+            raise UserError(
+                f"The input set {self.name} gives an index or a head out of range, or more than "
+                "max_active inputs. `pocketzero check-game` finds the moves that show it."
+            )
         return active, heads
 
     def active(self, position: Position) -> list[int]:

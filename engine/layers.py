@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pocketzero import UserError
 from pocketzero.engine.inputs import Inputs
+from pocketzero.engine.settings import check_hidden
 
 Layers = Mapping[str, NDArray[np.int16]]
 
@@ -17,15 +18,6 @@ WEIGHT_SCALE = 256  # All weights, and the input layer's bias.
 BIAS_SCALE = 1024  # Later biases.
 ACTIVATION_SCALE = 4096
 VALUE_SCALE = 16384
-MAX_WIDTH = 1024
-
-
-def check_hidden(hidden: Sequence[int], what: str) -> None:
-    if len(hidden) not in (1, 2) or not all(1 <= width <= MAX_WIDTH for width in hidden):
-        raise UserError(
-            f"{what} is {list(hidden)}. Give one or two widths of 1 to {MAX_WIDTH}, "
-            "such as [32] or [128,32]."
-        )
 
 
 def layer_shapes(inputs: Inputs, hidden: Sequence[int]) -> dict[str, tuple[int, ...]]:
@@ -44,6 +36,12 @@ def layer_shapes(inputs: Inputs, hidden: Sequence[int]) -> dict[str, tuple[int, 
 
 def hidden_of(layers: Mapping[str, Any]) -> list[int]:
     return [layers[name].shape[-1] for name in ("input_bias", "hidden_bias") if name in layers]
+
+
+def holds(hidden: Sequence[int], layers: Mapping[str, Any]) -> bool:
+    """Whether a net of this shape can give exactly the values of `layers`."""
+    old = hidden_of(layers)
+    return len(hidden) == len(old) and all(a >= b for a, b in zip(hidden, old, strict=True))
 
 
 def flatten(inputs: Inputs, layers: Layers) -> NDArray[np.int16]:

@@ -23,11 +23,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pocketzero.engine.compiler import Signatures, load_library
-from pocketzero.engine.game import Game, Tuning
+from pocketzero.engine.game import Game
 from pocketzero.engine.inputs import Inputs
 from pocketzero.engine.layers import Layers, flatten, hidden_of
 from pocketzero.engine.player import PLAYER_SIGNATURES, UNLIMITED, Searcher
 from pocketzero.engine.rules import States
+from pocketzero.engine.settings import Tuning
 
 _UNFINISHED = 2
 
@@ -73,12 +74,14 @@ _SIGNATURES: Signatures = {
 
 @cache
 def load_shape(game: Game, encoder: str, first: int, second: int = 0) -> CDLL:
-    prelude = f"{game.prelude(encoder)}constexpr int FIRST = {first}, SECOND = {second};"
-    return load_library("network", prelude, _SIGNATURES)
+    prelude = game.prelude(encoder)
+    prelude += f"namespace pz::bound {{ constexpr int FIRST = {first}, SECOND = {second}; }}"
+    return load_library(game.name, "network", prelude, _SIGNATURES)
 
 
 class Network:
     def __init__(self, inputs: Inputs, layers: Layers) -> None:
+        self.inputs, self.layers = inputs, layers
         numbers = flatten(inputs, layers)
         self._library = load_shape(inputs.game, inputs.name, *hidden_of(layers))
         self._handle = self._library.pz_net_load(numbers.ctypes)

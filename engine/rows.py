@@ -15,7 +15,7 @@ Floats = NDArray[np.float32]
 def load_kernels(width: int) -> CDLL:
     signature = (None, c_void_p, c_void_p, c_int64, c_int, c_int, c_void_p)
     signatures = {"pz_gather": signature, "pz_scatter": signature}
-    return load_library("rows", f"constexpr int WIDTH = {width};", signatures)
+    return load_library("learner", "rows", f"constexpr int WIDTH = {width};", signatures)
 
 
 def gather(table: Floats, active: NDArray[np.int32], sums: Floats) -> None:

@@ -1,9 +1,9 @@
 """A game's rules and protocol, as the compiled engine knows them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from ctypes import c_bool, c_char_p, c_float, c_int, c_int64, c_uint64, c_void_p
 from ctypes import create_string_buffer as new_buffer
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +13,13 @@ from numpy.typing import NDArray
 from pocketzero import UserError
 from pocketzero.engine.compiler import Signatures, load_library
 from pocketzero.engine.game import Game
-from pocketzero.engine.player import PLAYER_SIGNATURES, Searcher
+from pocketzero.engine.player import PLAYER_SIGNATURES, UNLIMITED, Searcher
 
 # One position a row, as the engine's own bytes. They are for memory only, never for a file.
 States = NDArray[np.uint8]
+
+_TURNS = [(code & 1, bool(code & 2), bool(code & 4)) for code in range(8)]
+LISTED_MOVES = 64  # In a message.
 
 _SIGNATURES: Signatures = {
     "pz_state_size": (c_int,),
@@ -24,12 +27,15 @@ _SIGNATURES: Signatures = {
     "pz_start": (c_bool, c_char_p, c_char_p),
     "pz_turn": (c_int, c_char_p),
     "pz_result": (c_int, c_char_p),
-    "pz_moves": (c_char_p, c_char_p),
+    "pz_moves": (c_char_p, c_char_p, c_int64),
     "pz_play": (c_char_p, c_char_p, c_char_p, c_char_p),
     "pz_perft": (None, c_char_p, c_int, c_void_p),
     "pz_intro": (c_char_p, c_int),
     "pz_prompt": (c_char_p, c_char_p, c_char_p),
-    "pz_read_reply": (c_char_p, c_char_p),
+    "pz_separator": (c_char_p,),
+    "pz_normalise": (c_char_p, c_char_p),
+    "pz_read_setup": (c_char_p, c_char_p),
+    "pz_read_reply": (c_char_p, c_char_p, c_char_p),
     "pz_replay": (c_int, c_int, *[c_void_p] * 7),
     "pz_wander": (None, c_void_p, c_int64, c_uint64),
     "pz_random_player": (c_void_p, c_uint64),
@@ -49,39 +55,45 @@ class Position(NamedTuple):
     setup: str  # Empty in games that always start alike.
     moves: tuple[str, ...]
     state: bytes
-    previous: bytes  # The state before the last move.
-    over: bool
+    line: str  # The last line of play: one move, or the steps of one turn.
     mover: int  # After the end, the seat that would have moved.
+    over: bool
+    mid_turn: bool  # The mover has further steps to add to the line.
 
     @property
     def result(self) -> int | None:
         """1, 0 or -1 for seat 0, or None while the game goes on."""
         return int(self.rules.library.pz_result(self.state)) if self.over else None
 
-    def legal_moves(self) -> list[str]:
-        return _lines(self.rules.library.pz_moves(self.state))
+    def legal_moves(self, at_most: int = UNLIMITED) -> list[str]:
+        return _lines(self.rules.library.pz_moves(self.state, at_most))
 
     def play(self, move: str) -> "Position":
-        library, after = self.rules.library, new_buffer(len(self.state))
-        spelled = move.isprintable() and library.pz_play(self.state, move.encode(), after)
+        rules, after = self.rules, new_buffer(len(self.state))
+        spelled = move.isprintable() and rules.library.pz_play(self.state, move.encode(), after)
         if not spelled:
-            legal = self.legal_moves()
-            why = f"Legal moves: {', '.join(legal)}." if legal else "The game is over."
-            raise IllegalMove(f"Move {len(self.moves) + 1}, {move[:80]!r}, is illegal. {why}")
-        moves = (*self.moves, spelled.decode())
-        turn = library.pz_turn(after)
-        return Position(self.rules, self.setup, moves, after.raw, self.state, turn > 1, turn % 2)
+            raise self._illegal(move)
+        move = spelled.decode()
+        line = self.line + rules.separator + move if self.mid_turn else move
+        turn = _TURNS[rules.library.pz_turn(after)]
+        return Position(rules, self.setup, (*self.moves, move), after.raw, line, *turn)
 
     def play_reply(self, line: str) -> "Position":
         """Play a bot's line of output, read as the arena's referee reads it."""
-        if "\0" in line:
-            return self.play(line)
-        return self.play(self.rules.library.pz_read_reply(line.encode()).decode())
+        read = self.rules.library.pz_read_reply
+        if "\0" in line or not (steps := _lines(read(self.state, line.encode(errors="replace")))):
+            raise self._illegal(line)
+        return reduce(Position.play, steps, self)
 
     def prompt(self) -> list[str]:
         """The lines that the referee sends to the mover."""
-        last = self.moves[-1].encode() if self.moves else None
-        return _lines(self.rules.library.pz_prompt(self.previous, last))
+        return _lines(self.rules.library.pz_prompt(self.state, self.line.encode()))
+
+    def _illegal(self, move: str) -> IllegalMove:
+        legal = self.legal_moves(LISTED_MOVES + 1)
+        listed = ", ".join(legal[:LISTED_MOVES]) + " and more" * (len(legal) > LISTED_MOVES)
+        why = f"Legal moves: {listed}." if legal else "The game is over."
+        return IllegalMove(f"Move {len(self.moves) + 1}, {move[:80]!r}, is illegal. {why}")
 
     def perft(self, depth: int) -> list[int]:
         leaves = (c_int64 * depth)()
@@ -92,21 +104,33 @@ class Position(NamedTuple):
 class Rules:
     def __init__(self, game: Game) -> None:
         self.game = game
-        self.library = load_library("rules", game.prelude(), _SIGNATURES)
+        self.library = load_library(game.name, "rules", game.prelude(), _SIGNATURES)
         self.state_size: int = self.library.pz_state_size()
+        self.separator: str = self.library.pz_separator().decode()
 
     def deal(self, seed: int) -> str:
         return str(self.library.pz_deal(seed).decode())
 
+    def accepts(self, setup: str) -> bool:
+        state = new_buffer(self.state_size)
+        return setup.isprintable() and bool(self.library.pz_start(setup.encode(), state))
+
     def position(self, moves: Iterable[str] = (), setup: str = "") -> Position:
         state = new_buffer(self.state_size)
         if not setup.isprintable() or not self.library.pz_start(setup.encode(), state):
-            raise UserError(f"{setup[:80]!r} is not a setup of {self.game.name}.")
-        turn = self.library.pz_turn(state)
-        position = Position(self, setup, (), state.raw, state.raw, turn > 1, turn % 2)
-        for move in moves:
-            position = position.play(move)
-        return position
+            example = f"One is {self.deal(1)}." if self.deal(1) else "It takes none."
+            fault = f"has no setup {setup[:80]!r}" if setup else "needs a setup"
+            raise UserError(f"{self.game.name} {fault}. {example}")
+        first = Position(self, setup, (), state.raw, "", *_TURNS[self.library.pz_turn(state)])
+        return reduce(Position.play, moves, first)
+
+    def normalise(self, prompt: Sequence[str]) -> list[str]:
+        """A referee's lines in the form that `Position.prompt` gives."""
+        return _lines(self.library.pz_normalise(_joined(prompt)))
+
+    def read_setup(self, prompt: Sequence[str]) -> str:
+        """The setup that a bot finds in its first turn's lines."""
+        return str(self.library.pz_read_setup(_joined(self.normalise(prompt))).decode())
 
     def intro(self, seat: int) -> list[str]:
         """The lines that the referee sends before a seat's first turn."""
@@ -149,4 +173,8 @@ def load_rules(game: Game) -> Rules:
 
 
 def _lines(text: bytes) -> list[str]:
-    return text.decode().splitlines()
+    return text.decode(errors="replace").split("\n")[:-1]
+
+
+def _joined(lines: Sequence[str]) -> bytes:
+    return "".join(line.rstrip(" \r") + "\n" for line in lines).encode(errors="replace")

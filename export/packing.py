@@ -1,8 +1,9 @@
 """A net's numbers as text. `unpacker` in engine/include/pocketzero/bot.hpp reads it back.
 
 The alphabet is U+3400..U+9FFF and U+AC00..U+D7A3, which has no control, combining or direction
-characters. Input weights go two to a character, as 197 multiples of one step each. All other
-numbers take a character each.
+characters. The numbers are the digits of one long number in a mixed base, so no bit of a character
+is wasted. An input weight is a multiple of one step, at most `top` steps from 0. Any other number
+takes 16 bits.
 """
 
 import math
@@ -11,49 +12,60 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from pocketzero import UserError
 from pocketzero.engine.inputs import Inputs
 from pocketzero.engine.layers import Layers, layer_shapes
 
-LEVELS = 197
-TOP_LEVEL = LEVELS // 2
-TOP_SINGLE = LEVELS**2 // 2
 FIRST_BLOCK = 0xA000 - 0x3400
+BASE = FIRST_BLOCK + 0xD7A4 - 0xAC00
+FLOOR = 2**30  # The coder's state stays at least this large, so that it wastes next to nothing.
+TOPS = range(98, 62, -1)  # A tight limit gives up levels before it gives up units.
+TOP_OTHER = 2**15
 
 
-def snap(weights: NDArray[np.int16], step: int) -> NDArray[np.int16]:
-    return np.array(np.clip(np.rint(weights / step), -TOP_LEVEL, TOP_LEVEL) * step, np.int16)
+def snap(weights: NDArray[np.int16], step: int, top: int) -> NDArray[np.int16]:
+    return np.array(np.clip(np.rint(weights / step), -top, top) * step, np.int16)
 
 
-def best_step(weights: NDArray[np.int16]) -> int:
+def best_step(weights: NDArray[np.int16], top: int) -> int:
     """The step that loses least. It loses nothing for weights that were snapped before."""
     values, counts = np.unique(weights, return_counts=True)
-    steps = range(1, int(abs(values.astype(int)).max()) // TOP_LEVEL + 2)
-    steps_and_common = [*steps, max(1, int(np.gcd.reduce(values)))]
-    return min(steps_and_common, key=lambda s: (snap(values, s) - values * 1.0) ** 2 @ counts)
+    steps = [*range(1, int(abs(values.astype(int)).max()) // top + 2), grid_of(weights)[0]]
+    return min(steps, key=lambda step: (snap(values, step, top) - values * 1.0) ** 2 @ counts)
 
 
-def packable(layers: Layers) -> Layers:
-    """The nearest net that packs exactly."""
+def grid_of(weights: NDArray[np.int16]) -> tuple[int, int]:
+    """The step and the top that hold these weights exactly."""
+    step = max(1, int(np.gcd.reduce(weights, axis=None)))
+    return step, int(abs(weights.astype(int)).max()) // step
+
+
+def packable(layers: Layers, top: int) -> Layers:
+    """The nearest net whose input weights need no more levels than that."""
     weights = layers["input_weight"]
-    return {**layers, "input_weight": snap(weights, best_step(weights))}
+    return {**layers, "input_weight": snap(weights, best_step(weights, top), top)}
 
 
-def paired_count(input_weights: int) -> int:
-    return input_weights - input_weights % 2
+def packed_length(inputs: Inputs, hidden: Sequence[int], top: int) -> int:
+    """At least the length of any such net's text."""
+    weights, *others = map(math.prod, layer_shapes(inputs, hidden).values())
+    return math.ceil(
+        weights * math.log(2 * top + 1, BASE) + sum(others) * math.log(2 * TOP_OTHER + 1, BASE) + 4
+    )
 
 
-def packed_length(inputs: Inputs, hidden: Sequence[int]) -> int:
-    numbers = sum(math.prod(shape) for shape in layer_shapes(inputs, hidden).values())
-    return numbers - paired_count(inputs.size * hidden[0]) // 2
-
-
-def pack(numbers: NDArray[np.int16], paired: int, step: int) -> str:
-    if (snap(numbers[:paired], step) != numbers[:paired]).any():
-        raise ValueError("the input weights are not on the packing's levels")
-    levels, singles = numbers[:paired].astype(int) // step + TOP_LEVEL, numbers[paired:].astype(int)
-    if (abs(singles) > TOP_SINGLE).any():
-        raise UserError(f"The net has a number beyond {TOP_SINGLE}, which cannot be packed.")
-    codes = np.concatenate([levels[0::2] + LEVELS * levels[1::2], singles + TOP_SINGLE])
-    points = np.where(codes < FIRST_BLOCK, 0x3400 + codes, 0xAC00 + codes - FIRST_BLOCK)
-    return "".join(map(chr, points.tolist()))
+def pack(numbers: NDArray[np.int16], count: int) -> str:
+    """The first `count` numbers are the input weights."""
+    step, top = grid_of(numbers[:count])
+    digits = [(number // step + top, 2 * top + 1) for number in numbers[:count].tolist()]
+    digits += [(number + TOP_OTHER, 2 * TOP_OTHER + 1) for number in numbers[count:].tolist()]
+    state, codes = FLOOR, []
+    for digit, levels in reversed(digits):  # What goes in last comes out first.
+        state = state * levels + digit
+        while state >= FLOOR * BASE:
+            state, code = divmod(state, BASE)
+            codes.append(code)
+    while state:
+        state, code = divmod(state, BASE)
+        codes.append(code)
+    points = (0x3400 + code if code < FIRST_BLOCK else 0x4000 + code for code in reversed(codes))
+    return "".join(map(chr, points))

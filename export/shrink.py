@@ -1,7 +1,8 @@
 """Strip C++ of its comments and white space, and keep every token as it is."""
 
 import re
-from itertools import accumulate
+from collections.abc import Iterable
+from itertools import groupby
 
 LINE_WIDTH = 100
 TOKEN = re.compile(
@@ -18,33 +19,21 @@ TOKEN = re.compile(
 )
 
 
-def shrink(source: str) -> str:
+def tokenise(source: str) -> list[str]:
+    """A directive counts as one token."""
+    tokens: list[str] = []
+    for line in _logical_lines(source):
+        tokens += ["".join(line)] if line[0] == "#" else (token for token in line if token != " ")
+    return tokens
+
+
+def render(tokens: Iterable[str]) -> str:
     """Directives keep their own lines. Other lines break where a space was needed anyway."""
     lines: list[str] = []
-    code: list[str] = []
-    for tokens in _logical_lines(source):
-        if tokens[0] == "#":
-            lines += [*_join(code), "".join(tokens)]
-            code = []
-        else:
-            code += (token for token in tokens if token != " ")
-    return "".join(f"{line}\n" for line in [*lines, *_join(code)])
-
-
-def without_struct(code: str, name: str) -> str:
-    """Shrunk code less a struct's definition, if it is no template and nothing else names it."""
-    tokens = [match[0] for match in TOKEN.finditer(code)]
-    solid = [index for index, token in enumerate(tokens) if not token.isspace()]
-    words = [tokens[index] for index in solid]
-    if words.count(name) != 1 or words[(at := words.index(name)) - 2] == ">":
-        return code
-    if words[at - 1 : at + 2] != ["struct", name, "{"]:
-        return code
-    depths = accumulate((word == "{") - (word == "}") for word in words[at + 1 :])
-    closing = next(index for index, depth in enumerate(depths, at + 1) if depth == 0)
-    if words[closing + 1] != ";":
-        return code
-    return "".join(tokens[: solid[at - 1]] + tokens[solid[closing + 1] + 1 :])
+    for directives, group in groupby(tokens, lambda token: token.startswith("#")):
+        run = list(group)
+        lines += run if directives else _join(run)
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _logical_lines(source: str) -> list[list[str]]:

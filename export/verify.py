@@ -3,24 +3,28 @@
 import os
 import subprocess
 from dataclasses import replace
+from itertools import pairwise
 
 from pocketzero import UserError
 from pocketzero.arena.lookup import source_player
 from pocketzero.arena.match import Match, on_threads, play_match
 from pocketzero.arena.players import NetPlayer, RandomPlayer
 from pocketzero.arena.referee import Late, ProgramPlayer
-from pocketzero.engine.fingerprint import fixed_games
+from pocketzero.engine.fingerprint import fixed_positions
 from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import load_rules
 from pocketzero.export.packing import packable
-from pocketzero.export.source import bot_source, utf16_length
+from pocketzero.export.source import bot_source, finest_fit, utf16_length
 
 ATTEMPTS = 3  # A busy machine can make any program late once.
 
 
-def rounded(player: NetPlayer) -> NetPlayer:
-    """The player as its bot will be. A student is not changed by this."""
-    return replace(player, net=replace(player.net, nets={"value": packable(player.net.layers)}))
+def rounded(player: NetPlayer, limit: int) -> NetPlayer:
+    """The player as its bot will be. A student that was made for the limit is not changed."""
+    top = finest_fit(player.game, player.net.encoder.name, player.hidden, limit)
+    return replace(
+        player, net=replace(player.net, nets={"value": packable(player.net.layers, top)})
+    )
 
 
 def verified_source(player: NetPlayer, limit: int) -> str:
@@ -37,16 +41,17 @@ def verified_source(player: NetPlayer, limit: int) -> str:
 
 
 def check_values(player: NetPlayer, command: tuple[str, ...]) -> None:
-    positions = [position for position in fixed_games(player.game)[0] if position.moves]
+    positions = fixed_positions(player.game)
+    ends = [p for p, after in pairwise([*positions, positions[0]]) if not after.moves]
     done = subprocess.run(
         command,
-        input="".join(f"{position.moves[-1]}\n" for position in positions),
+        input="".join(f"{line}\n" for end in ends for line in (end.setup, *end.moves, "")),
         env=os.environ | {"POCKETZERO_VALUES": "1"},
         capture_output=True,
         text=True,
         timeout=120,
     )
-    states = load_rules(player.game).stack(position for position in positions if not position.over)
+    states = load_rules(player.game).stack(p for p, after in pairwise(positions) if after.moves)
     if done.stdout.split() != [str(value) for value in player.network.values(states)]:
         raise UserError(
             f"The bot's values differ from the engine's (exit status {done.returncode})."

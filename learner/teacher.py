@@ -8,17 +8,22 @@ import numpy as np
 import torch
 
 from pocketzero.engine.inputs import Inputs
-from pocketzero.engine.layers import Layers
+from pocketzero.engine.layers import Layers, hidden_of, holds
+from pocketzero.engine.network import Network
 from pocketzero.learner.model import initial_weights, unit_health
-from pocketzero.learner.quantise import to_integers
+from pocketzero.learner.quantise import to_floats, to_integers
 from pocketzero.learner.recipe import Recipe
 from pocketzero.learner.replay import Replay
-from pocketzero.learner.trainer import Batch, Trainer, falling_rate, finite, loss
+from pocketzero.learner.reshape import widened
+from pocketzero.learner.student import Lesson, train_student
+from pocketzero.learner.trainer import PROBE, Batch, Trainer, falling_rate, finite, loss
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.header import stamp
 from pocketzero.storage.tensors import decode_tensors, encode_tensors
 
-PROBE = 16384  # Positions in a batch that only measures.
+# How often a new run goes through the games that it starts with, at most.
+TEACHER_PASSES = 40
+GAME_PASSES = 8  # With no teacher to label new positions, more would learn them by heart.
 
 
 class TeacherLearner:
@@ -38,6 +43,26 @@ class TeacherLearner:
 
     def layers(self) -> Layers:
         return to_integers(self._trainer.average)
+
+    def adopt(
+        self, teacher: Network | None, shards: Sequence[str], steps: float, seconds: float
+    ) -> None:
+        """Start from another run's games and teacher. Learning them takes up to either limit."""
+        deadline, recipe, old = time.monotonic() + seconds, self._recipe, self._trainer
+        inputs, hidden, window = old.inputs, hidden_of(old.weights), self.replay.window
+        self._positions = self.replay.count(shards)
+        self.replay.recall(shards, at_most=max(1, self._positions * recipe.window_share))
+        if teacher and teacher.inputs.name == inputs.name and holds(hidden, teacher.layers):
+            weights = widened(
+                to_floats(teacher.layers), initial_weights(inputs, hidden, self._seed)
+            )
+        else:
+            passes = TEACHER_PASSES if teacher else GAME_PASSES
+            steps = min(steps, math.ceil(passes * len(window) / recipe.batch))
+            seconds = max(1, deadline - time.monotonic())
+            lesson = Lesson(teacher, window, recipe, old.device, self._seed, steps, seconds)
+            weights = to_floats(train_student(inputs, hidden, lesson))
+        self._trainer = Trainer(inputs, weights, old.device, recipe.decay)
 
     def learn(
         self, shards: Sequence[str], progress: float, seconds: float = math.inf

@@ -17,6 +17,8 @@ from pocketzero.learner.model import Weights, logits
 from pocketzero.learner.quantise import bounds
 from pocketzero.storage.tensors import Tensors
 
+PROBE = 16384  # Positions in a batch that only measures.
+
 Batch = tuple[Tensor, Tensor, Tensor]  # Active inputs, heads and targets.
 
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from pocketzero.arena.lookup import find_net_player
-from pocketzero.engine.fingerprint import fixed_games
+from pocketzero.engine.fingerprint import fixed_positions
 from pocketzero.engine.game import Game
-from pocketzero.engine.inputs import Inputs, load_inputs
-from pocketzero.engine.layers import Layers, layer_shapes
+from pocketzero.engine.inputs import Inputs
+from pocketzero.engine.layers import Layers, holds, layer_shapes
 from pocketzero.engine.network import Network
 from pocketzero.engine.player import Limit, Searcher
 from pocketzero.engine.rules import load_rules
@@ -22,14 +22,16 @@ SEARCH_EVALS = 200_000  # About what a move in the arena gets.
 PLAYOUTS = 10_000
 
 
-def bench(game: Game) -> Iterator[dict[str, Any]]:
-    student = find_net_player(game, "student")
-    inputs = load_inputs(game, student.net.encoder.name)
-    for hidden in game.encoder(inputs.name).teacher.values():
-        if len(hidden) == len(student.hidden) and min(np.subtract(hidden, student.hidden)) >= 0:
-            network = Network(inputs, _widen(inputs, student.net.layers, hidden))
+def bench(game: Game, player: str) -> Iterator[dict[str, Any]]:
+    """A user's game has no shipped student, so its search is measured only with a named net."""
+    if game.built_in or player != "student":
+        given = find_net_player(game, player)
+        inputs, layers = given.network.inputs, given.net.layers
+        shapes = [given.hidden, *game.encoder(inputs.name).teacher.values()]
+        for hidden in dict.fromkeys(tuple(shape) for shape in shapes if holds(shape, layers)):
+            searcher = Network(inputs, _widen(inputs, layers, hidden)).searcher(game.search)
             name = "search_" + "x".join(map(str, hidden))
-            yield _measure(game, name, "evaluations/s", network.searcher(game.search), SEARCH_EVALS)
+            yield _measure(game, name, "evaluations/s", searcher, SEARCH_EVALS)
     yield _measure(
         game, "mcts", "playouts/s", load_rules(game).mcts_player(game.mcts_c, 1), PLAYOUTS
     )
@@ -44,7 +46,8 @@ def _widen(inputs: Inputs, layers: Layers, hidden: Sequence[int]) -> Layers:
 
 
 def _measure(game: Game, name: str, unit: str, searcher: Searcher, evals: int) -> dict[str, Any]:
-    early = [p for p in fixed_games(game)[0] if len(p.moves) in (2, 5, 8) and not p.over]
+    early = [p for p in fixed_positions(game) if len(p.moves) in (2, 5, 8) and not p.over]
+    early = early or fixed_positions(game)[:1]
     rates = []
     for _ in range(1 + REPEATS):  # The first warms the memory.
         work, began = 0, time.thread_time()

@@ -14,9 +14,12 @@ from pocketzero import UserError
 PLAYERS = """\
 A player is random, mcts, teacher or student (the shipped nets), a run folder, a .safetensors or
 .cpp file, or cmd:COMMAND. Net players take search settings, as in runs/c4:c=0.3,mean=0.5."""
+SCOPE = """\
+In scope are games of two players who take turns and see everything, with chance only in the
+setup."""
 SETTINGS = """\
-Common settings: game, minutes, run.dir, seed, encoder, teacher.hidden=[128,32], reference=PLAYER,
-export.limit, device=cpu, cores. --settings lists them all."""
+Common settings: game, minutes, run.dir, seed, encoder, teacher.hidden=[128,32], from=RUN,
+reference=PLAYER, export.limit, device=cpu, cores. --settings lists them all."""
 
 
 def _number(kind: type, low: float, high: float) -> Callable[[str], Any]:
@@ -48,7 +51,7 @@ def _parser() -> argparse.ArgumentParser:
     ) -> Any:
         sub = commands.add_parser(name, help=text, description=text, epilog=epilog)
         if game:
-            sub.add_argument("game", help="see `pocketzero games`")
+            sub.add_argument("game", help="one of `pocketzero games`, or the path of your own")
         if json:
             sub.add_argument("--json", action="store_true", help="print one JSON object a line")
         return sub
@@ -59,6 +62,7 @@ def _parser() -> argparse.ArgumentParser:
         group.add_argument(
             "--positions", metavar="FILE", help="JSON Lines, or - for standard input"
         )
+        sub.add_argument("--setup", help="for --moves, in a game with a random setup")
 
     def limit(sub: argparse.ArgumentParser, required: bool) -> None:
         group = sub.add_mutually_exclusive_group(required=required)
@@ -104,8 +108,19 @@ def _parser() -> argparse.ArgumentParser:
 
     sub = command("bench", "Measure the engine's speed on one core.", game=False)
     sub.add_argument("game", nargs="?", help="default: all games")
+    sub.add_argument("--player", default="student", help="the net (default: the shipped student)")
 
     command("games", "List the games and their input sets.", game=False)
+
+    text = "Write a small working game into this folder, to turn into your own."
+    sub = command("new-game", text, SCOPE, game=False, json=False)
+    sub.add_argument("name")
+
+    sub = command("check-game", "Play random games under the sanitizers, and name the first fault.")
+    sub.add_argument("--transcripts", metavar="FILE", help="a referee's games to compare with")
+    sub.add_argument("--games", type=count, default=1000, help="at most (default: 1,000)")
+    sub.add_argument("--seconds", type=_number(float, 0, 10**6), default=5, help="default: 5")
+    sub.add_argument("--seed", type=_number(int, 0, 2**63), default=1)
 
     sub = command("ui", "Show the runs in MLflow, on this machine only.", game=False, json=False)
     sub.add_argument("--port", type=_number(int, 1, 65535), default=5050, help="default: 5050")
@@ -119,7 +134,7 @@ def main(words: Sequence[str] | None = None) -> None:
     try:
         from pocketzero.pipeline import commands
 
-        getattr(commands, arguments.command)(arguments)
+        getattr(commands, arguments.command.replace("-", "_"))(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # Such as from `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

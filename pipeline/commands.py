@@ -1,5 +1,6 @@
 """What each command does with its arguments, and what it prints."""
 
+import contextlib
 import json
 import signal
 import sys
@@ -18,15 +19,18 @@ from pocketzero.arena.match import Match, available_cores, on_threads, play_matc
 from pocketzero.arena.players import EngineSeat
 from pocketzero.arena.results import caveats, describe
 from pocketzero.arena.statistics import SequentialTest
+from pocketzero.engine.check import check_game as play_checked
 from pocketzero.engine.game import Game, find_game, game_names
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.player import Limit, Thought
 from pocketzero.engine.rules import Position, load_rules
+from pocketzero.engine.transcripts import compare_transcript
 from pocketzero.export.source import utf16_length
 from pocketzero.export.verify import rounded, verified_source
 from pocketzero.pipeline import store
 from pocketzero.pipeline.bench import bench as measurements
-from pocketzero.pipeline.positions import read_positions
+from pocketzero.pipeline.new_game import new_game as write_new_game
+from pocketzero.pipeline.positions import read_positions, read_records, setup_text
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 
@@ -51,7 +55,7 @@ def export(arguments: Namespace) -> None:
         raise UserError(f"{target} is a folder. Name a file, such as {target / run.BOT}.")
     given = find_net_player(find_game(arguments.game), arguments.player)
     _note(f"Exporting {given.label}")
-    player = rounded(given)
+    player = rounded(given, arguments.limit)
     source = verified_source(player, arguments.limit)
     if player.net.id != given.net.id:
         _note(f"Its input weights were rounded for packing, which makes it net {player.net.id}.")
@@ -136,8 +140,8 @@ def perft(arguments: Namespace) -> None:
 
 def bench(arguments: Namespace) -> None:
     for name in [arguments.game] if arguments.game else game_names():
-        for record in measurements(find_game(name)):
-            text = "{game:10} {name:14} {value:12,.0f} {unit} ({low:,.0f} to {high:,.0f})"
+        for record in measurements(find_game(name), arguments.player):
+            text = "{game:12} {name:14} {value:12,.0f} {unit} ({low:,.0f} to {high:,.0f})"
             _emit(arguments, record, text.format(**record))
 
 
@@ -145,8 +149,29 @@ def games(arguments: Namespace) -> None:
     for game in map(find_game, game_names()):
         encoders, turn_ms = list(game.encoders), game.clock.turn_ms
         record = {"game": game.name, "title": game.title, "encoders": encoders, "turn_ms": turn_ms}
-        text = f"{game.name:10} {game.title}, {turn_ms:g} ms a move. Inputs: {', '.join(encoders)}"
+        text = f"{game.name:12} {game.title}, {turn_ms:g} ms a move. Inputs: {', '.join(encoders)}"
         _emit(arguments, record, text)
+
+
+def new_game(arguments: Namespace) -> None:
+    print(write_new_game(arguments.name))
+
+
+def check_game(arguments: Namespace) -> None:
+    game = find_game(arguments.game)
+    checked = play_checked(game, arguments.games, arguments.seconds, arguments.seed, sanitize=True)
+    record = checked._asdict()
+    text = f"{game.name} kept every contract in {checked.games:,} games of {checked.plies:,} plies."
+    if arguments.transcripts:
+        rules = load_rules(game)
+        turns = read_records(
+            arguments.transcripts,
+            "transcript",
+            lambda line: compare_transcript(rules, line, setup_text(line.get("setup"))),
+        )
+        record |= {"transcripts": len(turns), "turns": sum(turns)}
+        text += f"\nIt agrees with the referee in {len(turns):,} games of {sum(turns):,} turns."
+    _emit(arguments, record, text)
 
 
 def ui(arguments: Namespace) -> None:
@@ -184,8 +209,16 @@ def _conclude(folder: Folder) -> None:
 def _positions(arguments: Namespace, game: Game) -> list[Position]:
     rules = load_rules(game)
     if arguments.positions is not None:
+        if arguments.setup is not None:
+            raise UserError("--setup goes with --moves. A positions file names its own setups.")
         return read_positions(rules, arguments.positions)
-    return [rules.position(arguments.moves)]
+    if arguments.setup is None and (setup := rules.deal(1)):
+        _note(f"With no --setup, the game starts from {setup}")
+        return [rules.position(arguments.moves, setup)]
+    with contextlib.suppress(ValueError, TypeError):  # JSON may be written in any order.
+        if isinstance(given := json.loads(arguments.setup), dict):
+            arguments.setup = setup_text(given)
+    return [rules.position(arguments.moves, arguments.setup or "")]
 
 
 def _limit(arguments: Namespace, game: Game) -> Limit:

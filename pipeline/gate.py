@@ -9,19 +9,11 @@ from pocketzero.arena.results import Result
 from pocketzero.arena.statistics import SequentialTest
 from pocketzero.engine.player import Limit
 from pocketzero.pipeline.plan import Plan
-from pocketzero.storage import run
-from pocketzero.storage.nets import NetFile
 from pocketzero.storage.run import RunState
 
 CLEAR = SequentialTest(-15, 15)
 REFERENCE_SHARE = 0.03  # Of an iteration's time, at most, goes to the reference's games.
 MIN_REFERENCE_SECONDS = 0.3
-
-
-def stored_player(plan: Plan, iteration: int) -> NetPlayer:
-    return plan.player(
-        NetFile.read(plan.folder, run.net_name(iteration)).layers, f"net {iteration}"
-    )
 
 
 def judge(
@@ -32,9 +24,7 @@ def judge(
     seed = plan.config.seed * 10**7 + number
 
     def against(iteration: int, games: int, test: SequentialTest | None) -> Result:
-        match = Match(
-            plan.game, challenger, stored_player(plan, iteration), Limit(evals=gate.evals)
-        )
+        match = Match(plan.game, challenger, plan.stored_player(iteration), Limit(evals=gate.evals))
         result = play_match(match, games, seed, runner, test, seconds=max(3, iteration_seconds / 2))
         record = {"games": len(result.games), "score": result.score}
         state.matches.append({"a": number, "b": iteration, **record})

@@ -4,14 +4,17 @@ import hashlib
 import math
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, cast
 
-from pocketzero.actors.cluster import fetch
+from pocketzero.actors.cluster import fetch, is_ready
 from pocketzero.actors.learner import start_learner
 from pocketzero.actors.workers import ShardJob, Workers
+from pocketzero.arena.nets import open_net
+from pocketzero.arena.players import NetPlayer
+from pocketzero.engine.layers import Layers, holds
 from pocketzero.engine.network import load_shape
 from pocketzero.engine.rows import load_kernels
-from pocketzero.pipeline.gate import judge, stored_player
+from pocketzero.pipeline.gate import judge
 from pocketzero.pipeline.plan import Plan
 from pocketzero.pipeline.progress import Progress
 from pocketzero.storage import run
@@ -20,6 +23,9 @@ from pocketzero.storage.run import RunState
 ITERATIONS = 36  # What a timed run aims for, with iterations of a length in this range:
 SHORTEST, LONGEST = 3.0, 120.0
 COUNTED_SHARDS = 8  # Per counted iteration, whatever the cores.
+ADOPTION_SHARE = 0.4  # Of a run, at most, goes to learning what its origin knew.
+COUNTED_ADOPTION_STEPS = 500
+HEAD_START = 0.5  # How far along the learning rate's fall such a run begins.
 
 
 class Loop:
@@ -41,7 +47,36 @@ class Loop:
         load_kernels(state.hidden[0])
         layers = fetch(opening)
         if not state.iteration:
+            layers = layers if state.inherited is None else self._adopt(state.inherited)
             plan.folder.write(run.net_name(0), plan.player(layers, "net 0").net.encode())
+
+    def _adopt(self, inherited: int) -> Layers:
+        """The first net of a run that starts from another. The old teacher plays meanwhile."""
+        plan, folder, timed = self._plan, self._plan.folder, not self._plan.config.iterations
+        self._display.stage("learning from the origin")
+        teacher = open_net(plan.game, folder, run.ORIGIN) if folder.has(run.ORIGIN) else None
+        shards = [run.shard_name(number) for number in range(inherited)]
+        seconds = max(1, ADOPTION_SHARE * (plan.seconds - self._clock()))
+        same_inputs = teacher and teacher.net.encoder.name == plan.encoder
+        if teacher and same_inputs and holds(self._state.hidden, teacher.net.layers):
+            return cast(Layers, fetch(self._learner.adopt.remote(teacher, shards, 0, 0)))
+        if not shards:  # A net file comes without games.
+            self._play(seconds := seconds / 2, teacher)
+            shards = list(self._fresh)
+        steps = math.inf if timed else COUNTED_ADOPTION_STEPS
+        adopting = self._learner.adopt.remote(teacher, shards, steps, seconds)
+        while teacher and timed and len(self._workers) > 1 and not is_ready(adopting):
+            length = min(seconds / 4, LONGEST)
+            fetch(self._start_shards(len(self._workers) - 1, teacher, seconds=length))
+        return cast(Layers, fetch(adopting))
+
+    def _play(self, seconds: float, player: NetPlayer | None = None) -> None:
+        """Self-play on all cores. A run that counts iterations has endless seconds."""
+        if seconds < math.inf:
+            fetch(self._start_shards(len(self._workers), player, seconds=seconds))
+        else:
+            positions = math.ceil(self._plan.config.selfplay.positions / COUNTED_SHARDS)
+            fetch(self._start_shards(COUNTED_SHARDS, player, positions=positions))
 
     def iterations(self, until: float) -> Iterator[dict[str, float]]:
         """Run to the clock's `until`, or the iteration count. Yields each iteration's metrics."""
@@ -62,16 +97,13 @@ class Loop:
         number, timed = state.iteration + 1, seconds < math.inf
 
         self._display.stage(f"iteration {number}: self-play", minor=True)
-        if timed:
-            play_seconds = self._play_seconds(seconds)
-            fetch(self._start_shards(len(self._workers), seconds=play_seconds))
-        else:
-            positions = math.ceil(plan.config.selfplay.positions / COUNTED_SHARDS)
-            fetch(self._start_shards(COUNTED_SHARDS, positions=positions))
+        self._play(play_seconds := self._play_seconds(seconds))
         played = time.monotonic()
 
         self._display.stage(f"iteration {number}: learning", minor=True)
         shards, self._fresh, state.shards = self._fresh, [], self._next_shard
+        if state.inherited is not None:  # A trained net would only lose by the first, high rates.
+            progress = HEAD_START + (1 - HEAD_START) * progress
         learning = self._learner.learn.remote(number, shards, progress, seconds * 0.6)
         if timed:  # The other cores play on meanwhile, for the next iteration.
             learn_seconds = 0.9 * play_seconds * self._learning_per_play()
@@ -106,9 +138,9 @@ class Loop:
         gate = self._state.history[-1]["gate_seconds"] if self._state.history else 0
         return max(iteration - gate, iteration / 2) / (1 + self._learning_per_play())
 
-    def _start_shards(self, count: int, **limit: Any) -> list[Any]:
+    def _start_shards(self, count: int, player: NetPlayer | None = None, **limit: Any) -> list[Any]:
         """Shards that exist already, from an interrupted iteration, are not played again."""
-        folder, player = self._plan.folder, stored_player(self._plan, self._state.playing)
+        folder, player = self._plan.folder, player or self._plan.stored_player(self._state.playing)
         names = [run.shard_name(self._next_shard + index) for index in range(count)]
         self._next_shard += count
         self._fresh += names
@@ -128,7 +160,7 @@ class Loop:
         folder, state = self._plan.folder, self._state
         state.history.append(metrics)
         state.save(folder)
-        folder.write(run.TEACHER, stored_player(self._plan, state.best).net.encode())
+        folder.write(run.TEACHER, self._plan.stored_player(state.best).net.encode())
         for name in folder.names("checkpoints"):
             if name != run.checkpoint_name(state.iteration):
                 folder.delete(name)

@@ -3,17 +3,18 @@
 import time
 import uuid
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from pocketzero import UserError
 from pocketzero.actors.cluster import local_cluster
 from pocketzero.arena.nets import encoder_behaviour, game_behaviour
 from pocketzero.conf.compose import to_yaml
-from pocketzero.conf.schema import Run, Search, Shape
+from pocketzero.conf.schema import Run, Search, Student, Teacher
 from pocketzero.pipeline.chart import draw_chart
 from pocketzero.pipeline.distill import finish, reserve
 from pocketzero.pipeline.loop import Loop
-from pocketzero.pipeline.plan import Plan, locate, make_plan, read_state
+from pocketzero.pipeline.plan import Plan
+from pocketzero.pipeline.planning import locate, make_plan, read_state
 from pocketzero.pipeline.progress import Progress
 from pocketzero.pipeline.session import RunClock, locked
 from pocketzero.pipeline.tracking import Tracker
@@ -60,6 +61,8 @@ def _work(
             f"{plan.encoder} with hidden layers {state.hidden}, in {plan.folder.path}. "
             f"Self-play has {cores} cores, and the learner runs on {plan.device}."
         )
+        if plan.origin:
+            display.say(plan.origin.note)
         tracker.mirror(state)
         drawn = time.monotonic()
         loop = Loop(plan, state, cores, clock, display)
@@ -86,18 +89,22 @@ def _open(plan: Plan, state: RunState | None, cores: int) -> RunState:
     state.save(folder)
     folder.write(f"game/{game.name}.hpp", game.header.encode())
     folder.write(f"game/{game.name}.yaml", game.settings.encode())
-    constants = asdict(config.search).items()
+    if plan.origin:
+        state.inherited = state.shards = plan.origin.copy_into(folder)
+        state.save(folder)
+    tuning = replace(game.search, **plan.search)  # type: ignore[arg-type]
     used = replace(
         config,
         game=game.name,
+        from_=config.from_ and config.from_.replace("${", "\\${"),
         encoder=plan.encoder,
         minutes=None if config.iterations else plan.seconds / 60,
         device=plan.device,
         cores=cores,
         run=Run(folder.path.replace("${", "\\${")),
-        teacher=Shape(state.hidden),
-        student=Shape(plan.student_shape(state.hidden)),
-        search=Search(**{k: getattr(game.search, k) if v is None else v for k, v in constants}),
+        teacher=Teacher(state.hidden),
+        student=Student(plan.student_shape(state.hidden), plan.student_encoder),
+        search=Search(tuning.c, tuning.mean, tuning.trust),
         selfplay=replace(config.selfplay, evals=plan.style(cores).evals),
         tracking=replace(config.tracking, uri=None),  # It may hold a password.
     )

@@ -27,6 +27,9 @@ class Folder:
     def has(self, name: str) -> bool:
         return bool(self.system.get_file_info(self.at(name)).type != fs.FileType.NotFound)
 
+    def size(self, name: str) -> int:
+        return int(self.system.get_file_info(self.at(name)).size)
+
     def names(self, subfolder: str = "") -> list[str]:
         """What a subfolder holds, in order and less hidden files, as paths within this folder."""
         found = self.system.get_file_info(fs.FileSelector(self.at(subfolder), allow_not_found=True))

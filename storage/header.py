@@ -1,6 +1,6 @@
 """What every stored file says about itself: its kind, its format version and its game."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from pocketzero import UserError
@@ -28,6 +28,14 @@ class Behaviour:
 
     name: str
     fingerprint: str
+    setups: tuple[str, ...] = ()  # Of the games that a game's fingerprints were taken from.
+
+    @staticmethod
+    def read(facts: dict[str, Any]) -> "Behaviour":
+        return Behaviour(facts["name"], facts["fingerprint"], tuple(facts.get("setups", ())))
+
+    def facts(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value}
 
     def require(self, stored: "Behaviour", what: str, source: str) -> None:
         """Refuse a file that was made for something else. `what` is "game" or "input set"."""

@@ -1,7 +1,7 @@
 """Net files: the integer layers of one or more nets, and what they are for."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -35,7 +35,7 @@ class NetFile:
             net: {name: list(tensor.shape) for name, tensor in layers.items()}
             for net, layers in self.nets.items()
         }
-        facts: dict[str, Any] = {"game": asdict(self.game), "encoder": asdict(self.encoder)}
+        facts: dict[str, Any] = {"game": self.game.facts(), "encoder": self.encoder.facts()}
         header = stamp("net", **facts, shapes=shapes, search=dict(self.search))
         return encode_tensors(header, self._tensors())
 
@@ -46,7 +46,7 @@ class NetFile:
             net: {name: tensors[f"{net}.{name}"] for name in shapes}
             for net, shapes in header["shapes"].items()
         }
-        game, encoder = Behaviour(**header["game"]), Behaviour(**header["encoder"])
+        game, encoder = Behaviour.read(header["game"]), Behaviour.read(header["encoder"])
         return NetFile(game, encoder, nets, header["search"])
 
     def _tensors(self) -> Tensors:

@@ -14,6 +14,7 @@ CHART = "win_rate.png"
 TEACHER = "teacher.safetensors"
 STUDENT = "student.safetensors"
 BOT = "bot.cpp"
+ORIGIN = "origin.safetensors"
 
 
 def net_name(iteration: int) -> str:
@@ -54,9 +55,10 @@ class RunState:
     overrides: list[str]  # The settings that the user gave.
     history: list[dict[str, float]] = field(default_factory=list)  # Iteration n is entry n - 1.
     matches: list[dict[str, float]] = field(default_factory=list)  # Between the run's nets.
-    best: int = 0  # The teacher's iteration. Net 0 is untrained.
+    best: int = 0  # The teacher's iteration. Net 0 is the one the run began with.
     playing: int = 0  # The iteration whose net plays the next games.
     shards: int = 0  # Shards with a lower number have been learned from.
+    inherited: int | None = None  # The shards that `from` gave, once they are all copied.
     bot: str | None = None  # The folder under bots/ that bot.cpp and the student come from.
     finished: list[str] | None = None  # The settings under which the run came to its end.
 
@@ -72,5 +74,5 @@ class RunState:
         facts: dict[str, Any] = folder.read_json(STATE)
         check_stamp(facts, "run", folder.at(STATE))
         del facts["kind"], facts["format"]
-        facts.update({key: Behaviour(**facts[key]) for key in ("game", "encoder")})
+        facts.update({key: Behaviour.read(facts[key]) for key in ("game", "encoder")})
         return RunState(**facts)

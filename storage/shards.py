@@ -1,7 +1,6 @@
 """Shards: Parquet files with one game a row. docs/formats.md describes the columns."""
 
 import json
-from dataclasses import asdict
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -24,7 +23,7 @@ SCHEMA = pa.schema(
 
 
 def write_shard(folder: Folder, name: str, games: pa.Table, game: Behaviour, net_id: str) -> None:
-    header = json.dumps(stamp("shard", game=asdict(game)))
+    header = json.dumps(stamp("shard", game=game.facts()))
     table = games.append_column("net", pa.repeat(net_id, len(games))).cast(SCHEMA)
     # Serialised first: a writer that fails half way leaves a valid but short file.
     sink = pa.BufferOutputStream()
@@ -33,7 +32,8 @@ def write_shard(folder: Folder, name: str, games: pa.Table, game: Behaviour, net
     folder.write(name, sink.getvalue().to_pybytes())
 
 
-def read_shard(folder: Folder, name: str, game: Behaviour) -> pa.Table:
+def read_shard(folder: Folder, name: str) -> tuple[pa.Table, Behaviour]:
+    """Its games, and the rules under which they were played."""
     source, data = folder.at(name), folder.read(name)
     try:
         file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
@@ -42,5 +42,4 @@ def read_shard(folder: Folder, name: str, game: Behaviour) -> pa.Table:
         games = file.read(use_threads=False).cast(SCHEMA)
     except (pa.ArrowException, OSError, ValueError) as error:
         raise UserError(f"{source} is damaged: {error}") from error
-    game.require(Behaviour(**header["game"]), "game", source)
-    return games
+    return games, Behaviour.read(header["game"])

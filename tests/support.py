@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +14,16 @@ from pocketzero.arena.nets import net_player, new_net
 from pocketzero.engine.game import Game, find_game, game_names
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.layers import layer_shapes
+from pocketzero.engine.rules import load_rules
+from pocketzero.export.verify import rounded
+from pocketzero.pipeline.positions import setup_text
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 DATA = TESTS / "data"
 GAMES = game_names()
 ENCODERS = [(name, encoder) for name in GAMES for encoder in find_game(name).encoders]
+BREAKTHROUGH = ROOT / "examples" / "breakthrough"
 COMMAND = [sys.executable, "-m", "pocketzero"]
 # A run that takes seconds, and still goes through every stage.
 TINY = [
@@ -36,6 +41,30 @@ TINY = [
 def records(name):
     with gzip.open(DATA / f"{name}.jsonl.gz", "rt") as file:
         return [json.loads(line) for line in file]
+
+
+def monsters():
+    lines = (DATA / "paper_soccer.monsters.jsonl").read_text().splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def start(name, record):
+    """The first position of a recorded game."""
+    return load_rules(find_game(name)).position(setup=setup_text(record.get("setup")))
+
+
+def positions(game, count=40):
+    """Those before each move of the first recorded games."""
+    for record in records(f"{game.name}.games")[:count]:
+        position = start(game.name, record)
+        for move in record["moves"]:
+            yield position
+            position = position.play(move)
+
+
+def edited(game, old, new):
+    assert old in game.header
+    return replace(game, header=game.header.replace(old, new))
 
 
 def heaps():
@@ -56,6 +85,10 @@ def random_layers(game, encoder, hidden, seed=0):
 def random_player(game, encoder, hidden, seed=0, **settings):
     net = new_net(game, encoder, random_layers(game, encoder, hidden, seed), {})
     return net_player(game, net, "a random net", **settings)
+
+
+def random_bot(game, encoder, hidden, seed=0, limit=100_000):
+    return rounded(random_player(game, encoder, hidden, seed), limit)
 
 
 def run(*words, command=COMMAND, env=None, status=0, **options):

@@ -15,6 +15,7 @@ from pocketzero.arena.players import MctsPlayer, RandomPlayer
 from pocketzero.arena.rating import ratings
 from pocketzero.arena.statistics import SequentialTest, elo, expected_score, interval
 from pocketzero.engine.game import find_game
+from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import load_rules
 from support import GAMES, heaps, random_player
@@ -65,7 +66,8 @@ def test_openings_are_seeded_and_lead_to_different_positions(name):
     rules = load_rules(find_game(name))
     first, again, other = (list(islice(openings(rules, seed), 500)) for seed in (1, 1, 2))
     assert first == again != other
-    boards = {tuple(rules.position(opening.moves).prompt()[:8]) for opening in first}
+    inputs = load_inputs(rules.game, next(iter(rules.game.encoders)))
+    boards = {tuple(inputs.active(rules.position(o.moves, o.setup))) for o in first}
     assert len(boards) > 490
 
 
@@ -108,3 +110,11 @@ def test_a_broken_program_forfeits_and_leaves_nothing_behind(script, reason, tmp
     time.sleep(0.1)
     running = (process.info["cmdline"] or [] for process in psutil.process_iter(["cmdline"]))
     assert not any(str(tmp_path) in words for words in running)
+
+
+def test_paired_games_share_a_deal():
+    game = find_game("onitama")
+    match = Match(game, RandomPlayer(game), RandomPlayer(game), Limit())
+    pairs = play_match(match, 40, 1, on_threads(1)).pairs
+    assert all(first.setup == second.setup for first, second in pairs)
+    assert len({first.setup for first, _ in pairs}) == 20

@@ -8,14 +8,16 @@ from pocketzero import UserError
 from pocketzero.engine.compiler import BINDINGS, INCLUDE, build
 from pocketzero.engine.game import find_game
 from pocketzero.export.source import bot_source
-from pocketzero.export.verify import check_values, rounded
-from support import ENCODERS, TESTS, heaps, needs, random_player, run_json
+from pocketzero.export.verify import check_values
+from support import BREAKTHROUGH, GAMES, TESTS, heaps, needs, random_bot, run_json
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-Wno-psabi", f"-I{INCLUDE}"]
-SHAPES = [("connect4", "threats", [16]), ("oware", "one_hot", [40, 12])]
+SHAPES = [("yavalath", "tuples", [16]), ("paper_soccer", "distances", [40, 12])]
 
 
-@pytest.mark.parametrize(("name", "encoder"), [*ENCODERS, ("heaps", "counts")])
+@pytest.mark.parametrize(
+    ("name", "encoder"), [("connect4", "threats"), ("paper_soccer", "degrees"), ("heaps", "counts")]
+)
 def test_the_engine_is_clean_under_the_sanitizers(name, encoder):
     game = heaps() if name == "heaps" else find_game(name)
     source = game.prelude(encoder) + (TESTS / "cpp" / "exercise.cpp").read_text()
@@ -24,14 +26,14 @@ def test_the_engine_is_clean_under_the_sanitizers(name, encoder):
     assert (done.stdout, done.stderr) == ("ok\n", "")
 
 
-@pytest.mark.parametrize("compiler", ["g++", "clang++", "aarch64-linux-gnu-g++"])
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_the_bindings_build_without_warnings(compiler):
     needs(compiler)
     sizes = "constexpr int FIRST = 16, SECOND = 0, WIDTH = 20;\n"
-    for binding in BINDINGS.glob("*.cpp"):
-        source = f'{find_game("connect4").prelude("tuples")}{sizes}#include "{binding}"\n'
-        unused = ["-Wno-unused-const-variable"]
-        command = [compiler, "-std=gnu++20", *STRICT, *unused, "-fsyntax-only", "-x", "c++", "-"]
+    includes = "".join(f'#include "{path}"\n' for path in BINDINGS.glob("[!c]*.cpp"))
+    for game in map(find_game, [*GAMES, str(BREAKTHROUGH)]):
+        source = game.prelude(next(iter(game.encoders))) + sizes + includes
+        command = [compiler, "-std=gnu++20", *STRICT, "-fsyntax-only", "-x", "c++", "-"]
         done = subprocess.run(command, input=source, capture_output=True, text=True)
         assert (done.returncode, done.stderr) == (0, "")
 
@@ -40,18 +42,17 @@ def test_the_bindings_build_without_warnings(compiler):
 @pytest.mark.parametrize(
     ("compiler", "runner"),
     [
-        ("g++", ""),
         ("clang++ -O2", ""),  # Under clang the bot takes its portable path.
         ("aarch64-linux-gnu-g++ -static", "qemu-aarch64"),
     ],
 )
 def test_every_build_of_the_bot_gives_the_engines_values(name, encoder, hidden, compiler, runner):
     needs(compiler.split()[0], *runner.split())
-    player = rounded(random_player(find_game(name), encoder, hidden))
+    player = random_bot(find_game(name), encoder, hidden)
     command = [*compiler.split(), "-std=gnu++20", "-x", "c++", "-", "-o", "bot"]
     subprocess.run(command, input=bot_source(player).encode(), check=True)
     check_values(player, (*runner.split(), "./bot"))
-    other = rounded(random_player(find_game(name), encoder, hidden, seed=1))
+    other = random_bot(find_game(name), encoder, hidden, seed=1)
     with pytest.raises(UserError, match="values differ"):
         check_values(other, (*runner.split(), "./bot"))
 

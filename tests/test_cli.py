@@ -11,7 +11,7 @@ from pocketzero import UserError
 from pocketzero.arena.lookup import MODELS
 from pocketzero.conf.compose import SETTINGS, configure, merge
 from pocketzero.pipeline.cli import main
-from support import DATA, ROOT, run
+from support import DATA, GAMES, ROOT, run
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def call(capsys):
 
 
 def test_games_perft_and_inputs(call):
-    assert [game["game"] for game in call("games")] == ["connect4", "oware"]
+    assert [game["game"] for game in call("games")] == GAMES
     assert call("perft", "Connect4", "--depth", 3) == [{"leaves": [9, 90, 810]}]
     (start,) = call("inputs", "oware", "one_hot")
     assert start == {"size": 364, "active": [*range(4, 312, 26), 312, 338]}
@@ -42,13 +42,18 @@ def test_analyse(call):
     assert len(call("analyse", "connect4", "--positions", solved, "--evals", 10)) == 200
 
 
-@pytest.mark.parametrize("game", ["connect4", "oware"])
+@pytest.mark.parametrize("game", GAMES)
 def test_the_shipped_nets_play_well(call, game):
     for player in ("teacher", "student"):
         (result,) = call("match", game, player, "mcts", "--games", 40, "--evals", 100)
         assert result["games"] == result["wins"] + result["draws"] + result["losses"] == 40
         assert 0 < result["elo_low"] < result["elo"] <= result["elo_high"]
         assert result["distinct_games"] == 40
+
+
+def test_a_setup_is_read_in_any_order(call):
+    setup = '{"seat0": [12, 6], "seat1": [8, 11], "centre": 7}'
+    assert call("perft", "onitama", "--depth", 2, "--setup", setup) == [{"leaves": [9, 108]}]
 
 
 def test_bench(call):
@@ -70,8 +75,8 @@ def test_a_positions_file_as_windows_saves_it(call):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("train game=chess", "no game 'chess'. Choose from: connect4, oware"),
-        ("train minutes=1", "game=NAME. Choose from: connect4, oware"),
+        ("train game=chess", "no game 'chess'. Choose from: connect4, "),
+        ("train minutes=1", "game=NAME. Choose from: connect4, "),
         ("train game=oware minuts=1", "Did you mean minutes?"),
         ("train game=oware +typo=1", "no setting 'typo'"),
         ("train game=oware gate.game=1", "Choose from: gate.games, gate.evals"),
@@ -89,6 +94,14 @@ def test_a_positions_file_as_windows_saves_it(call):
         ("train game=oware reference=cmd:false", "cannot play oware. It ended without an answer"),
         ("train game=oware export.limit=5000", "The smallest needs"),
         ("train game=oware run.dir=.", "is not empty, and holds no run"),
+        ("train game=oware student.encoder=x", "no input set 'x'"),
+        ("train game=oware from=nowhere", "from=nowhere is not a run folder, a net file"),
+        (f"train game=connect4 from={MODELS}/oware/student.safetensors", "is for the game oware"),
+        ("new-game oware", "is a built-in game"),
+        ("new-game a/b", "cannot name a game"),
+        ("perft onitama --depth 1 --positions bad.jsonl", "line 1: onitama needs a setup. One is"),
+        ("perft onitama --depth 1 --setup 12345", "has no setup '12345'"),
+        ("perft oware --depth 1 --setup x", "It takes none"),
         ("distill run.dir=nowhere", "holds no trained teacher"),
         ("analyse connect4 --moves 4 4 STEAL", "Move 3, 'STEAL', is illegal. Legal moves: "),
         ("analyse connect4 --moves 3 0 3 0 3 0 3 0", "The game is over"),

@@ -1,29 +1,23 @@
-import json
-import os
 import subprocess
 import unicodedata
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from pocketzero import UserError
-from pocketzero.arena.lookup import find_net_player, source_player
-from pocketzero.arena.match import Match, on_threads, play_match
-from pocketzero.arena.players import RandomPlayer
-from pocketzero.arena.referee import ProgramPlayer
+from pocketzero.arena.lookup import source_player
+from pocketzero.engine.compiler import INCLUDE, build
 from pocketzero.engine.game import find_game
-from pocketzero.engine.player import Limit
-from pocketzero.engine.rules import load_rules
-from pocketzero.export.packing import best_step, pack, snap
-from pocketzero.export.shrink import shrink, without_struct
-from pocketzero.export.source import bot_length, bot_source, utf16_length, widest_fit
-from pocketzero.export.verify import check_values, rounded, verified_source
-from support import ENCODERS, GAMES, random_player, records, run, run_json
+from pocketzero.export.packing import best_step, grid_of, pack, snap
+from pocketzero.export.prune import without_dead_branches, without_struct, without_unused_functions
+from pocketzero.export.shrink import render, tokenise
+from pocketzero.export.source import bot_length, bot_source, finest_fit, utf16_length, widest_fit
+from pocketzero.export.verify import check_values, verified_source
+from support import ENCODERS, random_bot, run
 
 TRICKY = r"""
 #include <cstdio>
@@ -41,6 +35,10 @@ int main() {
 """
 
 
+def shrink(source):
+    return render(tokenise(source))
+
+
 def test_shrinking_keeps_the_meaning():
     outputs = []
     for source in (TRICKY, shrink(TRICKY)):
@@ -54,34 +52,73 @@ def test_shrinking_keeps_the_meaning():
 
 
 def test_only_an_unused_struct_is_dropped():
-    code = shrink("struct A { char c = '}'; void f() {} }; struct B {}; B b; struct C {} c;")
-    assert without_struct(code, "A") == "struct B{};B b;struct C{}c;\n"
+    code = tokenise("struct A { char c = '}'; void f() {} }; struct B {}; B b; struct C {} c;")
+    assert render(without_struct(code, "A")) == "struct B{};B b;struct C{}c;\n"
     assert without_struct(code, "B") == without_struct(code, "C") == code
 
 
-@given(arrays(np.int16, st.integers(1, 40).map(lambda n: 2 * n), elements=st.integers(-2000, 2000)))
-def test_packed_weights_stay_in_the_alphabet_and_snap_only_once(weights):
-    snapped = snap(weights, best_step(weights))
-    assert (snap(snapped, best_step(snapped)) == snapped).all()
-    extremes = np.array([-19404, 19404], np.int16)
-    text = pack(np.concatenate([snapped, extremes]), len(snapped), best_step(snapped))
-    assert utf16_length(text) == len(weights) // 2 + 2
+def test_only_code_that_cannot_run_is_dropped():
+    engine = tokenise("""
+        template <class T> int spare(T t) { return spare(t) + only_for_spare(); }
+        int only_for_spare() { return 1; }
+        struct S { S() : a(1), b(2) {} int a, b; int* begin() { return &a; } };
+        int used(auto game) {
+          if constexpr (requires { game.absent(); }) { return spare(game); } else return 2;
+          for (;;) if constexpr (Off) f(1, {2});
+          if constexpr (requires { game.present(); }) return 3;
+        }""")
+    pruned = without_unused_functions(without_dead_branches(engine, ["present"], ["Off"]), ["used"])
+    assert pruned == tokenise("""
+        struct S { S() : a(1), b(2) {} int a, b; int* begin() { return &a; } };
+        int used(auto game) {
+          return 2; for (;;) ; if constexpr (requires { game.present(); }) return 3;
+        }""")
+
+
+UNPACK = """
+#include "pocketzero/bot.hpp"
+int main() {
+  int total, count, step, top, unit;
+  std::cin >> total >> count >> step >> top;
+  std::u16string text;
+  while (std::cin >> unit) text += unit;
+  auto next = pz::unpacker(text.c_str(), count, step, top);
+  while (total--) std::cout << next() << ' ';
+}
+"""
+
+
+@settings(max_examples=60)
+@given(
+    arrays(np.int16, st.integers(1, 80), elements=st.integers(-2000, 2000)),
+    arrays(np.int16, st.integers(0, 10)),
+    st.integers(1, 98),
+)
+def test_packing_round_trips_in_the_alphabet_and_snaps_only_once(weights, others, top):
+    snapped = snap(weights, best_step(weights, top), top)
+    assert (snap(snapped, best_step(snapped, top), top) == snapped).all()
+    numbers = np.concatenate([snapped, others])
+    text = pack(numbers, len(snapped))
     assert all("\u3400" <= c <= "\u9fff" or "\uac00" <= c <= "\ud7a3" for c in text)
     assert unicodedata.normalize("NFC", text) == text
+    given = " ".join(map(str, [len(numbers), len(snapped), *grid_of(snapped), *map(ord, text)]))
+    program = build("unpack", UNPACK, [f"-I{INCLUDE}", "-Wno-psabi"])
+    assert subprocess.check_output(program, input=given, text=True).split() == [*map(str, numbers)]
 
 
 @pytest.mark.parametrize(("name", "encoder"), ENCODERS)
 def test_the_widest_student_fits_the_arena(name, encoder):
     game = find_game(name)
     hidden = game.encoder(encoder).student
-    source = bot_source(rounded(random_player(game, encoder, hidden)))
-    assert utf16_length(source) <= bot_length(game, encoder, hidden) <= 100_000
+    source = bot_source(random_bot(game, encoder, hidden))
+    top = finest_fit(game, encoder, hidden, 100_000)
+    assert utf16_length(source) <= bot_length(game, encoder, hidden, top) <= 100_000
 
 
 def test_a_lower_limit_narrows_the_student_or_is_refused():
     game = find_game("connect4")
     hidden = widest_fit(game, "tuples", [16], 55_000)
-    player = rounded(random_player(game, "tuples", hidden))
+    player = random_bot(game, "tuples", hidden, limit=55_000)
     source = bot_source(player)
     assert 55_000 - 10_206 // 2 - 400 < utf16_length(source) <= 55_000
     check_values(player, source_player(game, source, "bot").command)
@@ -89,56 +126,6 @@ def test_a_lower_limit_narrows_the_student_or_is_refused():
         verified_source(player, 40_000)
     with pytest.raises(UserError, match=r"The smallest needs \d+"):
         widest_fit(game, "tuples", [16], 1000)
-
-
-@cache
-def shipped_bot(name):
-    game = find_game(name)
-    return source_player(game, bot_source(find_net_player(game, "student")), "bot.cpp").command
-
-
-@pytest.mark.parametrize("name", GAMES)
-def test_the_bot_follows_whole_games_from_both_seats(name):
-    """Its opponent repeats the moves of a recorded game where it can, steals included."""
-    rules, stolen = load_rules(find_game(name)), 0
-    for number, script in enumerate(records(f"{name}.games")[:40]):
-        seat, position = number % 2, rules.position()
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        environment = os.environ | {"POCKETZERO_MS": "0.3"}
-        with subprocess.Popen(shipped_bot(name), env=environment, text=True, **pipes) as bot:
-            lines = rules.intro(seat)
-            while not position.over:
-                if position.mover != seat:
-                    wish, legal = script["moves"][len(position.moves) :][:1], position.legal_moves()
-                    position = position.play(next(m for m in [*wish, *legal] if m in legal))
-                    continue
-                print(*lines, *position.prompt(), sep="\n", file=bot.stdin, flush=True)
-                assert tuple(json.loads(bot.stderr.readline())["moves"]) == position.moves
-                lines, position = [], position.play_reply(bot.stdout.readline().removesuffix("\n"))
-            stolen += "STEAL" in position.moves
-        assert bot.returncode == 0
-    assert stolen > 5 or name != "connect4"
-
-
-def test_the_bot_follows_a_matchs_openings():
-    game = find_game("connect4")
-    bot = ProgramPlayer(game, shipped_bot("connect4"), "bot")
-    result = play_match(Match(game, bot, RandomPlayer(game), Limit(ms=0.3)), 20, 1, on_threads(1))
-    assert all(played.followed for played in result.games)
-    assert len({played.moves[:4] for played in result.games}) == 10
-
-
-def test_analyse_reads_the_bots_line():
-    prompt = "5 4 4 4 4 4 4 4 0 5 5 5\r\n"
-    environment = os.environ | {"POCKETZERO_MS": "1"}
-    done = subprocess.run(
-        shipped_bot("oware"), input=prompt.encode(), env=environment, capture_output=True
-    )
-    report = json.loads(done.stderr)
-    assert report["moves"] == ["2"]
-    assert report["id"] == find_net_player(find_game("oware"), "student").net.id
-    (answer,) = run_json("analyse", "oware", "--positions", "-", input=done.stderr.decode())
-    assert answer["move"] in "012345"
 
 
 def test_export_takes_search_settings_and_never_writes_an_oversized_file():

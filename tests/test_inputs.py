@@ -1,14 +1,15 @@
 from collections import Counter, defaultdict
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from pitch import EDGES, POINTS, Pitch
+from pocketzero.arena.nets import game_behaviour, require_rules
 from pocketzero.engine.fingerprint import inputs_fingerprint, rules_fingerprint
 from pocketzero.engine.game import find_game
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.rules import load_rules
-from support import heaps, records
+from support import ENCODERS, edited, heaps, positions
 
 CONNECT4, OWARE = find_game("connect4"), find_game("oware")
 LINES = [
@@ -18,14 +19,6 @@ LINES = [
     for column in range(9)
     if 0 <= column + 3 * right < 9
 ]
-
-
-def positions(game, count=40):
-    for record in records(f"{game.name}.games")[:count]:
-        position = load_rules(game).position()
-        for move in record["moves"]:
-            yield position
-            position = position.play(move)
 
 
 def board(position, digits):
@@ -85,41 +78,159 @@ def test_an_input_with_a_count_is_repeated():
     assert load_inputs(heaps(), "counts").active(position) == [0, 0, 2, 2, 2]
 
 
-@pytest.mark.parametrize("encoder", CONNECT4.encoders)
-def test_the_mirror_is_the_mirrored_game_and_permutes_the_inputs(encoder):
-    rules, inputs = load_rules(CONNECT4), load_inputs(CONNECT4, encoder)
-    plain = list(positions(CONNECT4))
-    flipped = [
-        rules.position(m if m == "STEAL" else str(8 - int(m)) for m in p.moves) for p in plain
-    ]
-    imaged = inputs.encode(rules.stack(plain), np.ones(len(plain), np.uint8))
-    for actual, expected in zip(imaged, inputs.encode(rules.stack(flipped)), strict=True):
-        assert (actual == expected).all()
+def test_scalars_are_the_counts():
+    counts, one_hot = load_inputs(OWARE, "scalars"), load_inputs(OWARE, "one_hot")
+    assert counts.size == 14
+    for position in positions(OWARE):
+        seeds = Counter(counts.active(position))
+        assert [26 * slot + min(seeds[slot], 25) for slot in range(14)] == one_hot.active(position)
 
-    def where_each_input_is_active(active):
+
+def test_connect4s_cells_and_dead_discs():
+    def dead(cells):
+        alive = {
+            cell
+            for line in LINES
+            for cell in line
+            if {cells[other] for other in line} <= {"0", cells[cell]}
+        }
+        return {cell for cell in cells if cells[cell] != "0"} - alive
+
+    # The worked example of the input set's author.
+    rows = [
+        "211221.11",
+        "122122.22",
+        "112211.21",
+        "221112.12",
+        "211221.11",
+        "122112.22",
+        "212212111",
+    ]
+    marks = [
+        "xxxxx1.11",
+        "xxxx22.22",
+        "xxxxx1.xx",
+        "xxxx12.xx",
+        "xxxx21.11",
+        "xxxxx2.22",
+        "xxxxxx11x",
+    ]
+    example = {(r, c): rows[6 - r][c].replace(".", "0") for r in range(7) for c in range(9)}
+    assert dead(example) == {(r, c) for r, c in example if marks[6 - r][c] == "x"}
+
+    plain, marked = load_inputs(CONNECT4, "cells"), load_inputs(CONNECT4, "dead_discs")
+    assert (plain.size, marked.size) == (126, 189)
+    for position in positions(CONNECT4, 15):
+        cells = board(position, "012")
+        kinds = {cell: int(digit) - 1 for cell, digit in cells.items() if digit != "0"}
+        for inputs, kind_of in ((plain, kinds), (marked, kinds | dict.fromkeys(dead(cells), 2))):
+            assert inputs.active(position) == sorted(
+                63 * k + 9 * r + c for (r, c), k in kind_of.items()
+            )
+
+
+def test_yavalaths_inputs_follow_their_definitions():
+    game = find_game("yavalath")
+    tuples, plain = load_inputs(game, "tuples"), load_inputs(game, "cells")
+    places = [(x + max(0, y - 4), y) for y in range(9) for x in range(9 - abs(y - 4))]
+    lines = [
+        [(u + k * du, y + k * dy) for k in range(4)]
+        for du, dy in ((1, 0), (0, 1), (1, 1))
+        for u, y in places
+        if (u + 3 * du, y + 3 * dy) in places
+    ]
+    assert (tuples.size, plain.size, len(lines)) == (8262, 122, 102)
+    for position in positions(game):
+        seats = str.maketrans("12", "21" if position.mover else "12")
+        digits = "".join(position.prompt()[1:10]).translate(seats)
+        assert tuples.active(position) == line_inputs(dict(zip(places, digits, strict=True)), lines)
+        stones = (61 * (int(digit) - 1) + cell for cell, digit in enumerate(digits) if digit != "0")
+        assert plain.active(position) == sorted(stones)
+
+
+def test_onitamas_inputs_follow_their_definitions():
+    game = find_game("onitama")
+    attacks, cards = load_inputs(game, "attacks"), load_inputs(game, "cards")
+    possible = [
+        (square, code)
+        for square in range(25)
+        for code in range(160)
+        if (code % 5, code // 10 % 2) != (2, 1) and (code % 5, code // 40 % 2) != (4, 1)
+        if (code % 5, square) not in ((2, 22), (4, 2))
+    ]
+    numbers = {pair: number for number, pair in enumerate(possible)}
+    assert attacks.size == len(possible) == 3168
+    for position in positions(game, 20):
+        lines, sign = position.prompt(), 1 - 2 * position.mover
+        letters = "".join(lines[4::-1])[::sign]
+        pieces = [(".bBwW" if position.mover else ".wWbB").index(letter) for letter in letters]
+        codes, plain = list(pieces), [25 * (p - 1) + at for at, p in enumerate(pieces) if p]
+        attacked = set()
+        for owner, card, *steps in (map(int, line.split()) for line in lines[5:10]):
+            place = 2 if owner < 0 else owner ^ position.mover
+            plain.append(100 + 16 * place + card)
+            weights = ({1: 5, 2: 10}, {3: 20, 4: 40}, {1: 80, 2: 80})[place]
+            for at, piece in enumerate(pieces):
+                for dx, dy in zip(steps[::2], steps[1::2], strict=True):
+                    x, y = at % 5 + sign * dx, at // 5 + sign * dy
+                    if piece in weights and (dx or dy) and 0 <= x < 5 and 0 <= y < 5:
+                        attacked.add((5 * y + x, weights[piece]))
+        for square, weight in attacked:
+            codes[square] += weight
+        assert attacks.active(position) == [numbers[pair] for pair in enumerate(codes)]
+        assert cards.active(position) == sorted(plain)
+
+
+def test_paper_soccers_inputs_equal_a_plain_search():
+    game = find_game("paper_soccer")
+    sets = [load_inputs(game, name) for name in ("distances", "degrees", "edges")]
+    assert [inputs.size for inputs in sets] == [1156, 7036, 421]
+    for position in positions(game, 12):
+        field = Pitch(position.moves, turned=position.mover)
+        edges = [number for number, edge in enumerate(EDGES) if edge in field.drawn]
+        far, free = field.distances(), [max(0, len(field.exits(point)) - 1) for point in POINTS]
+        expected = [
+            [316 + 8 * n + far[point] for n, point in enumerate(POINTS)],
+            [316 + 64 * n + 8 * far[point] + free[n] for n, point in enumerate(POINTS)],
+            [316 + POINTS.index(field.ball)],
+        ]
+        assert [inputs.active(position) for inputs in sets] == [edges + more for more in expected]
+
+
+@pytest.mark.parametrize(("name", "encoder"), [pair for pair in ENCODERS if pair[0] != "oware"])
+def test_each_symmetry_permutes_the_inputs(name, encoder):
+    game = find_game(name)
+    inputs, states = load_inputs(game, encoder), load_rules(game).stack(positions(game, 10))
+
+    def where_each_input_is_active(symmetry):
         seen = defaultdict(list)
+        active = inputs.encode(states, np.full(len(states), symmetry, np.uint8))[0]
         for number, row in enumerate(active.tolist()):
             for index in row:
                 seen[index].append(number)
-        return sorted(seen.values())
+        return seen
 
-    original = inputs.encode(rules.stack(plain))[0]
-    assert where_each_input_is_active(original) == where_each_input_is_active(imaged[0])
-
-
-def edited(game, old, new):
-    assert old in game.header
-    return replace(game, header=game.header.replace(old, new))
+    images = [where_each_input_is_active(symmetry) for symmetry in range(inputs.symmetries)]
+    assert len(images) == (12 if name == "yavalath" else 2)
+    for number, image in enumerate(images):
+        assert sorted(image.values()) == sorted(images[0].values())
+        assert image not in images[:number]
 
 
 def test_fingerprints_see_behaviour_and_nothing_else():
     def prints(game):
-        return rules_fingerprint(game), inputs_fingerprint(game, "one_hot")
+        return rules_fingerprint(game, ()), inputs_fingerprint(game, "one_hot", ())
 
     rules, inputs = prints(OWARE)
     backwards = "std::reverse(list.items, list.items + list.count); return list;"
     assert prints(edited(OWARE, "return list;", backwards)) == (rules, inputs)
-    assert rules_fingerprint(edited(OWARE, "++ply == 200", "++ply == 202")) != rules
+    assert rules_fingerprint(edited(OWARE, "++ply == 200", "++ply == 202"), ()) != rules
     other_inputs = prints(edited(OWARE, "(game.own_score, 25)", "(game.own_score, 20)"))
     assert other_inputs[0] == rules
     assert other_inputs[1] != inputs
+
+
+def test_a_new_way_of_dealing_keeps_stored_files_valid():
+    game = edited(heaps(), "random.below(7)", "random.below(6)")
+    assert game_behaviour(game) != game_behaviour(heaps())
+    require_rules(game, game_behaviour(heaps()), "the net")

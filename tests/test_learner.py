@@ -10,25 +10,25 @@ from hypothesis import strategies as st
 from pocketzero import UserError
 from pocketzero.arena.nets import game_behaviour
 from pocketzero.conf.schema import Learner
-from pocketzero.engine.fingerprint import fixed_games
+from pocketzero.engine.fingerprint import fixed_positions
 from pocketzero.engine.game import find_game
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.layers import VALUE_SCALE, flatten, layer_shapes
 from pocketzero.engine.network import Network, SelfPlayStyle
 from pocketzero.engine.rules import load_rules
-from pocketzero.export.packing import TOP_LEVEL, best_step, packable
+from pocketzero.export.packing import best_step, packable
 from pocketzero.learner.model import NativeRowSums, embedding_row_sums, initial_weights, logits
 from pocketzero.learner.quantise import bounds, to_floats, to_integers
 from pocketzero.learner.recipe import Recipe
 from pocketzero.learner.replay import Replay
-from pocketzero.learner.student import train_student
+from pocketzero.learner.student import Lesson, train_student
 from pocketzero.learner.targets import examples
 from pocketzero.learner.teacher import TeacherLearner
 from pocketzero.learner.trainer import loss
 from pocketzero.learner.window import Window
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.shards import SCHEMA, write_shard
-from support import heaps, random_layers, random_player
+from support import edited, heaps, random_layers, random_player
 
 CONNECT4, OWARE = find_game("connect4"), find_game("oware")
 RECIPE = Recipe(**asdict(Learner(batch=512, window_megabytes=16)))
@@ -36,7 +36,7 @@ STYLE = SelfPlayStyle(evals=50, opening_plies=6, temperature=0.05, side_games=0.
 
 
 def sample_states(game):
-    return load_rules(game).stack(p for p in fixed_games(game)[0] if not p.over)
+    return load_rules(game).stack(p for p in fixed_positions(game) if not p.over)
 
 
 def write_games(game, encoder, count, positions):
@@ -170,8 +170,10 @@ def test_the_teacher_learns_and_a_checkpoint_continues_exactly():
         assert (tensor == learners[1].layers()[name]).all()
 
 
-@pytest.mark.parametrize("hidden", [[12], [12, 8]])
-def test_a_student_follows_its_teacher_and_packs_exactly(hidden):
+@pytest.mark.parametrize(
+    ("encoder", "hidden"), [("one_hot", [12]), ("one_hot", [12, 8]), ("scalars", [16])]
+)
+def test_a_student_follows_its_teacher_and_packs_exactly(encoder, hidden):
     folder, shards = write_games(OWARE, "one_hot", 1, 40_000)
     inputs, states = load_inputs(OWARE, "one_hot"), sample_states(OWARE)
     learner = TeacherLearner(inputs, [16], folder, RECIPE, "cpu", 1)
@@ -180,10 +182,33 @@ def test_a_student_follows_its_teacher_and_packs_exactly(hidden):
     replay.recall(shards)
 
     def grid(layers):
-        return best_step(layers["input_weight"]) + 1, TOP_LEVEL
+        return best_step(layers["input_weight"], 98) + 1, 98
 
-    teacher = learner.layers()
-    student = train_student(inputs, teacher, hidden, replay.window, RECIPE, grid, "cpu", 1, 400)
-    assert (packable(student)["input_weight"] == student["input_weight"]).all()
-    values = [Network(inputs, layers).values(states) for layers in (teacher, student)]
+    teacher = Network(inputs, learner.layers())
+    lesson, inputs = (
+        Lesson(teacher, replay.window, RECIPE, "cpu", 1, 400),
+        load_inputs(OWARE, encoder),
+    )
+    student = train_student(inputs, hidden, lesson, grid)
+    assert (packable(student, 98)["input_weight"] == student["input_weight"]).all()
+    values = [network.values(states) for network in (teacher, Network(inputs, student))]
     assert np.corrcoef(*values)[0, 1] > 0.9
+
+
+@pytest.mark.parametrize(("old", "new"), [([16], [40]), ([12, 8], [40, 12])])
+def test_a_wider_net_starts_with_exactly_the_old_values_and_uses_its_new_units(old, new):
+    folder, shards = write_games(OWARE, "one_hot", 1, 10_000)
+    inputs, states = load_inputs(OWARE, "one_hot"), sample_states(OWARE)
+    teacher = Network(inputs, random_layers(OWARE, "one_hot", old))
+    learner = TeacherLearner(inputs, new, folder, RECIPE, "cpu", 1)
+    learner.adopt(teacher, [], 0, 0)
+    assert (Network(inputs, learner.layers()).values(states) == teacher.values(states)).all()
+    learner.learn(shards, 0)
+    assert learner.layers()["output_weight"][:, old[-1] :].any()
+
+
+def test_games_under_other_rules_are_not_learned():
+    folder, shards = write_games(heaps(), "counts", 1, 100)
+    replay = Replay(edited(heaps(), "last_heap == 2", "last_heap == 1"), folder, 1, 0.5)
+    with pytest.raises(UserError, match=r"The rules of heaps changed after .*0\.parquet"):
+        replay.recall(shards)

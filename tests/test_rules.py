@@ -1,23 +1,24 @@
 import json
 import random
+from functools import reduce
 
 import pyspiel
 import pytest
 
 from pocketzero.engine.game import find_game
-from pocketzero.engine.rules import IllegalMove, load_rules
-from support import DATA, GAMES, records
+from pocketzero.engine.rules import IllegalMove, Position, load_rules
+from support import DATA, GAMES, monsters, records, start
 
 
 @pytest.mark.parametrize("name", GAMES)
 def test_recorded_games(name):
-    rules, games = load_rules(find_game(name)), records(f"{name}.games")
+    games = records(f"{name}.games")
     assert len(games) == 400
     for game in games:
-        position = rules.position()
+        position = start(name, game)
         for move, count in zip(game["moves"], game["legal_counts"], strict=True):
             assert position.result is None
-            assert len(position.legal_moves()) == count
+            assert count is None or position.perft(1) == [count]
             position = position.play(move)
         assert position.result == game["result"]
         assert position.legal_moves() == []
@@ -28,19 +29,30 @@ def test_the_referees_input(name):
     rules = load_rules(find_game(name))
     for game in records(f"{name}.transcripts"):
         assert [rules.intro(0), rules.intro(1)] == game["init"]
-        position = rules.position()
+        position = start(name, game)
         for turn in game["turns"]:
             assert (position.mover, position.prompt()) == (turn["seat"], turn["input"])
-            assert sorted(position.legal_moves()) == sorted(turn["legal"])
+            if name != "paper_soccer":
+                assert sorted(position.legal_moves()) == sorted(turn["legal"])
             position = position.play_reply(turn["output"])
-        assert position.over
+        assert position.result == game["result"]
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", sorted(set(GAMES) - {"paper_soccer"}))
 def test_perft(name):
-    rules, cases = load_rules(find_game(name)), json.loads((DATA / "perft.json").read_text())[name]
+    cases = json.loads((DATA / "perft.json").read_text())[name]
     for case in cases["start"] + cases["midgame"]:
-        assert rules.position(case["moves"]).perft(len(case["leaves"])) == case["leaves"]
+        position = reduce(Position.play, case["moves"], start(name, case))
+        assert position.perft(len(case["leaves"])) == case["leaves"]
+
+
+def test_paper_soccers_perft():
+    rules = load_rules(find_game("paper_soccer"))
+    facts = json.loads((DATA / "paper_soccer.perft.json").read_text())
+    for case in [facts, *facts["positions"]]:
+        assert rules.position(case.get("moves", [])).perft(len(case["counts"])) == case["counts"]
+    for case in monsters():
+        assert rules.position(case["moves"]).perft(1) == [case["distinct_turns"]]
 
 
 @pytest.mark.parametrize(
@@ -57,10 +69,25 @@ def test_perft(name):
         ("oware", "3 ", None),
         ("oware", "3 a message", None),
         ("oware", "7", None),
+        ("yavalath", "4 4", "4 4"),
+        ("yavalath", "8 4 a message", "8 4"),
+        ("yavalath", "5 0", None),
+        ("yavalath", "4  4", None),
+        ("onitama", "2 a5b4", None),
+        ("onitama", "1 a5a4", "1 A5A4"),
+        ("onitama", "1 A5A4 a message", "1 A5A4"),
+        ("onitama", "1 A5A4 ", None),
+        ("onitama", "1 PASS", None),
+        ("paper_soccer", "3", "3"),
+        ("paper_soccer", "3 ", None),
+        ("paper_soccer", "4", None),
+        ("paper_soccer", "33", None),
+        ("paper_soccer", "", None),
     ],
 )
 def test_replies_are_read_as_the_arena_reads_them(name, line, move):
-    position = load_rules(find_game(name)).position(["4"])
+    first = {"yavalath": "4 4", "onitama": "2 D1C2", "paper_soccer": "0"}.get(name, "4")
+    position = start(name, records(f"{name}.games")[0]).play(first)
     if move:
         assert position.play_reply(line).moves[-1] == move
     else:

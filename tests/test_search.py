@@ -1,14 +1,16 @@
 import itertools
-from functools import cache
+import random
+from functools import cache, reduce
 
 import pytest
 
+from pitch import Pitch
 from pocketzero.arena.match import Match, on_threads, play_match
 from pocketzero.arena.players import MctsPlayer, RandomPlayer
 from pocketzero.engine.game import find_game
 from pocketzero.engine.player import Limit
-from pocketzero.engine.rules import load_rules
-from support import GAMES, heaps, random_player, records
+from pocketzero.engine.rules import Position, load_rules
+from support import GAMES, heaps, monsters, positions, random_player, records
 
 CONNECT4, OWARE = find_game("connect4"), find_game("oware")
 
@@ -113,3 +115,47 @@ def test_mcts_beats_random(name):
     game = find_game(name)
     match = Match(game, MctsPlayer(game, game.mcts_c), RandomPlayer(game), Limit(evals=100))
     assert play_match(match, 40, 1, on_threads(2)).score > 0.85
+
+
+@pytest.mark.parametrize("kind", ["net", "mcts"])
+def test_yavalaths_runs_of_threats_are_seen_at_once_and_really_win(kind):
+    """A proof after one expansion is played out against every defence that delays the loss."""
+    game, lengths = find_game("yavalath"), []
+
+    def plies_to_win(position):
+        thought = think(searcher(game, kind), position, 1)
+        assert (thought.proven, thought.value) == (True, 1)
+        if (position := position.play(thought.move)).over:
+            return 1
+        replies = [position.play(move) for move in position.legal_moves()]
+        assert all(reply.result == 1 - 2 * reply.mover for reply in replies if reply.over)
+        return 2 + max((plies_to_win(reply) for reply in replies if not reply.over), default=-1)
+
+    for position in positions(game, 25):
+        thought = think(searcher(game, kind), position, 0)
+        if thought.proven and thought.value == 1:
+            lengths.append(plies_to_win(position))
+    assert len(lengths) > 50
+    assert max(lengths) >= 7
+
+
+@pytest.mark.parametrize("kind", ["net", "mcts"])
+def test_paper_soccer_scores_when_it_can_and_loses_only_when_it_must(kind):
+    game, goals, crowded = find_game("paper_soccer"), 0, 0
+    chance, rules = random.Random(1), load_rules(game)
+    huge = [reduce(Position.play, case["moves"], rules.position()) for case in monsters()]
+    for position in [*huge, *(p for p in positions(game, 60) if chance.random() < 0.3)]:
+        thought = think(searcher(game, kind), position, 1)
+        after, field = position.play(thought.move), Pitch(position.moves)
+        if field.can_score(11 if position.mover else -1):
+            goals += 1
+            assert after.result == 1 - 2 * position.mover
+        elif after.over:
+            assert all(position.play(move).over for move in position.legal_moves())
+        elif len(legal := position.legal_moves(3000)) == 3000:
+            crowded += 1
+            assert not (thought.proven and thought.value < 0)
+        elif Pitch(after.moves).can_score(11 if after.mover else -1) and len(legal) < 200:
+            ends = (position.play(move) for move in legal)
+            assert all(e.over or Pitch(e.moves).can_score(11 if e.mover else -1) for e in ends)
+    assert min(goals, crowded) > 20

@@ -94,12 +94,11 @@ def test_a_net_for_something_else_is_refused(change, message):
 
 def test_shards_round_trip_and_are_checked(folder):
     write_shard(folder, "shard", GAMES, GAME, "id")
-    assert read_shard(folder, "shard", GAME).to_pylist()[0] == ROW | {"result": -1, "net": "id"}
-    with pytest.raises(UserError, match="rules of game changed"):
-        read_shard(folder, "shard", Behaviour("game", "new"))
+    games, rules = read_shard(folder, "shard")
+    assert (games.to_pylist()[0], rules) == (ROW | {"result": -1, "net": "id"}, GAME)
     folder.write("shard", folder.read("shard")[:-20])
     with pytest.raises(UserError, match="shard is damaged"):
-        read_shard(folder, "shard", GAME)
+        read_shard(folder, "shard")
 
 
 def test_a_shard_is_plain_parquet():

@@ -1,33 +1,7 @@
 // The C interface of one input set, `Inputs`. See engine/inputs.py.
 #include "common.hpp"
 
-namespace {
-
-template <class G>
-constexpr int symmetries() {
-  if constexpr (requires { G::symmetries; })
-    return G::symmetries;
-  else
-    return 1;
-}
-
-template <class G>
-G image(const G& game, [[maybe_unused]] int symmetry) {
-  if constexpr (symmetries<G>() > 1)
-    return game.image(symmetry);
-  else
-    return game;
-}
-
-template <class I>
-int head([[maybe_unused]] const Game& game) {
-  if constexpr (I::heads > 1)
-    return I::head(game);
-  else
-    return 0;
-}
-
-}  // namespace
+namespace pz::bound {
 
 EXPORT void pz_describe(int32_t* facts) {
   facts[0] = Inputs::size;
@@ -37,13 +11,24 @@ EXPORT void pz_describe(int32_t* facts) {
 }
 
 // Writes max_active indices for each position, padded with Inputs::size.
-EXPORT void pz_encode(const char* states, const uint8_t* images, int64_t count, int32_t* active,
+// Returns false at a position whose inputs or head are out of range.
+EXPORT bool pz_encode(const char* states, const uint8_t* images, int64_t count, int32_t* active,
                       int64_t* heads) {
   for (int64_t i = 0; i < count; ++i, active += Inputs::max_active) {
     const Game game = image(load_game(states, i), images[i]);
-    int32_t* next = active;
-    Inputs::encode(game, [&](int input) { *next++ = input; });
-    std::fill(next, active + Inputs::max_active, Inputs::size);
+    int used = 0;
+    Inputs::encode(game, [&](int input) {
+      if (used < Inputs::max_active) active[used] = input;
+      ++used;
+    });
     heads[i] = head<Inputs>(game);
+    if (used > Inputs::max_active || heads[i] < 0 || heads[i] >= Inputs::heads) return false;
+    uint32_t highest = 0;
+    for (int slot = 0; slot < used; ++slot) highest = std::max<uint32_t>(highest, active[slot]);
+    if (highest >= uint32_t(Inputs::size)) return false;
+    std::fill(active + used, active + Inputs::max_active, Inputs::size);
   }
+  return true;
 }
+
+}  // namespace pz::bound

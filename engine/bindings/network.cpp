@@ -2,6 +2,8 @@
 #include "player.hpp"
 #include "pocketzero/selfplay.hpp"
 
+namespace pz::bound {
+
 using Net = pz::Net<Game, Inputs, FIRST, SECOND>;
 
 EXPORT Net* pz_net_load(const int16_t* numbers) {
@@ -19,19 +21,19 @@ EXPORT void pz_values(const Net* net, const char* states, int64_t count, int16_t
   }
 }
 
-EXPORT Player* pz_net_player(const Net* net, const pz::Tuning* tuning) {
-  return new PlayerOf<pz::Search<Game, Net>>(*net, *tuning);
+EXPORT Player* pz_net_player(const Net* net, const Tuning* tuning) {
+  return new PlayerOf<Search<Game, Net>>(*net, *tuning);
 }
 
 // Plays until `positions` are searched or `seconds` are over, then hands each column to `emit`.
-EXPORT void pz_self_play(const Net* net, const pz::Tuning* tuning, const pz::SelfPlayStyle* style,
+EXPORT void pz_self_play(const Net* net, const Tuning* tuning, const SelfPlayStyle* style,
                          uint64_t seed, int64_t positions, double seconds,
                          void (*emit)(const void*, int64_t)) {
-  const double deadline = pz::now() + seconds;
-  pz::SelfPlay<Game, Net> games(*net, *tuning, *style, seed);
-  pz::Records records;
+  const double deadline = now() + seconds;
+  SelfPlay<Game, Net> games(*net, *tuning, *style, seed);
+  Records records;
   do games.play_family(records);
-  while (records.positions < positions && pz::now() < deadline);
+  while (records.positions < positions && now() < deadline);
   auto emit_all = [&](const auto&... column) {
     (emit(column.data(), column.size() * sizeof column[0]), ...);
   };
@@ -39,3 +41,5 @@ EXPORT void pz_self_play(const Net* net, const pz::Tuning* tuning, const pz::Sel
            records.results, records.moves.offsets, records.moves.bytes, records.values,
            records.random);
 }
+
+}  // namespace pz::bound

@@ -4,12 +4,14 @@
 #include "common.hpp"
 #include "pocketzero/budget.hpp"
 
+namespace pz::bound {
+
 struct Player {
   Game game;
   virtual ~Player() = default;
   virtual void reset() = 0;
   virtual void advance(const Game::Move& move) = 0;
-  virtual pz::Thought<Game::Move> think(pz::Budget budget) = 0;
+  virtual Thought<Game::Move> think(Budget budget) = 0;
 };
 
 template <class Searcher>
@@ -18,7 +20,7 @@ struct PlayerOf final : Player {
   explicit PlayerOf(const auto&... settings) : searcher(settings...) {}
   void reset() override { searcher.reset(game); }
   void advance(const Game::Move& move) override { searcher.advance(move); }
-  pz::Thought<Game::Move> think(pz::Budget budget) override { return searcher.think(budget); }
+  Thought<Game::Move> think(Budget budget) override { return searcher.think(budget); }
 };
 
 struct Report {
@@ -35,7 +37,7 @@ EXPORT void pz_player_reset(Player* player, const char* state) {
 }
 
 EXPORT bool pz_player_advance(Player* player, const char* text) {
-  const auto move = pz::parse_move(player->game, text);
+  const auto move = parse_move(player->game, text);
   if (!move) return false;
   player->game.play(*move);
   player->advance(*move);
@@ -45,7 +47,9 @@ EXPORT bool pz_player_advance(Player* player, const char* text) {
 // Null when the game is over.
 EXPORT const char* pz_player_think(Player* player, int64_t evals, double seconds, Report* report) {
   if (player->game.over()) return nullptr;
-  const auto thought = player->think({evals, pz::now() + seconds});
+  const auto thought = player->think({evals, now() + seconds});
   *report = {thought.evals, thought.value, thought.proven};
   return hand_over(player->game.text(thought.move));
 }
+
+}  // namespace pz::bound

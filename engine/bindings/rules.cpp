@@ -2,37 +2,59 @@
 #include "player.hpp"
 #include "pocketzero/mcts.hpp"
 
+namespace pz::bound {
+
 namespace {
 
 struct RandomMover {
-  pz::Random random;
+  Random random;
   Game game;
   explicit RandomMover(uint64_t seed) : random(seed) {}
   void reset(const Game& position) { game = position; }
   void advance(const Game::Move& move) { game.play(move); }
-  pz::Thought<Game::Move> think(pz::Budget) { return {random.pick(game.moves()), 0, false, 0}; }
+  Thought<Game::Move> think(Budget) { return {random.pick(game.moves()), 0, false, 0}; }
 };
 
-const char* hand_over_lines(const pz::Lines& lines) {
+const char* hand_over_lines(const Lines& lines) {
   std::string text;
   for (const std::string& line : lines) text += line + '\n';
   return hand_over(text);
 }
 
+Lines split(std::string_view text) {
+  Lines lines;
+  for (size_t end; (end = text.find('\n')) != text.npos; text.remove_prefix(end + 1))
+    lines.emplace_back(text.substr(0, end));
+  return lines;
+}
+
 void count_leaves(const Game& game, int depth, int64_t* leaves) {
-  if (game.over()) return;
-  const auto moves = game.moves();
-  *leaves += moves.count;
-  if (depth > 1)
-    for (const auto& move : moves) count_leaves(pz::after(game, move), depth - 1, leaves + 1);
+  each_move(game, [&](const Game::Move& move) {
+    ++*leaves;
+    if (depth > 1) count_leaves(after(game, move), depth - 1, leaves + 1);
+    return true;
+  });
+}
+
+// A move's usual text. One that was written another way, and not just in another case, stays so.
+std::string spelling(const Game& game, const Game::Move& move, const std::string& given) {
+  return alike(game.text(move), given) ? game.text(move) : given;
 }
 
 template <class G>
-std::string read_reply(const std::string& line) {
-  if constexpr (requires { G::read_reply(line); })
-    return G::read_reply(line);
+std::string read_setup([[maybe_unused]] const Lines& prompt) {
+  if constexpr (requires { G::read_setup(prompt); })
+    return G::read_setup(prompt);
   else
-    return line;
+    return "";
+}
+
+template <class G>
+std::string separator() {
+  if constexpr (requires { G::separator; })
+    return G::separator;
+  else
+    return "";
 }
 
 }  // namespace
@@ -40,39 +62,41 @@ std::string read_reply(const std::string& line) {
 EXPORT int pz_state_size() { return sizeof(Game); }
 
 EXPORT const char* pz_deal(uint64_t seed) {
-  pz::Random random(seed);
-  return hand_over(pz::deal<Game>(random));
+  Random random(seed);
+  return hand_over(deal<Game>(random));
 }
 
 EXPORT bool pz_start(const char* setup, char* state) {
-  const auto game = pz::start<Game>(setup);
+  const auto game = start<Game>(setup);
   if (game) store_game(*game, state);
   return game.has_value();
 }
 
-// The seat to move, plus 2 after the end.
+// The seat to move, plus 2 after the end, plus 4 part way through a turn.
 EXPORT int pz_turn(const char* state) {
   const Game game = load_game(state);
-  return game.mover() + 2 * game.over();
+  return (game.mover() & 1) + 2 * game.over() + 4 * mid_turn(game);
 }
 
 EXPORT int pz_result(const char* state) { return load_game(state).result(); }
 
-EXPORT const char* pz_moves(const char* state) {
+EXPORT const char* pz_moves(const char* state, int64_t most) {
   const Game game = load_game(state);
-  pz::Lines texts;
-  if (!game.over())
-    for (const auto& move : game.moves()) texts.push_back(game.text(move));
-  return hand_over_lines(texts);
+  std::string texts;
+  each_move(game, [&](const Game::Move& move) {
+    texts += game.text(move) + '\n';
+    return --most > 0;
+  });
+  return hand_over(texts);
 }
 
-// Returns the move's usual spelling, or null if it is not legal.
+// Returns the move's spelling, or null if it is not legal.
 EXPORT const char* pz_play(const char* state, const char* text, char* next) {
   const Game game = load_game(state);
-  const auto move = pz::parse_move(game, text);
+  const auto move = parse_move(game, text);
   if (!move) return nullptr;
-  store_game(pz::after(game, *move), next);
-  return hand_over(game.text(*move));
+  store_game(after(game, *move), next);
+  return hand_over(spelling(game, *move, text));
 }
 
 EXPORT void pz_perft(const char* state, int depth, int64_t* leaves) {
@@ -81,15 +105,37 @@ EXPORT void pz_perft(const char* state, int depth, int64_t* leaves) {
 
 EXPORT const char* pz_intro(int seat) { return hand_over_lines(Game::intro(seat)); }
 
-// The referee's input after `last` is played in `state`, or in `state` itself if `last` is null.
+EXPORT const char* pz_separator() { return hand_over(separator<Game>()); }
+
 EXPORT const char* pz_prompt(const char* state, const char* last) {
-  const Game game = load_game(state);
-  if (!last) return hand_over_lines(game.prompt(nullptr));
-  const auto move = *pz::parse_move(game, last);
-  return hand_over_lines(pz::after(game, move).prompt(&move));
+  return hand_over_lines(load_game(state).prompt(last));
 }
 
-EXPORT const char* pz_read_reply(const char* line) { return hand_over(read_reply<Game>(line)); }
+EXPORT const char* pz_normalise(const char* prompt) {
+  return hand_over_lines(normalised<Game>(split(prompt)));
+}
+
+EXPORT const char* pz_read_setup(const char* prompt) {
+  const Lines lines = split(prompt);
+  try {  // The lines come from a file, and may be no prompt at all.
+    return hand_over(Game::prompt_complete(lines) ? read_setup<Game>(lines) : "");
+  } catch (const std::exception&) {
+    return "";
+  }
+}
+
+// The moves in a bot's line of output. There are none if it is no legal turn.
+EXPORT const char* pz_read_reply(const char* state, const char* reply) {
+  Game game = load_game(state);
+  const std::string line = read_reply<Game>(reply);
+  const auto steps = parse_line(game, line);
+  Lines texts;
+  for (const auto& move : steps) {
+    texts.push_back(steps.size() > 1 ? game.text(move) : spelling(game, move, line));
+    game.play(move);
+  }
+  return hand_over_lines(texts);
+}
 
 // Replays games from Arrow's layout, and stores the position and the mover before each ply.
 // Returns the index of the first game that breaks the rules, or the number of games.
@@ -97,11 +143,11 @@ EXPORT int pz_replay(int games, const int32_t* setup_offsets, const char* setups
                      const int32_t* game_offsets, const int32_t* move_offsets, const char* moves,
                      char* states, int8_t* movers) {
   for (int i = 0; i < games; ++i) {
-    auto game = pz::start<Game>({setups + setup_offsets[i], setups + setup_offsets[i + 1]});
+    auto game = start<Game>({setups + setup_offsets[i], setups + setup_offsets[i + 1]});
     if (!game) return i;
     for (int ply = game_offsets[i]; ply < game_offsets[i + 1]; ++ply) {
       const auto move =
-          pz::parse_move(*game, {moves + move_offsets[ply], moves + move_offsets[ply + 1]});
+          parse_move(*game, {moves + move_offsets[ply], moves + move_offsets[ply + 1]});
       if (!move) return i;
       store_game(*game, states, ply);
       movers[ply] = game->mover();
@@ -114,10 +160,10 @@ EXPORT int pz_replay(int games, const int32_t* setup_offsets, const char* setups
 // Replaces each position by the one after a random move that a search would try, unless that
 // move ends the game.
 EXPORT void pz_wander(char* states, int64_t count, uint64_t seed) {
-  pz::Random random(seed);
+  Random random(seed);
   for (int64_t i = 0; i < count; ++i) {
     Game game = load_game(states, i);
-    game.play(random.pick(pz::candidates(game)));
+    game.play(random.pick(candidates(game)));
     if (!game.over()) store_game(game, states, i);
   }
 }
@@ -125,5 +171,7 @@ EXPORT void pz_wander(char* states, int64_t count, uint64_t seed) {
 EXPORT Player* pz_random_player(uint64_t seed) { return new PlayerOf<RandomMover>(seed); }
 
 EXPORT Player* pz_mcts_player(float exploration, uint64_t seed) {
-  return new PlayerOf<pz::Mcts<Game>>(exploration, seed);
+  return new PlayerOf<Mcts<Game>>(exploration, seed);
 }
+
+}  // namespace pz::bound

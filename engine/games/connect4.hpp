@@ -88,7 +88,7 @@ struct Game {
 
   static pz::Lines intro(int seat) { return {seat ? "1 0" : "0 1"}; }
 
-  pz::Lines prompt(const Move* last) const {
+  pz::Lines prompt(const std::string& last) const {
     pz::Lines lines{std::to_string(ply)};
     for (int row = 7; row--;) {
       lines.emplace_back();
@@ -99,12 +99,22 @@ struct Game {
     for (Move column = 0; column < 9; ++column)
       if (landing(column)) lines.push_back(text(column));
     if (ply == 1) lines.push_back("-2");
-    lines.push_back(!last ? "-1" : *last == steal ? "-2" : text(*last));
+    lines.push_back(last.empty() ? "-1" : last == "STEAL" ? "-2" : last);
     return lines;
   }
 
   static bool prompt_complete(const pz::Lines& lines) {
     return lines.size() > 8 && lines.size() == 10 + std::stoul(lines[8]);
+  }
+
+  void resync(const pz::Lines& lines) {
+    for (int seat : {0, 1}) {
+      discs[seat] = 0;
+      for (int cell = 0; cell < 63; ++cell)
+        discs[seat] |= uint64_t(lines[7 - cell / 9][cell % 9] == '0' + seat) << cell;
+      threats[seat] = completions(discs[seat]);
+    }
+    ply = std::stoi(lines[0]);
   }
 
 #ifndef POCKETZERO_BOT
@@ -248,6 +258,46 @@ struct Threats {
       changed &= ~(left_column << column);
       encode_column(before, column, remove);
       encode_column(next, column, add);
+    }
+  }
+};
+
+// One input for each cell and seat.
+struct Cells {
+  static constexpr int size = 2 * 63, max_active = 63, heads = 2;
+
+  static int head(const Game& game) { return game.mover(); }
+
+  static void encode(const Game& game, auto add) {
+    for (int seat : {0, 1})
+      for (uint64_t rest = game.discs[seat]; rest; rest &= rest - 1)
+        add(63 * seat + std::countr_zero(rest));
+  }
+
+  static void update(const Game& before, Game::Move move, const Game&, auto remove, auto add) {
+    const int cell = std::countr_zero(move == Game::steal ? before.discs[0] : before.landing(move));
+    if (move == Game::steal) remove(cell);
+    add(63 * before.mover() + cell);
+  }
+};
+
+// Cells, with a third kind for a disc whose every line holds an enemy disc.
+struct DeadDiscs {
+  static constexpr int size = 3 * 63, max_active = 63, heads = 2;
+
+  static int head(const Game& game) { return game.mover(); }
+
+  static void encode(const Game& game, auto add) {
+    for (int seat : {0, 1}) {
+      const uint64_t room = ~game.discs[!seat];
+      uint64_t alive = 0;
+      for (int way = 0; way < 4; ++way) {
+        uint64_t lines = starts[way];
+        for (int k = 0; k < 4; ++k) lines &= room >> k * steps[way];
+        for (int k = 0; k < 4; ++k) alive |= lines << k * steps[way];
+      }
+      for (uint64_t rest = game.discs[seat]; rest; rest &= rest - 1)
+        add(63 * (alive & rest & -rest ? seat : 2) + std::countr_zero(rest));
     }
   }
 };

@@ -13,3 +13,11 @@ encoders:
     struct: Tuples
     student: [16]
     teacher: {0: [16], 60: [32], 480: [64]}
+  cells:
+    struct: Cells
+    student: [256, 32]
+    teacher: {0: [128], 120: [256, 32]}
+  dead_discs:
+    struct: DeadDiscs
+    student: [256, 32]
+    teacher: {0: [128], 120: [256, 32]}

@@ -5,6 +5,8 @@
 //    0  1  2  3  4  5    `own`, the mover's side
 #pragma once
 
+#include <sstream>
+
 #include "pocketzero/game.hpp"
 
 // What sowing some seeds from a pit adds to each side, and where the last one falls.
@@ -78,6 +80,7 @@ struct Game {
     ended = ++ply == 200 || other_score > 24;
     if (!ended && !legal()) {
       own_score += total(own);
+      own = 0;
       ended = true;
     }
   }
@@ -89,13 +92,27 @@ struct Game {
 
   static pz::Lines intro(int) { return {}; }
 
-  pz::Lines prompt(const Move*) const {
+  pz::Lines prompt(const std::string&) const {
     std::string line = std::to_string(seeds(0));
     for (int pit = 1; pit < 12; ++pit) line += ' ' + std::to_string(seeds(pit));
     return {line};
   }
 
   static bool prompt_complete(const pz::Lines&) { return true; }
+
+  // The protocol shows no scores, so seeds that are missing count as the opponent's.
+  void resync(const pz::Lines& lines) {
+    std::istringstream counts(lines[0]);
+    uint64_t sides[2] = {}, count, left = 48;
+    for (int pit = 0; pit < 12; ++pit) {
+      if (!(counts >> count) || count > left) return;
+      sides[pit / 6] |= count << pit % 6 * 8;
+      left -= count;
+    }
+    own = sides[0], other = sides[1];
+    own_score = std::min<int>(own_score, left);
+    other_score = left - own_score;
+  }
 
 #ifndef POCKETZERO_BOT
   // Captures of 7 seeds or more are so rare that mcts is stronger if its playouts save the look.
@@ -112,5 +129,17 @@ struct OneHot {
     for (int pit = 0; pit < 12; ++pit) add(26 * pit + std::min(game.seeds(pit), 25));
     add(26 * 12 + std::min<int>(game.own_score, 25));
     add(26 * 13 + std::min<int>(game.other_score, 25));
+  }
+};
+
+// The same counts as numbers: a slot's input is active once for each seed.
+struct Scalars {
+  static constexpr int size = 14, max_active = 48, heads = 1;
+
+  static void encode(const Game& game, auto add) {
+    for (int slot = 0; slot < 14; ++slot) {
+      const int score = slot == 12 ? game.own_score : game.other_score;
+      for (int seeds = slot < 12 ? game.seeds(slot) : score; seeds--;) add(slot);
+    }
   }
 };

@@ -9,3 +9,7 @@ encoders:
     struct: OneHot
     student: [256, 32]
     teacher: {0: [128], 120: [256]}
+  scalars:
+    struct: Scalars
+    student: [256, 32]
+    teacher: {0: [128], 120: [256, 32]}

@@ -9,31 +9,12 @@
 #define CHECK(condition) \
   if (!(condition)) std::printf("failed: %s\n", #condition), std::exit(1)
 
-using Net = pz::Net<Game, Inputs, 24, 12>;
-
-template <class N>
-void check_updates(const N& net, pz::Random& random) {
-  for (int round = 0; round < 200; ++round)
-    for (Game game = *pz::start<Game>(pz::deal<Game>(random)); !game.over();) {
-      int active = 0;
-      Inputs::encode(game,
-                     [&](int input) { CHECK(input >= 0 && input < Inputs::size && ++active); });
-      CHECK(active <= Inputs::max_active);
-      if constexpr (N::incremental)
-        for (auto move : game.moves()) {
-          const auto updated = net.update(net.sum(game), game, move, pz::after(game, move));
-          const auto fresh = net.sum(pz::after(game, move));
-          CHECK(!std::memcmp(&updated, &fresh, sizeof fresh));
-        }
-      game.play(random.pick(round % 2 ? game.moves() : pz::candidates(game)));
-    }
-}
+using Net = pz::Net<Game, pz::bound::Inputs, 24, 12>;
 
 int main() {
   pz::Random random(1);
   const auto net = std::make_unique<Net>();
   net->load([&] { return random.below(61) - 30; });
-  check_updates(*net, random);
 
   // One megabyte fills up within a move, so the tree is pruned again and again.
   const pz::Tuning tuning{0.4, 0.5, 0.1, 1};

@@ -1,15 +1,12 @@
-// A game small enough to solve by brute force, with what the built-in games lack: a random setup,
-// two moves in a row, inputs with a count, and move lists that are cut short.
+// A game small enough to solve by brute force, with the rarer features: a random setup,
+// turns of several steps, inputs with a count, and move lists that are cut short.
 //
 // Take 1 to 3 stones from one of three heaps. Whoever empties a heap moves again. The last stones
 // win, except on the third heap, where they draw. In a setup that ends in "!", only the first
 // four moves are offered to a search.
 #pragma once
 
-#include <optional>
-
 #include "pocketzero/game.hpp"
-#include "pocketzero/random.hpp"
 
 struct Game {
   struct Move {
@@ -19,7 +16,8 @@ struct Game {
   using Moves = pz::MoveList<Move, 9>;
 
   int heaps[3] = {}, seat = 0, last_heap = 0;
-  bool cut = false;
+  bool cut = false, again = false;
+  char first[4] = {};
 
   static std::string deal(pz::Random& random) {
     std::string setup;
@@ -28,7 +26,9 @@ struct Game {
   }
   static std::optional<Game> start(const std::string& setup) {
     if (setup.size() < 3) return std::nullopt;
-    return Game{{setup[0] - '0', setup[1] - '0', setup[2] - '0'}, 0, 0, setup.back() == '!'};
+    Game game{{setup[0] - '0', setup[1] - '0', setup[2] - '0'}, 0, 0, setup.back() == '!'};
+    setup.copy(game.first, 3);
+    return game;
   }
 
   bool operator==(const Game&) const = default;
@@ -50,13 +50,18 @@ struct Game {
   }
   void play(Move move) {
     last_heap = move.heap;
-    if (heaps[move.heap] -= move.stones) seat ^= 1;
+    again = !(heaps[move.heap] -= move.stones);
+    seat ^= !again;
   }
 
   std::string text(Move move) const { return {char('a' + move.heap), char('0' + move.stones)}; }
   static pz::Lines intro(int) { return {}; }
-  pz::Lines prompt(const Move*) const { return {std::to_string(hash())}; }
-  static bool prompt_complete(const pz::Lines&) { return true; }
+  pz::Lines prompt(const std::string& last) const { return {first, std::to_string(hash()), last}; }
+  static bool prompt_complete(const pz::Lines& lines) { return lines.size() == 3; }
+  static std::string read_setup(const pz::Lines& lines) { return lines[0]; }
+
+  bool mid_turn() const { return again; }
+  static constexpr auto separator = "; ";
 };
 
 struct Counts {

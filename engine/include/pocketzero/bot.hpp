@@ -1,103 +1,84 @@
-// The main loop of an exported bot: it follows the game from the referee's input, and answers.
+// The main loop of an exported bot: it reads the referee's input, searches and answers.
 #pragma once
 
 #include <iostream>
 
+#include "pocketzero/protocol.hpp"
 #include "pocketzero/search.hpp"
 
 namespace pz {
 
 // Gives the net's numbers one by one. export/packing.py describes the text.
-inline auto unpacker(const char16_t* text, int paired, int step) {
-  return [=, index = 0]() mutable {
-    int code = *text - (*text < 0xAC00 ? 0x3400 : 0x4000);
-    if (index == paired) return ++text, code - 19404;
-    text += index % 2;
-    return ((index++ % 2 ? code / 197 : code % 197) - 98) * step;
+inline auto unpacker(const char16_t* text, int count, int step, int top) {
+  return [=, state = 0ULL]() mutable {
+    if (!count--) step = 1, top = 32768;
+    const uint64_t levels = 2 * top + 1;
+    for (; state < levels << 30; ++text)
+      state = state * 38820 + *text - (*text < 0xAC00 ? 0x3400 : 0x4000);
+    const int number = state % levels;
+    state /= levels;
+    return (number - top) * step;
   };
 }
 
-// Appends a line of input, less any white space at its end. The bot ends with its input.
-inline void read_line(Lines& lines) {
+// A line of input, less any white space at its end. The bot ends with its input.
+inline std::string read_line() {
   std::string line;
   if (!std::getline(std::cin, line)) std::exit(0);
-  lines.push_back(line.substr(0, line.find_last_not_of(" \r") + 1));
+  return line.substr(0, line.find_last_not_of(" \r") + 1);
 }
 
-inline int differences(const Lines& a, const Lines& b) {
-  int count = a.size() != b.size();
-  for (size_t i = 0; i < a.size() && i < b.size(); ++i) count += a[i] != b[i];
-  return count;
-}
-
-// For the exporter's check: reads one move a line, and prints the value after each.
+// For the exporter's check. A game is its setup, its moves and an empty line, and the value is
+// printed before each move.
 template <class Game>
 void print_values(const auto& net) {
-  Game game;
-  for (Lines lines;; lines.clear()) {
-    read_line(lines);
-    for (auto move : game.moves())
-      if (game.text(move) == lines[0]) {
-        game.play(move);
-        break;
-      }
-    if (game.over())
-      game = Game();
-    else
+  for (std::string line;;)
+    for (Game game = *start<Game>(read_line()); !(line = read_line()).empty();
+         game.play(*parse_move(game, line)))
       std::cout << net.value(net.sum(game), game) << '\n';
-  }
 }
 
 template <class Game, class Net>
 void run_bot(const Net& net, Tuning tuning, const char* id, double first_ms, double turn_ms) {
   if (std::getenv("POCKETZERO_VALUES")) print_values<Game>(net);
   if (const char* ms = std::getenv("POCKETZERO_MS")) first_ms = turn_ms = std::atof(ms);
+  const char* opening = std::getenv("POCKETZERO_OPENING");  // In the form of a trail's history.
   Search<Game, Net> search(net, tuning);
-  Game game;
-  search.reset(game);
-  std::string history;  // The items of a JSON list. A local match gives its opening in this form.
-  const char* opening = std::getenv("POCKETZERO_OPENING");
-  auto with = [&](auto move) {
-    return history + (history.empty() ? "\"" : ",\"") + game.text(move) + '"';
-  };
-  auto play = [&](auto move) {
-    history = with(move);
-    game.play(move);
-    search.advance(move);
-  };
-  Lines lines;
-  while (lines.size() < Game::intro(0).size()) read_line(lines);
-  for (double ms = first_ms;; ms = turn_ms) {
-    lines.clear();
-    read_line(lines);
-    const double began = now();
-    while (!Game::prompt_complete(lines)) read_line(lines);
+  Follower<Game> follower;
+  auto& trail = follower.trail;
+  Lines intro;
+  while (intro.size() < Game::intro(0).size()) intro.push_back(read_line());
+  for (bool first = true;; first = false) {
+    Lines prompt{read_line()};
+    const double began = now(), end = began + (first ? first_ms : turn_ms) / 1000;
+    while (!Game::prompt_complete(prompt)) prompt.push_back(read_line());
 
-    // The opponent made the move after which the referee would have sent these lines.
-    if (!history.empty() || lines != game.prompt(nullptr)) {
-      auto distance = [&](auto move) {
-        return differences(after(game, move).prompt(&move), lines);
-      };
-      const auto moves = game.moves();
-      auto move = moves.items[0];
-      for (auto other : moves)
-        if (distance(other) < distance(move)) move = other;
-      if (distance(move)) std::cerr << "The input fits no legal move. Taking the closest.\n";
-      play(move);
-    }
-    if (game.over()) return;
+    const bool fits = follower.hear(intro, prompt);
+    if (!fits) std::cerr << "The input contradicts this bot's game. It resynchronises.\n";
+    if (first || !fits)
+      search.reset(trail.game);
+    else
+      for (const auto& move : trail.news) search.advance(move);
 
-    auto thought = search.think({INT64_MAX, began + ms / 1000});
-    for (auto move : game.moves())
-      if (opening && std::string(opening).starts_with(with(move))) thought.move = move;
-    const std::string report = std::string("{\"id\":\"") + id +
-                               "\",\"value\":" + std::to_string(thought.value) +
-                               ",\"evals\":" + std::to_string(thought.evals) +
-                               ",\"ms\":" + std::to_string(int((now() - began) * 1000)) +
-                               ",\"moves\":[" + history + "]}\n";
-    std::cerr << report;  // First, so that the arena shows it with this turn.
-    std::cout << game.text(thought.move) << std::endl;
-    play(thought.move);
+    do {
+      double deadline = end;
+      // The first step's search looks at the later ones too, so it gets most of the time.
+      if constexpr (requires { trail.game.mid_turn(); }) deadline -= 0.3 * (end - now());
+      auto thought = search.think({INT64_MAX, deadline});
+      if (opening && *opening)
+        for (const auto& move : trail.game.moves())
+          if (std::string(opening).starts_with(trail.then(move).history)) thought.move = move;
+      std::string report = "{\"id\":" + quote(id) + ",\"value\":" + std::to_string(thought.value) +
+                           ",\"evals\":" + std::to_string(thought.evals) +
+                           ",\"ms\":" + std::to_string(int((now() - began) * 1000));
+      if constexpr (requires { Game::read_setup(prompt); })
+        report += ",\"setup\":" + quote(follower.setup);
+      // Before the answer, so that the arena shows it with this turn.
+      if (!mid_turn(trail.game)) std::cerr << report + ",\"moves\":[" + trail.history + "]}\n";
+      trail = trail.then(thought.move);
+      search.advance(thought.move);
+    } while (mid_turn(trail.game));
+    std::cout << trail.line << std::endl;
   }
 }
 

@@ -1,11 +1,14 @@
-// What a game's header builds on. docs/architecture.md lists the members that a game must have.
+// What a game's header builds on. docs/game-interface.md lists the members that a game must have.
 #pragma once
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "pocketzero/random.hpp"
 
 namespace pz {
 
@@ -17,10 +20,16 @@ struct MoveList {
   Move items[Capacity];
   int count;
   bool cut_short;  // More legal moves exist, so losing with all of these proves nothing.
+  int wins_in;     // If not 0, the only move wins by force, within this many plies.
 
   // Written out, because g++ without -O never inlines a constructor that it generated itself.
-  MoveList() : count(0), cut_short(false) {}
-  void add(const Move& move) { items[count++] = move; }
+  MoveList() : count(0), cut_short(false), wins_in(0) {}
+  void add(const Move& move) {
+#ifdef POCKETZERO_CHECK
+    if (count == Capacity) throw "A position has more moves than the capacity of Game::Moves.";
+#endif
+    items[count++] = move;
+  }
   const Move* begin() const { return items; }
   const Move* end() const { return items + count; }
 };

@@ -6,7 +6,6 @@
 
 #include "pocketzero/budget.hpp"
 #include "pocketzero/game.hpp"
-#include "pocketzero/random.hpp"
 
 namespace pz {
 
@@ -20,11 +19,10 @@ const typename Game::Move* winning_move(const Game& game, const typename Game::M
 }
 
 // A random move that takes a win if there is one, and otherwise tries not to hand one over.
-// A game's own candidates() already does that, and its quiet() says that there is no need to look.
+// A game's quiet() says that there is no need to look.
 template <class Game>
 typename Game::Move playout_move(const Game& game, Random& random) {
-  auto moves = candidates(game);
-  if constexpr (requires { game.candidates(); }) return random.pick(moves);
+  auto moves = game.moves();
   if constexpr (requires { game.quiet(); })
     if (game.quiet()) return random.pick(moves);
   if (const auto* move = winning_move(game, moves)) return *move;
@@ -71,7 +69,7 @@ class Mcts {
     if (!root.count) expand(root, game_);
     int64_t playouts = 0;
     for (; !root.proven && playouts < budget.evals; ++playouts) {
-      if (playouts % 16 == 0 && now() > budget.deadline) break;
+      if (playouts % 4 == 0 && now() > budget.deadline) break;
       visit(root, game_);
     }
     const int seat = game_.mover();
@@ -89,8 +87,6 @@ class Mcts {
   }
 
  private:
-  static constexpr size_t capacity = 1 << 23;
-
   // Results are for seat 0.
   struct Node {
     int32_t total;
@@ -100,6 +96,8 @@ class Mcts {
     bool proven, cut_short, can_draw;
     Move move;
   };
+
+  static constexpr size_t capacity = (160 << 20) / sizeof(Node);
 
   std::span<Node> children(const Node& node) { return {nodes_.data() + node.first, node.count}; }
 
@@ -148,8 +146,8 @@ class Mcts {
     while (moves.count) {  // In random order, since unvisited children are tried first to last.
       Move& move = moves.items[random_.below(moves.count)];
       const Game next = after(game, move);
-      nodes_.push_back(
-          {0, 0, 0, 0, int8_t(next.over() ? next.result() : 0), next.over(), false, false, move});
+      const int8_t result = next.over() ? next.result() : moves.wins_in ? 1 - 2 * game.mover() : 0;
+      nodes_.push_back({0, 0, 0, 0, result, next.over() || moves.wins_in, false, false, move});
       move = moves.items[--moves.count];
     }
     solve(node, game.mover());
@@ -168,7 +166,17 @@ class Mcts {
   }
 
   __attribute__((flatten)) int playout(Game game) {
-    while (!game.over()) game.play(playout_move(game, random_));
+    while (!game.over()) {
+      if constexpr (requires { game.playout_move(random_); }) {
+        game.play(game.playout_move(random_));
+      } else if constexpr (requires { game.candidates(); }) {
+        const auto moves = game.candidates();
+        if (moves.wins_in) return 1 - 2 * game.mover();
+        game.play(random_.pick(moves));
+      } else {
+        game.play(playout_move(game, random_));
+      }
+    }
     return game.result();
   }
 

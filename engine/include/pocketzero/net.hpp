@@ -42,6 +42,14 @@ inline Shorts activate(Shorts sums) {
   return (Shorts)(clipped * clipped >> 4);
 }
 
+template <class Inputs>
+auto view_of([[maybe_unused]] const auto& game) {
+  if constexpr (requires { Inputs::view(game); })
+    return Inputs::view(game);
+  else
+    return 0;
+}
+
 // `Second` is 0 for one hidden layer. Widths are padded with zero weights to whole vectors.
 template <class Game, class Inputs, int First, int Second>
 struct Net {
@@ -105,6 +113,26 @@ struct Net {
     for (int i = 0; i < vectors; ++i) sums.lanes[i] = before.lanes[i];
     Inputs::update(game, move, next, adder<-1>(sums), adder<1>(sums));
     return sums;
+  }
+
+  // The last position of one mover, for an input set that can tell how two positions differ.
+  struct Recent {
+    Sums sums;
+    decltype(view_of<Inputs>(Game())) view;
+    bool filled;
+  };
+
+  // The sums of `game`, by way of the recent position, which it then replaces.
+  Sums sum_from([[maybe_unused]] Recent& recent, const Game& game) const {
+    if constexpr (requires { Inputs::view(game); }) {
+      const auto view = Inputs::view(game);
+      Sums sums = recent.filled ? recent.sums : sum(game);
+      if (recent.filled) Inputs::difference(recent.view, view, adder<-1>(sums), adder<1>(sums));
+      recent.sums = sums, recent.view = view, recent.filled = true;
+      return sums;
+    } else {
+      return sum(game);
+    }
   }
 
   // The value for the mover.

@@ -7,9 +7,9 @@ namespace pz {
 // SplitMix64. Unlike <random>'s distributions, it gives the same numbers with every library.
 class Random {
  public:
-  explicit Random(uint64_t seed) : state_(seed) {}
+  constexpr explicit Random(uint64_t seed) : state_(seed) {}
 
-  uint64_t next() {
+  constexpr uint64_t next() {
     uint64_t bits = state_ += 0x9e3779b97f4a7c15;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
     bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;

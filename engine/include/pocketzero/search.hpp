@@ -91,9 +91,9 @@ class Search {
     if (root_.node && used_ > capacity_ / 2) prune(budget.deadline);
     if (!root_.node) expand(root_, nullptr);
     for (int64_t look = 0; root().status == open && evals_ < budget.evals;) {
-      if (evals_ >= look) {
+      if (evals_ >= (look -= 8)) {  // A step costs time even if it evaluates nothing.
         if (now() > budget.deadline) break;
-        look = evals_ + 256;
+        look = evals_ + 384;
       }
       if (used_ + largest > capacity_) prune(budget.deadline);
       grow();
@@ -232,16 +232,19 @@ class Search {
     for (int i = 0; i < moves.count; ++i) {
       const Move& move = moves.items[i];
       const Game next = after(game, move);
+      const bool known = next.over() || moves.wins_in;
       int16_t value;
       if (next.over())
         value = win * result_for(next, next.mover());
+      else if (known)
+        value = next.mover() == game.mover() ? win - moves.wins_in : moves.wins_in - win;
       else if constexpr (Net::incremental)
         value = net_.value(net_.update(node.sums, game, move, next), next);
       else
-        value = net_.value(net_.sum(next), next);
+        value = net_.value(net_.sum_from(recent_[next.mover()], next), next);
       if (next.mover() != game.mover()) value = -value;
-      node.begin()[i] = {0, 0, value, next.over() ? proven : open, move};
-      node.appeals()[i] = next.over() ? closed : Appeal{value, 32767};
+      node.begin()[i] = {0, 0, value, known ? proven : open, move};
+      node.appeals()[i] = known ? closed : Appeal{value, 32767};
     }
     summarise(node);
   }
@@ -283,6 +286,7 @@ class Search {
   Cell* cells_;
   Game game_;
   Edge root_{};
+  typename Net::Recent recent_[2]{};
   struct Step {
     Node* node;
     int index;

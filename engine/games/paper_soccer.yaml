@@ -1,0 +1,21 @@
+title: Paper Soccer
+clock: {first_ms: 1000, turn_ms: 200, margin_ms: 20}
+opening_plies: 4
+selfplay_evals: 100
+search: {c: 0.25, mean: 0.5, trust: 0.1}
+mcts: {c: 1.0}
+train: {learner.reuse: 5, gate.games: 400, gate.reference_ms: 1}
+encoders:
+  degrees:
+    struct: Degrees
+    student_encoder: distances
+    student: [16, 32]
+    teacher: {0: [192, 32]}
+  distances:
+    struct: Distances
+    student: [96, 32]
+    teacher: {0: [96, 32], 240: [192, 32]}
+  edges:
+    struct: Edges
+    student: [192, 32]
+    teacher: {0: [96, 32], 240: [192, 32]}

@@ -1,0 +1,229 @@
+"""A user's game: its files, its check, and runs that start from another."""
+
+import json
+import random
+import re
+import shutil
+from pathlib import Path
+
+import pyspiel
+import pytest
+
+from pocketzero import UserError
+from pocketzero.engine.check import check_game
+from pocketzero.engine.game import find_game
+from pocketzero.engine.rules import load_rules
+from pocketzero.engine.transcripts import compare_transcript
+from pocketzero.pipeline.new_game import new_game
+from support import BREAKTHROUGH, DATA, GAMES, TINY, edited, heaps, records, run, run_json
+
+QUIET = [*TINY, "tracking.uri=sqlite:////dev/null/x"]
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_the_built_in_games_pass_the_check(name):
+    transcripts = DATA / f"{name}.transcripts.jsonl.gz"
+    (report,) = run_json("check-game", name, "--seconds", 1, "--transcripts", transcripts)
+    assert report["games"] >= 2
+    assert report["transcripts"] == 20
+
+
+def test_breakthrough_passes_the_check_and_agrees_with_openspiel():
+    game, chance = find_game(str(BREAKTHROUGH)), random.Random(1)
+    assert check_game(game, games=20, seconds=60, seed=1, sanitize=False).games == 20
+    flip = str.maketrans("12345678", "87654321")  # OpenSpiel's first player starts on rank 8.
+    for _ in range(50):
+        ours, theirs = (
+            load_rules(game).position(),
+            pyspiel.load_game("breakthrough").new_initial_state(),
+        )
+        while not theirs.is_terminal():
+            legal = {
+                theirs.action_to_string(a)[:4].translate(flip): a for a in theirs.legal_actions()
+            }
+            assert sorted(ours.legal_moves()) == sorted(legal)
+            ours = ours.play(move := chance.choice(sorted(legal)))
+            theirs.apply_action(legal[move])
+        assert ours.result == theirs.returns()[0]
+
+
+# One build holds every fault, and the environment picks one.
+FAULTS = {
+    "index": (
+        "add(64 * seat + std::countr_zero(rest));",
+        "add(64 * seat + std::countr_zero(rest) + 70 * FAULT);",
+        r"pawns gives the index \d+, which is out of range",
+    ),
+    "symmetry": ("<< (7 - file);", "<< (FAULT ? (file + 1) % 8 : 7 - file);", "Symmetry 1 is none"),
+    "update": (
+        "if (before.pawns[!before.seat]",
+        "if (!FAULT && before.pawns[!before.seat]",
+        "pawns differs from encode.. in its incremental update for the move",
+    ),
+    "text": ("char('a' + move.to % 8)", "char('a' + move.to % 8 * !FAULT)", "does not round-trip"),
+    "endless": (
+        "    pawns[seat] ^=",
+        "    if (FAULT && move.from % 8 == 3) return;\n    pawns[seat] ^=",
+        "never ends",
+    ),
+    "protocol": ('last.empty() ? "None"', 'last.empty() || FAULT ? "None"', "protocol loses track"),
+    "reading": ("== 2 + std::stoul", "== 2 + FAULT + std::stoul", "prompt_complete.. is wrong"),
+    "capacity": (
+        "    Moves list;",
+        "    Moves list;\n    while (FAULT) list.add({});",
+        "more moves than the capacity",
+    ),
+    "crash": (
+        "return seat ? 1 : -1;",
+        "return pawns[FAULT * 2 + seat] + 1 && seat ? 1 : -1;",
+        r"crashed.*\nbreakthrough.hpp:36:.*out of bounds",
+    ),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_broken_contract_is_named_with_the_moves_that_show_it(fault, monkeypatch):
+    sound = game = find_game(str(BREAKTHROUGH))
+    for name, (old, new, _) in FAULTS.items():
+        game = edited(game, old, new.replace("FAULT", f'bool(getenv("FAULT_{name}"))'))
+    monkeypatch.setenv(f"FAULT_{fault}", "1")
+    with pytest.raises(UserError, match=FAULTS[fault][2]) as error:
+        check_game(game, games=100, seconds=60, seed=1, sanitize=True)
+    moves = json.loads(str(error.value).partition("The moves so far: ")[2])["moves"]
+    if fault != "endless":
+        assert load_rules(sound).position(moves).over == (fault == "crash")
+
+
+def test_turns_of_several_steps_pass_the_check_and_are_read_from_one_line():
+    assert check_game(heaps(), games=50, seconds=60, seed=1, sanitize=False).games == 50
+    position = load_rules(heaps()).position(setup="123")
+    assert position.play_reply("A1; b2; c1").moves == ("a1", "b2", "c1")
+    assert position.play_reply("a1; b1").prompt()[-1] == "a1; b1"
+    for line in ("a1", "a1; ", "b1; a1", "a1b1"):
+        with pytest.raises(UserError, match="is illegal"):
+            position.play_reply(line)
+
+
+def test_a_compile_error_points_at_the_users_line():
+    new_game("mine")
+    lines = Path("mine.hpp").read_text().splitlines()
+    at = next(number for number, line in enumerate(lines, 1) if "++ply" in line)
+    Path("mine.hpp").write_text(Path("mine.hpp").read_text().replace("++ply", "++plie"))
+    assert f"mine.hpp:{at}:" in run("perft", "mine", "--depth", 1, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (
+            lambda r: r["turns"][3]["input"].__setitem__(2, "x"),
+            "turn 4, line 3: the referee sent 'x'",
+        ),
+        (lambda r: r["turns"][3]["input"].pop(), r"turn 4, line \d+: the referee sent nothing"),
+        (lambda r: r["turns"][2].update(seat=1), "turn 3 the referee asks seat 1"),
+        (lambda r: r["turns"][2].update(output="0 A1A1"), "accepted a move that the game refuses"),
+        (lambda r: r["turns"].append(r["turns"][0]), "the referee plays on"),
+        (lambda r: r["turns"].pop(), r"over\(\) is false"),
+        (lambda r: r.update(result=r["result"] - 1), "The referee's result is"),
+        (lambda r: r.update(init=[["0"], ["2"]]), "seat 1's first lines, line 1"),
+        (lambda r: r.update(turns=[1]), 'Each line needs "turns"'),
+    ],
+)
+def test_a_transcripts_first_difference_is_named(change, message):
+    rules, record = load_rules(find_game("onitama")), records("onitama.transcripts")[0]
+    assert compare_transcript(rules, record, "") == len(record["turns"])
+    change(record)
+    with pytest.raises(UserError, match=message):
+        compare_transcript(rules, record, "")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("turn_ms: 100", "turn: 100", "clock needs the key 'turn_ms'"),
+        ("turn_ms: 100", "turn_ms: soon", "clock.turn_ms is soon"),
+        ("title:", "titel:", "no key 'titel'. Choose from: title"),
+        ("  stones:", "\tstones:", "mine.yaml, line 8: This is not YAML"),
+        ("struct: Stones", "struct: a;b", "must be the name of a struct"),
+        ("struct: Stones", "{struct: Stones, teacher: [0]}", "one or two widths"),
+    ],
+)
+def test_a_mistake_in_the_yaml_is_named(old, new, message):
+    new_game("mine")
+    Path("mine.yaml").write_text(Path("mine.yaml").read_text().replace(old, new))
+    with pytest.raises(UserError, match=re.escape(message)):
+        find_game("mine")
+
+
+def test_a_game_is_found_by_any_of_its_paths_and_as_windows_saves_it():
+    new_game("Mine")
+    with pytest.raises(UserError, match="exists already"):
+        new_game("Mine")
+    clean = find_game("Mine.hpp")
+    for path in (Path("Mine.hpp"), Path("Mine.yaml")):
+        path.write_text(path.read_text(), "utf-8-sig", newline="\r\n")
+    assert all(find_game(text) == clean for text in ("Mine", "./Mine.hpp", "Mine.yaml", "."))
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """A new game with a run. Its header takes names that a contest player might."""
+    home = tmp_path_factory.mktemp("mon jeu é")
+    assert "In scope" in run("new-game", "mine", cwd=home).stdout
+    with (home / "mine.hpp").open("a") as header:
+        header.write(
+            "using namespace std;\nenum Player { me };\nstruct Net {};\nint head, image;\n"
+        )
+    run("train", "game=mine.hpp", "iterations=2", *QUIET, cwd=home)
+    return home
+
+
+def test_a_new_game_trains_to_a_bot(home):
+    game, folder = home / "mine.hpp", home / "runs/mine"
+    (result,) = run_json("match", game, folder / "bot.cpp", "random", "--games", 10, "--ms", 1)
+    assert (result["score"], result["a_forfeits"]) == (1, 0)
+    assert "is finished" in run("train", f"run.dir={folder}").stderr
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_an_edit_is_refused_by_name_and_a_new_run_keeps_the_games(home):
+    shutil.copytree(home, "copy")
+    header, old = Path("copy/mine.hpp"), Path("copy/runs/mine")
+    source, before = header.read_text(), contents(old)
+    again = ["train", f"game={header}", f"run.dir={old}", "iterations=3"]
+    anew = ["train", f"game={header}", f"from={old}", "iterations=1", *QUIET]
+
+    header.write_text(source.replace(">= 3;", ">= 4;"))
+    for words in (again, anew, ["analyse", header, "--player", old]):
+        assert "The rules of mine changed" in run(*words, status=2).stderr
+
+    header.write_text(source.replace("? cell : cells + cell", "? cells + cell : cell"))
+    assert "The input set stones changed" in run(*again, status=2).stderr
+    assert "from its games alone" in run(*anew).stderr
+    assert contents(old) == before
+    inherited = [path.read_bytes() for path in sorted(Path("runs/mine/shards").iterdir())]
+    assert inherited[:16] == [path.read_bytes() for path in sorted((old / "shards").iterdir())]
+    (result,) = run_json(
+        "match", header, "runs/mine/nets/000000.safetensors", "random", "--evals", 1
+    )
+    assert result["score"] > 0.9
+
+
+def test_a_run_starts_from_a_net_file_with_other_inputs_for_teacher_and_student():
+    """With one evaluation a move, only a net that learned from the origin wins."""
+    shape = ["encoder=scalars", "teacher.hidden=[32]", "student.encoder=one_hot"]
+    run("train", "game=oware", "from=student", "iterations=1", *shape, *QUIET)
+    summary = json.loads(Path("runs/oware/summary.json").read_text())
+    assert (summary["teacher"]["encoder"], summary["student"]["encoder"]) == ("scalars", "one_hot")
+    (result,) = run_json(
+        "match", "oware", "runs/oware/nets/000000.safetensors", "random", "--evals", 1
+    )
+    assert result["score"] > 0.9
+    assert (
+        "Name a run.dir outside it"
+        in run("train", "from=runs/oware", "run.dir=runs/oware/x", status=2).stderr
+    )
+    assert "from= starts a new run" in run("train", "from=runs/oware", status=2).stderr
