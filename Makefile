@@ -14,8 +14,10 @@ bot: .venv/.product
 	    >/dev/null || $(INSTALL) --editable '.[zig]'
 	$(BIN)/pocketzero train game='$(GAME)' minutes='$(MINUTES)' $(SETTINGS)
 
+# The two halves run side by side. The one that holds bots to a clock goes first for the cores.
 test: test-tools lint
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -m runs & nice $(BIN)/pytest -q -m 'not runs'; \
+	    rest=$$?; wait $$! && exit $$rest
 
 # mypy sees the packages through links, in the shape that they have once installed.
 lint: .venv/.dev

@@ -10,8 +10,8 @@ from pocketzero.arena.match import Match, on_threads
 from pocketzero.arena.openings import Opening
 from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.results import Pair
-from pocketzero.engine.network import SelfPlayStyle
 from pocketzero.engine.player import UNLIMITED
+from pocketzero.engine.records import SelfPlayStyle
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.shards import write_shard
 
@@ -30,9 +30,7 @@ class ShardJob:
 class Worker(Actor):
     def play_shard(self, job: ShardJob) -> None:
         player = job.player
-        games = player.network.self_play(
-            player.tuning, job.style, job.seed, job.positions, job.seconds
-        )
+        games = player.self_play(job.style, job.seed, job.positions, job.seconds)
         write_shard(job.folder, job.name, games, player.net.game, player.net.id)
 
     def play_pairs(self, match: Match, openings: Sequence[Opening], seconds: float) -> list[Pair]:

@@ -9,16 +9,18 @@ from pathlib import Path
 
 from pocketzero import UserError
 from pocketzero.arena.nets import open_net
-from pocketzero.arena.players import MctsPlayer, NetPlayer, Player, RandomPlayer
+from pocketzero.arena.players import MctsPlayer, NetPlayer, PerfectPlayer, Player, RandomPlayer
 from pocketzero.arena.referee import ProgramPlayer
 from pocketzero.engine.compiler import build, find_compiler
 from pocketzero.engine.game import Game
+from pocketzero.engine.rules import load_rules
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 
 MODELS = Path(__file__).parent.parent / "models"
 CHOICES = (
-    "random, mcts, teacher, student, a run folder, a .safetensors or .cpp file, or cmd:COMMAND"
+    "random, mcts, perfect, teacher, student, a run folder, a .safetensors or .cpp file, "
+    "or cmd:COMMAND"
 )
 NET_SETTINGS = {"c": float, "mean": float, "trust": float, "megabytes": int}
 
@@ -31,6 +33,13 @@ def find_player(game: Game, text: str) -> Player:
     if name.lower() == "random":
         _read_settings(name, settings, {})
         return RandomPlayer(game)
+    if name.lower() == "perfect":
+        _read_settings(name, settings, {})
+        if not load_rules(game).solvable:
+            raise UserError(
+                f"There is no perfect player for {game.name}: it is too large to solve."
+            )
+        return PerfectPlayer(game)
     if name.lower() == "mcts":
         return MctsPlayer(game, _read_settings(name, settings, {"c": float}).get("c", game.mcts_c))
     if name.lower() in ("teacher", "student"):
@@ -59,7 +68,13 @@ def find_net_player(game: Game, text: str) -> NetPlayer:
 def absolute_player(text: str) -> str:
     """The same player, named so that it is found from any folder."""
     name = _split(text)[0]
-    if text.startswith("cmd:") or name.lower() in ("random", "mcts", "teacher", "student"):
+    if text.startswith("cmd:") or name.lower() in (
+        "random",
+        "mcts",
+        "perfect",
+        "teacher",
+        "student",
+    ):
         return text
     return os.path.normpath(Path(name).expanduser().absolute()) + text[len(name) :]
 

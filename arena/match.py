@@ -26,6 +26,7 @@ class Match:
     a: Player
     b: Player
     limit: Limit
+    opening_plies: int | None = None  # In place of the game's.
 
 
 # Plays a match's openings, but starts no pair after the given seconds. At least one is played.
@@ -42,7 +43,7 @@ def play_match(
 ) -> Result:
     """Play `games`, rounded up to whole pairs, or fewer once `test` decides or time is up."""
     deadline, wanted = time.monotonic() + seconds, (games + 1) // 2
-    supply = openings(load_rules(match.game), seed)
+    supply = openings(load_rules(match.game), seed, match.opening_plies)
     result = Result([])
     while left := wanted - len(result.pairs):
         size = min(left, max(ROUND, len(result.pairs) // 2)) if test else left

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from pocketzero.arena.players import NetPlayer
+from pocketzero import UserError
+from pocketzero.arena.players import BrainsPlayer, NetPlayer
 from pocketzero.engine.fingerprint import fresh_setups, inputs_fingerprint, rules_fingerprint
 from pocketzero.engine.game import Game
-from pocketzero.engine.layers import Layers, hidden_of
+from pocketzero.engine.layers import Nets
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.header import Behaviour
 from pocketzero.storage.nets import NetFile
@@ -33,17 +34,19 @@ def require_match(game: Game, rules: Behaviour, encoder: Behaviour, source: str)
     present.require(encoder, "input set", source)
 
 
-def new_net(game: Game, encoder: str, layers: Layers, search: Mapping[str, float]) -> NetFile:
-    return NetFile(
-        game_behaviour(game), encoder_behaviour(game, encoder), {"value": layers}, search
-    )
+def new_net(game: Game, encoder: str, nets: Nets, search: Mapping[str, float]) -> NetFile:
+    return NetFile(game_behaviour(game), encoder_behaviour(game, encoder), nets, search)
 
 
 def net_player(game: Game, net: NetFile, origin: str, **settings: float) -> NetPlayer:
     """Search settings come from the game, then the net's file, then `settings`."""
+    label = f"{origin} ({net.encoder.name}, {'x'.join(map(str, net.hidden))}, id {net.id})"
+    if net.has_brains:
+        if settings:
+            raise UserError(f"{origin} plays without search, so takes no settings.")
+        return BrainsPlayer(game, net, game.search, label)
     tuning = replace(game.search, **{**net.search, **settings})  # type: ignore[arg-type]
-    shape = "x".join(map(str, hidden_of(net.layers)))
-    return NetPlayer(game, net, tuning, f"{origin} ({net.encoder.name}, {shape}, id {net.id})")
+    return NetPlayer(game, net, tuning, label)
 
 
 def open_net(game: Game, folder: Folder, name: str, **settings: float) -> NetPlayer:

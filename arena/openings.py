@@ -16,12 +16,14 @@ class Opening:
     seed: int  # For the players' own choices.
 
 
-def openings(rules: Rules, seed: int) -> Iterator[Opening]:
+def openings(rules: Rules, seed: int, plies: int | None = None) -> Iterator[Opening]:
     """Two openings in which each side made the same moves in another order count as one.
 
-    Repeats are only let through once a game is too small to have more openings.
+    Repeats are only let through once a game is too small to have more openings, or its
+    `longest_opening` allows no more.
     """
-    chance, plies = random.Random(seed), rules.game.opening_plies
+    chance, plies = random.Random(seed), rules.game.opening_plies if plies is None else plies
+    longest = max(plies, rules.game.longest_opening)
     seen: set[tuple[object, ...]] = set()
     misses = 0
     while True:
@@ -38,5 +40,8 @@ def openings(rules: Rules, seed: int) -> Iterator[Opening]:
         elif (misses := misses + 1) > 20 * PATIENCE:
             seen.clear()
             plies, misses = max(0, min(plies, len(played)) // 2), 0
-        elif misses % PATIENCE == 0:
+        elif plies == longest and not position.over:
+            if misses > 10 * PATIENCE:
+                seen.clear()
+        elif misses % PATIENCE == 0 and plies < longest:
             plies += 1

@@ -1,15 +1,19 @@
 """Players. Each is a plain description that can travel, and opens into a seat for one thread."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
 
+import pyarrow as pa
+
+from pocketzero.engine.brains import Brains
 from pocketzero.engine.game import Game
 from pocketzero.engine.inputs import load_inputs
-from pocketzero.engine.layers import hidden_of
 from pocketzero.engine.network import Network
 from pocketzero.engine.player import Limit, Searcher, Thought
+from pocketzero.engine.records import SelfPlayStyle
 from pocketzero.engine.rules import Position, load_rules
 from pocketzero.engine.settings import Tuning
 from pocketzero.storage.nets import NetFile
@@ -90,7 +94,19 @@ class MctsPlayer:
 
 
 @dataclass(frozen=True)
+class PerfectPlayer:
+    game: Game
+    label = "perfect"
+    outside = False
+
+    def seat(self) -> EngineSeat:
+        return EngineSeat(load_rules(self.game).perfect_player)
+
+
+@dataclass(frozen=True)
 class NetPlayer:
+    """A value net inside the search."""
+
     game: Game
     net: NetFile
     tuning: Tuning
@@ -99,7 +115,7 @@ class NetPlayer:
 
     @property
     def hidden(self) -> list[int]:
-        return hidden_of(self.net.layers)
+        return self.net.hidden
 
     @cached_property
     def network(self) -> Network:
@@ -109,5 +125,43 @@ class NetPlayer:
         searcher = self.network.searcher(self.tuning)  # One for all games: its memory stays warm.
         return EngineSeat(lambda _: searcher)
 
+    def self_play(
+        self, style: SelfPlayStyle, seed: int, positions: int, seconds: float
+    ) -> pa.Table:
+        return self.network.self_play(self.tuning, style, seed, positions, seconds)
+
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "network"}
+        return {name: v for name, v in vars(self).items() if name not in ("network", "brains")}
+
+
+class BrainsPlayer(NetPlayer):
+    """A Q-net for each seat in place of the value net. It plays its highest-valued move."""
+
+    @cached_property
+    def brains(self) -> Brains:
+        return Brains(load_inputs(self.game, self.net.encoder.name), self.net.nets)
+
+    def seat(self) -> EngineSeat:
+        return EngineSeat(lambda _: self.brains.searcher())
+
+    def self_play(
+        self, style: SelfPlayStyle, seed: int, positions: int, seconds: float
+    ) -> pa.Table:
+        return self.brains.self_play(style, seed, positions, seconds)
+
+    def opinions(self, position: Position) -> list[dict[str, Any]]:
+        """Each move, best first, with its value and its probability in self-play."""
+        values = self.brains.move_values(position)
+        top, temperature = (
+            max(values.values(), default=0),
+            max(self.net.search["temperature"], 1e-9),
+        )
+        weights = {move: math.exp((value - top) / temperature) for move, value in values.items()}
+        return [
+            {
+                "move": move,
+                "value": values[move],
+                "probability": weights[move] / sum(weights.values()),
+            }
+            for move in sorted(values, key=lambda move: -values[move])
+        ]

@@ -53,6 +53,20 @@ class Result:
     def forfeits(self, side: int) -> list[Forfeit]:
         return [game.forfeit for game in self.games if game.forfeit and game.points == side]
 
+    def by_seat(self, seat: int) -> dict[str, float]:
+        """A's score from one seat. Its interval counts a game that was repeated only once."""
+        games = [game for game in self.games if game.a_seat == seat]
+        score = fmean(game.points for game in games)
+        distinct = list({(game.setup, game.moves): game.points for game in games}.values())
+        low, high = interval(distinct)
+        figures = {
+            "score": score,
+            "low": min(low, score),
+            "high": max(high, score),
+            "distinct": len(distinct),
+        }
+        return {f"seat{seat}_{key}": value for key, value in figures.items()}
+
     def figures(self) -> dict[str, float]:
         points, (low, high) = [game.points for game in self.games], self.interval
         return {
@@ -72,6 +86,8 @@ class Result:
             "b_ms": self.ms_a_move(1),
             "a_forfeits": len(self.forfeits(0)),
             "b_forfeits": len(self.forfeits(1)),
+            **self.by_seat(0),
+            **self.by_seat(1),
         }
 
 
@@ -79,6 +95,13 @@ def describe(figures: dict[str, float]) -> str:
     return (
         "{score:.1%} (95% interval {score_low:.1%} to {score_high:.1%}) in {games:.0f} games: "
         "+{wins:.0f} ={draws:.0f} -{losses:.0f}"
+    ).format(**figures)
+
+
+def describe_seats(figures: dict[str, float]) -> str:
+    return (
+        "As seat 0: {seat0_score:.1%} ({seat0_low:.1%} to {seat0_high:.1%}). "
+        "As seat 1: {seat1_score:.1%} ({seat1_low:.1%} to {seat1_high:.1%})."
     ).format(**figures)
 
 

@@ -77,7 +77,9 @@ def _prepare(override: str) -> str:
         choices = group or list(dict.fromkeys(known.partition(".")[0] for known in SETTINGS))
         close = "".join(f" Did you mean {k}?" for k in difflib.get_close_matches(key, SETTINGS, 1))
         raise UserError(f"There is no setting '{key}'.{close} Choose from: {', '.join(choices)}.")
-    if SETTINGS[key].type in (str, str | None) and value != "null":
+    if key == "method":
+        _check(key, SETTINGS[key], value)
+    elif SETTINGS[key].type in (str, str | None) and value != "null":
         quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
         if not (value := value[1:-1] if quoted else value):
             raise UserError(f"{key} is empty. Give it a value, or leave it out.")

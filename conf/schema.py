@@ -55,9 +55,19 @@ class Learner:
 
 
 @dataclass
+class Q:
+    """For method=q."""
+
+    random_share: float = within(0.1, 0, 1)  # This first share of the run is against random play.
+    target_steps: int = within(50, 1, 10**6)  # The target nets stay frozen for this long.
+    discount: float = within(1.0, 0, 1)  # Per ply.
+
+
+@dataclass
 class Gate:
     games: int = within(1000, 2, 10**6)  # Against the best net. Fewer when the result is clear.
     evals: int = within(64, 1, 10**7)  # Per move, in the gate's and the rating's games.
+    opening_plies: int | None = within(None, 0, 1000)  # Random moves that open those games.
     rating_games: int = within(100, 2, 10**6)  # Against an earlier net.
     reference_games: int = within(200, 2, 10**6)  # Fewer when they would take too long.
     reference_ms: float = within(0.25, 0.01, 60_000)  # Per move, for both sides.
@@ -80,6 +90,7 @@ class Tracking:
 class Config:
     game: str | None = None
     encoder: str | None = None
+    method: str = field(default="search", metadata={"choices": ("search", "q")})  # A Hydra group.
     from_: str | None = None  # A run or a net to start from. The key is `from`.
     minutes: float | None = within(None, 0.01, 10**7)  # Wall time. 5 unless `iterations` is set.
     iterations: int | None = within(None, 1, 10**6)  # Counts work, so a seed repeats its teacher.
@@ -93,6 +104,7 @@ class Config:
     search: Search = field(default_factory=Search)
     selfplay: SelfPlay = field(default_factory=SelfPlay)
     learner: Learner = field(default_factory=Learner)
+    q: Q = field(default_factory=Q)
     gate: Gate = field(default_factory=Gate)
     export: Export = field(default_factory=Export)
     tracking: Tracking = field(default_factory=Tracking)

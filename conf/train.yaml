@@ -1,4 +1,5 @@
-# The settings and their defaults are in schema.py.
+# The settings and their defaults are in schema.py. A method may change some.
 defaults:
   - schema
+  - method: search
   - _self_

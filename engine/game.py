@@ -20,8 +20,10 @@ class Game:
     settings: str = field(repr=False)
     path: Path = field(compare=False)  # The header's, on the machine that read it.
     title: str = field(compare=False)
+    arena: bool = field(compare=False)  # Whether there is one to export a bot for.
     clock: Clock = field(compare=False)
     opening_plies: int = field(compare=False)
+    longest_opening: int = field(compare=False)  # From there on, openings repeat.
     selfplay_evals: int = field(compare=False)  # Per move, in a short run.
     search: Tuning = field(compare=False)
     mcts_c: float = field(compare=False)
@@ -52,15 +54,13 @@ class Game:
             raise UserError(f"{self.name} has no input set '{name}'. Choose from: {choices}.")
         return self.encoders[name]
 
-    def prelude(self, encoder: str | None = None) -> str:
-        """C++ that defines `Game` and, with an encoder, `pz::bound::Inputs`."""
+    def prelude(self, encoder: str | None = None, first: int = 0, second: int = 0) -> str:
+        """C++ that defines `Game` and, for the bindings, an input set and a net's widths."""
         header = re.sub(r"^[ \t]*#pragma once", "", self.header, flags=re.MULTILINE)
-        source = f"{_origin(self.path)}{header}\n{_origin(self.path.with_suffix('.yaml'))}"
-        if encoder:
-            source += (
-                f"namespace pz::bound {{ using Inputs = ::{self.encoder(encoder).struct}; }}\n"
-            )
-        return source
+        chosen = f"using Inputs = ::{self.encoder(encoder).struct};" if encoder else ""
+        chosen += f"constexpr int FIRST = {first}, SECOND = {second};" if first else ""
+        settings = _origin(self.path.with_suffix(".yaml"))
+        return f"{_origin(self.path)}{header}\n{settings}namespace pz::bound {{ {chosen} }}\n"
 
 
 def game_names() -> list[str]:

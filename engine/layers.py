@@ -11,6 +11,7 @@ from pocketzero.engine.inputs import Inputs
 from pocketzero.engine.settings import check_hidden
 
 Layers = Mapping[str, NDArray[np.int16]]
+Nets = Mapping[str, Layers]  # By name: one value net, or two brains.
 
 
 # An integer stands for itself divided by its scale, as in include/pocketzero/net.hpp.
@@ -20,7 +21,9 @@ ACTIVATION_SCALE = 4096
 VALUE_SCALE = 16384
 
 
-def layer_shapes(inputs: Inputs, hidden: Sequence[int]) -> dict[str, tuple[int, ...]]:
+def layer_shapes(
+    inputs: Inputs, hidden: Sequence[int], outputs: int = 1
+) -> dict[str, tuple[int, ...]]:
     """Each tensor's shape, in the order in which the engine reads them."""
     shapes = {"input_weight": (inputs.size, hidden[0]), "input_bias": (hidden[0],)}
     if len(hidden) == 2:
@@ -29,8 +32,8 @@ def layer_shapes(inputs: Inputs, hidden: Sequence[int]) -> dict[str, tuple[int, 
             "hidden_bias": (inputs.heads, hidden[1]),
         }
     return shapes | {
-        "output_weight": (inputs.heads, hidden[-1], 1),
-        "output_bias": (inputs.heads, 1),
+        "output_weight": (inputs.heads, hidden[-1], outputs),
+        "output_bias": (inputs.heads, outputs),
     }
 
 
@@ -44,11 +47,13 @@ def holds(hidden: Sequence[int], layers: Mapping[str, Any]) -> bool:
     return len(hidden) == len(old) and all(a >= b for a, b in zip(hidden, old, strict=True))
 
 
-def flatten(inputs: Inputs, layers: Layers) -> NDArray[np.int16]:
+def flatten(
+    inputs: Inputs, layers: Layers, outputs: int = 1, hidden: Sequence[int] = ()
+) -> NDArray[np.int16]:
     """All numbers in the engine's order. Refuses a net that misfits, or whose sums can overflow."""
-    hidden = hidden_of(layers)
+    hidden = list(hidden or hidden_of(layers))
     check_hidden(hidden, "The net's shape")
-    shapes = layer_shapes(inputs, hidden)
+    shapes = layer_shapes(inputs, hidden, outputs)
     if {name: tensor.shape for name, tensor in layers.items()} != shapes:
         raise UserError(f"The net's tensors do not fit the input set {inputs.name}.")
     size = {name: np.abs(tensor.astype(np.int64)) for name, tensor in layers.items()}

@@ -38,6 +38,10 @@ _SIGNATURES: Signatures = {
     "pz_read_reply": (c_char_p, c_char_p, c_char_p),
     "pz_replay": (c_int, c_int, *[c_void_p] * 7),
     "pz_wander": (None, c_void_p, c_int64, c_uint64),
+    "pz_actions": (c_int, c_int),
+    "pz_solvable": (c_bool,),
+    "pz_exact_result": (c_int, c_char_p),
+    "pz_perfect_player": (c_void_p, c_uint64),
     "pz_random_player": (c_void_p, c_uint64),
     "pz_mcts_player": (c_void_p, c_float, c_uint64),
     **PLAYER_SIGNATURES,
@@ -95,6 +99,10 @@ class Position(NamedTuple):
         why = f"Legal moves: {listed}." if legal else "The game is over."
         return IllegalMove(f"Move {len(self.moves) + 1}, {move[:80]!r}, is illegal. {why}")
 
+    def exact_result(self) -> int:
+        """For seat 0 under perfect play, if the rules are `solvable`."""
+        return int(self.rules.library.pz_exact_result(self.state))
+
     def perft(self, depth: int) -> list[int]:
         leaves = (c_int64 * depth)()
         self.rules.library.pz_perft(self.state, depth, leaves)
@@ -107,6 +115,7 @@ class Rules:
         self.library = load_library(game.name, "rules", game.prelude(), _SIGNATURES)
         self.state_size: int = self.library.pz_state_size()
         self.separator: str = self.library.pz_separator().decode()
+        self.solvable: bool = self.library.pz_solvable()
 
     def deal(self, seed: int) -> str:
         return str(self.library.pz_deal(seed).decode())
@@ -159,6 +168,15 @@ class Rules:
         moved = states.copy()
         self.library.pz_wander(moved.ctypes, len(moved), seed)
         return moved
+
+    def actions(self) -> tuple[int, int]:
+        """The outputs of each seat's brain."""
+        if not self.library.pz_actions(0):
+            raise UserError(f"Q-learning needs `actions` and `action` in {self.game.path.name}.")
+        return self.library.pz_actions(0), self.library.pz_actions(1)
+
+    def perfect_player(self, seed: int) -> Searcher:
+        return Searcher(self.library, self.library.pz_perfect_player(seed))
 
     def random_player(self, seed: int) -> Searcher:
         return Searcher(self.library, self.library.pz_random_player(seed))

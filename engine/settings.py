@@ -75,6 +75,7 @@ def _fields(given: object, name: str) -> dict[str, Any]:
         given,
         "The file",
         {"title": name, "clock": REQUIRED, "opening_plies": 4, "selfplay_evals": 150}
+        | {"arena": True, "longest_opening": 1000}
         | {"search": {}, "mcts": {}, "train": {}, "encoders": REQUIRED},
     )
     clock = _section(
@@ -89,6 +90,8 @@ def _fields(given: object, name: str) -> dict[str, Any]:
         raise UserError("encoders needs at least one input set.")
     return {
         "title": str(facts["title"]),
+        "arena": bool(facts["arena"]),
+        "longest_opening": int(_number(facts["longest_opening"], "longest_opening", 0, 1000)),
         "clock": Clock(**clock),
         "opening_plies": int(_number(facts["opening_plies"], "opening_plies", 0, 1000)),
         "selfplay_evals": int(_number(facts["selfplay_evals"], "selfplay_evals", 1, 10**7)),

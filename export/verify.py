@@ -11,12 +11,20 @@ from pocketzero.arena.match import Match, on_threads, play_match
 from pocketzero.arena.players import NetPlayer, RandomPlayer
 from pocketzero.arena.referee import Late, ProgramPlayer
 from pocketzero.engine.fingerprint import fixed_positions
+from pocketzero.engine.game import Game
 from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import load_rules
 from pocketzero.export.packing import packable
 from pocketzero.export.source import bot_source, finest_fit, utf16_length
 
 ATTEMPTS = 3  # A busy machine can make any program late once.
+
+
+def require_bot(game: Game, has_brains: bool = False) -> None:
+    if not game.arena:
+        raise UserError(f"There is no arena for {game.name}, so it has no bot to export.")
+    if has_brains:
+        raise UserError("A bot holds a value net and a search. Train with method=search for one.")
 
 
 def rounded(player: NetPlayer, limit: int) -> NetPlayer:

@@ -15,7 +15,9 @@ Weights = Mapping[str, Tensor]
 TOP = 255 / 256  # Where the first activation clips.
 
 
-def initial_weights(inputs: Inputs, hidden: Sequence[int], seed: int) -> dict[str, Tensor]:
+def initial_weights(
+    inputs: Inputs, hidden: Sequence[int], seed: int, outputs: int = 1
+) -> dict[str, Tensor]:
     """Sums start inside the activation's live range, and values start near 0."""
     generator = torch.Generator().manual_seed(seed)
     spread = {
@@ -26,7 +28,7 @@ def initial_weights(inputs: Inputs, hidden: Sequence[int], seed: int) -> dict[st
     centre = {"input_bias": 0.35, "hidden_bias": 0.35}
     return {
         name: torch.randn(shape, generator=generator) * spread.get(name, 0) + centre.get(name, 0)
-        for name, shape in layer_shapes(inputs, hidden).items()
+        for name, shape in layer_shapes(inputs, hidden, outputs).items()
     }
 
 
@@ -58,18 +60,27 @@ def first_sums(weights: Weights, active: Tensor) -> Tensor:
     return sums + weights["input_bias"]
 
 
-def logits(weights: Weights, active: Tensor, heads: Tensor) -> Tensor:
-    """The value for the mover is the tanh of this."""
+def outputs(weights: Weights, active: Tensor, heads: Tensor) -> Tensor:
+    """Each position's logits. A value, for the mover, is the tanh of one."""
     units = functional.hardtanh(first_sums(weights, active), 0, TOP)
     units = units * units
-    outputs = []
+    found = []
     for head in range(len(weights["output_bias"])):
         last = units
         if "hidden_weight" in weights:
             last = torch.addmm(weights["hidden_bias"][head], last, weights["hidden_weight"][head])
             last = functional.hardtanh(last, 0, 1)
-        outputs.append(last @ weights["output_weight"][head, :, 0] + weights["output_bias"][head])
-    return torch.stack(outputs).gather(0, heads[None])[0]
+        found.append(
+            torch.addmm(weights["output_bias"][head], last, weights["output_weight"][head])
+        )
+    if len(found) == 1:
+        return found[0]
+    return torch.stack(found).take_along_dim(heads[None, :, None], 0)[0]
+
+
+def logits(weights: Weights, active: Tensor, heads: Tensor) -> Tensor:
+    """Of a value net, which has one output."""
+    return outputs(weights, active, heads)[:, 0]
 
 
 def unit_health(weights: Weights, active: Tensor) -> dict[str, float]:

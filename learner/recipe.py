@@ -14,3 +14,12 @@ class Recipe:
     horizon: float
     window_share: float
     window_megabytes: float
+
+
+@dataclass(frozen=True)
+class QRecipe:
+    """What Q-learning needs besides."""
+
+    target_steps: int
+    discount: float
+    threads: int  # That work out targets.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
@@ -22,9 +23,22 @@ PROBE = 16384  # Positions in a batch that only measures.
 Batch = tuple[Tensor, Tensor, Tensor]  # Active inputs, heads and targets.
 
 
+def loss(weights: Weights, batch: Batch) -> Tensor:
+    """The mean squared error of the values."""
+    active, heads, targets = batch
+    return functional.mse_loss(logits(weights, active, heads).tanh(), targets)
+
+
 class Trainer:
-    def __init__(self, inputs: Inputs, weights: Weights, device: str, decay: float) -> None:
-        self.inputs, self.device = inputs, device
+    def __init__(
+        self,
+        inputs: Inputs,
+        weights: Weights,
+        device: str,
+        decay: float,
+        loss: Callable[[Weights, Batch], Tensor] = loss,
+    ) -> None:
+        self.inputs, self.device, self._loss = inputs, device, loss
         self.weights = {
             name: w.to(device, copy=True).requires_grad_() for name, w in weights.items()
         }
@@ -43,7 +57,9 @@ class Trainer:
     ) -> Batch:
         """Encode positions, each under a random symmetry."""
         images = random.integers(self.inputs.symmetries, size=len(states), dtype=np.uint8)
-        arrays = (*self.inputs.encode(states, images), targets)
+        return self.on_device(*self.inputs.encode(states, images), targets)
+
+    def on_device(self, *arrays: NDArray[Any]) -> Batch:
         active, heads, values = (torch.from_numpy(array).to(self.device) for array in arrays)
         return active, heads, values
 
@@ -57,7 +73,7 @@ class Trainer:
         """Learn from one batch and return its loss. The average spans about `memory` steps."""
         for group in self._optimiser.param_groups:
             group["lr"] = rate * group["share"]
-        error = loss(view(self.weights), batch)
+        error = self._loss(view(self.weights), batch)
         self._optimiser.zero_grad()
         error.backward()
         self._optimiser.step()
@@ -66,6 +82,11 @@ class Trainer:
                 weight.clamp_(-self.bounds[name], self.bounds[name])
                 self.average[name].lerp_(weight, 1 / max(1, memory))
         return error.detach()
+
+    @torch.no_grad()
+    def assign(self, weights: Weights) -> None:
+        for name, weight in self.weights.items():
+            self.average[name].copy_(weight.copy_(weights[name]))
 
     def state(self) -> Tensors:
         tensors: dict[str, NDArray[np.float32]] = {}
@@ -77,22 +98,16 @@ class Trainer:
         return tensors
 
     @torch.no_grad()
-    def restore(self, tensors: Tensors) -> None:
+    def restore(self, tensors: Tensors, prefix: str) -> None:
         for name, weight in self.weights.items():
             parts = {
-                key.removeprefix(f"{name}."): torch.tensor(tensor, device=self.device)
+                key.removeprefix(f"{prefix}{name}."): torch.tensor(tensor, device=self.device)
                 for key, tensor in tensors.items()
-                if key.startswith(f"{name}.")
+                if key.startswith(f"{prefix}{name}.")
             }
             weight.copy_(parts.pop("weight"))
             self.average[name] = parts.pop("average")
             self._optimiser.state[weight] = parts
-
-
-def loss(weights: Weights, batch: Batch) -> Tensor:
-    """The mean squared error of the values."""
-    active, heads, targets = batch
-    return functional.mse_loss(logits(weights, active, heads).tanh(), targets)
 
 
 def finite(error: Tensor) -> float:

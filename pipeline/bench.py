@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pocketzero import UserError
 from pocketzero.arena.lookup import find_net_player
 from pocketzero.engine.fingerprint import fixed_positions
 from pocketzero.engine.game import Game
@@ -23,9 +24,11 @@ PLAYOUTS = 10_000
 
 
 def bench(game: Game, player: str) -> Iterator[dict[str, Any]]:
-    """A user's game has no shipped student, so its search is measured only with a named net."""
-    if game.built_in or player != "student":
+    """In a game with no shipped student, the search is measured only with a named net."""
+    if (game.built_in and game.arena) or player != "student":
         given = find_net_player(game, player)
+        if given.net.has_brains:
+            raise UserError(f"{player} plays without search, so there is none to measure.")
         inputs, layers = given.network.inputs, given.net.layers
         shapes = [given.hidden, *game.encoder(inputs.name).teacher.values()]
         for hidden in dict.fromkeys(tuple(shape) for shape in shapes if holds(shape, layers)):

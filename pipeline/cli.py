@@ -12,8 +12,9 @@ from typing import Any
 from pocketzero import UserError
 
 PLAYERS = """\
-A player is random, mcts, teacher or student (the shipped nets), a run folder, a .safetensors or
-.cpp file, or cmd:COMMAND. Net players take search settings, as in runs/c4:c=0.3,mean=0.5."""
+A player is random, mcts, perfect (Dandelions), teacher or student (the shipped nets), a run folder,
+a .safetensors or .cpp file, or cmd:COMMAND. Net players take search settings, as in
+runs/c4:c=0.3,mean=0.5."""
 SCOPE = """\
 In scope are games of two players who take turns and see everything, with chance only in the
 setup."""

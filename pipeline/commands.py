@@ -16,8 +16,8 @@ from rich.progress import Progress
 from pocketzero import UserError
 from pocketzero.arena.lookup import find_net_player, find_player
 from pocketzero.arena.match import Match, available_cores, on_threads, play_match
-from pocketzero.arena.players import EngineSeat
-from pocketzero.arena.results import caveats, describe
+from pocketzero.arena.players import BrainsPlayer, EngineSeat
+from pocketzero.arena.results import caveats, describe, describe_seats
 from pocketzero.arena.statistics import SequentialTest
 from pocketzero.engine.check import check_game as play_checked
 from pocketzero.engine.game import Game, find_game, game_names
@@ -26,7 +26,7 @@ from pocketzero.engine.player import Limit, Thought
 from pocketzero.engine.rules import Position, load_rules
 from pocketzero.engine.transcripts import compare_transcript
 from pocketzero.export.source import utf16_length
-from pocketzero.export.verify import rounded, verified_source
+from pocketzero.export.verify import require_bot, rounded, verified_source
 from pocketzero.pipeline import store
 from pocketzero.pipeline.bench import bench as measurements
 from pocketzero.pipeline.new_game import new_game as write_new_game
@@ -53,7 +53,9 @@ def export(arguments: Namespace) -> None:
     target = Path(arguments.output).expanduser()
     if target.is_dir():
         raise UserError(f"{target} is a folder. Name a file, such as {target / run.BOT}.")
-    given = find_net_player(find_game(arguments.game), arguments.player)
+    require_bot(game := find_game(arguments.game))
+    given = find_net_player(game, arguments.player)
+    require_bot(game, given.net.has_brains)
     _note(f"Exporting {given.label}")
     player = rounded(given, arguments.limit)
     source = verified_source(player, arguments.limit)
@@ -86,7 +88,7 @@ def match(arguments: Namespace) -> None:
     for caveat in caveats(figures):
         _note(caveat)
     text = (
-        f"A scored {describe(figures)}\n"
+        f"A scored {describe(figures)}\n{describe_seats(figures)}\n"
         "Elo {elo:+.0f} ({elo_low:+.0f} to {elo_high:+.0f}), {distinct_games} distinct games, "
         "{a_ms:.2f} ms a move for A and {b_ms:.2f} for B".format(**figures)
     )
@@ -119,6 +121,10 @@ def analyse(arguments: Namespace) -> None:
             if result is None
             else f"the game is over: {('a draw', 'seat 0 won', 'seat 1 won')[result]}"
         )
+        if isinstance(player, BrainsPlayer):
+            record["moves"] = opinions = player.opinions(position)
+            row = "\n  {move:4} value {value:+.3f}  probability {probability:6.1%}"
+            text += "".join(row.format(**opinion) for opinion in opinions)
         _emit(arguments, record | {"move": thought.move or None}, text)
 
 
@@ -147,9 +153,10 @@ def bench(arguments: Namespace) -> None:
 
 def games(arguments: Namespace) -> None:
     for game in map(find_game, game_names()):
-        encoders, turn_ms = list(game.encoders), game.clock.turn_ms
+        encoders, turn_ms = list(game.encoders), game.clock.turn_ms if game.arena else None
         record = {"game": game.name, "title": game.title, "encoders": encoders, "turn_ms": turn_ms}
-        text = f"{game.name:12} {game.title}, {turn_ms:g} ms a move. Inputs: {', '.join(encoders)}"
+        pace = f"{turn_ms:g} ms a move" if game.arena else "with no arena"
+        text = f"{game.name:12} {game.title}, {pace}. Inputs: {', '.join(encoders)}"
         _emit(arguments, record, text)
 
 
@@ -194,6 +201,12 @@ def _listed_settings(arguments: Namespace) -> bool:
 def _conclude(folder: Folder) -> None:
     summary = folder.read_json(run.SUMMARY)
     strength = summary["strength"]
+    if "bot" not in summary:
+        print(
+            f"The teacher is {folder.at(run.TEACHER)}.\nAgainst {strength['opponent']} it scored "
+            f"{describe(strength)}.\n{describe_seats(strength)}"
+        )
+        return
     print(
         f"The bot is {folder.at(run.BOT)} "
         f"({summary['bot']['characters']:,} of {summary['limit']:,} characters).\n"

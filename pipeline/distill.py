@@ -15,7 +15,7 @@ from pocketzero.engine.layers import Layers
 from pocketzero.engine.player import Limit
 from pocketzero.export.packing import best_step
 from pocketzero.export.source import finest_fit, utf16_length
-from pocketzero.export.verify import rounded, verified_source
+from pocketzero.export.verify import require_bot, rounded, verified_source
 from pocketzero.pipeline.gate import CLEAR
 from pocketzero.pipeline.plan import Plan
 from pocketzero.pipeline.planning import locate, make_plan
@@ -33,6 +33,8 @@ COUNTED_STEPS = 100  # Of the student, per iteration of a run that counts them.
 
 def reserve(plan: Plan, state: RunState) -> float:
     """The seconds that a timed run keeps for its end."""
+    if not plan.makes_bot:
+        return _match_seconds(plan.seconds) / 5
     share = 0.15 if plan.student_encoder != plan.encoder else 0.1
     return _checking_seconds(plan, state) + (share * plan.seconds if _learns(plan, state) else 0)
 
@@ -48,6 +50,7 @@ def distill(overrides: Sequence[str]) -> Folder:
             raise UserError(untrained)
         budget = [] if BUDGETS & set(map(key_of, overrides)) else ["minutes=2"]
         plan = make_plan([*overrides, *budget], folder, state)
+        require_bot(plan.game, plan.has_brains)
         with (
             Progress.for_seconds(plan.seconds, plan.device) as display,
             Tracker(plan, display) as tracker,
@@ -58,30 +61,44 @@ def distill(overrides: Sequence[str]) -> Folder:
 
 
 def finish(plan: Plan, state: RunState, cores: int, seconds: float, display: Progress) -> None:
-    """Make a student, and publish its bot unless the present one is better."""
+    """Publish the teacher and, where there is an arena, a bot. Measure the one that will play."""
     folder, export, runner = plan.folder, plan.config.export, on_threads(cores)
     teacher = plan.stored_player(state.best)
     folder.write(run.TEACHER, teacher.net.encode())
-    display.stage("distilling")
-    layers = _student(plan, state, teacher, max(seconds - _checking_seconds(plan, state), 3))
-    student = rounded(plan.player(layers, "the student", plan.student_encoder), export.limit)
-    display.stage("verifying the bot")
-    source, entry = verified_source(student, export.limit), run.next_bot(folder)
-    if entry == state.bot:  # Its folder was deleted, and the number is free again.
-        state.bot = None
-    folder.write(f"{entry}/{run.STUDENT}", student.net.encode())
-    folder.write(f"{entry}/{run.BOT}", source.encode())
-    if state.bot and (present := _better_present(plan, state.bot, student, runner, display)):
-        entry, student = state.bot, present
+    player = _new_bot(plan, state, teacher, seconds, runner, display) if plan.makes_bot else teacher
     display.stage(f"playing {plan.reference.label}")
-    match = Match(plan.game, student, plan.reference, Limit(ms=export.ms))
+    match = Match(plan.game, player, plan.reference, Limit(ms=export.ms))
     seconds = _match_seconds(plan.seconds)
     result = play_match(match, export.games, plan.config.seed, runner, seconds=seconds)
+    if state.bot:
+        state.save(folder)
+        for name in (run.STUDENT, run.BOT):
+            folder.write(name, folder.read(f"{state.bot}/{name}"))
+    folder.write_json(run.SUMMARY, _summary(plan, state, teacher, player, result))
+
+
+def _new_bot(
+    plan: Plan,
+    state: RunState,
+    teacher: NetPlayer,
+    seconds: float,
+    runner: Runner,
+    display: Progress,
+) -> NetPlayer:
+    """Make a student and its bot, which `state` then names unless the present one is better."""
+    folder, limit = plan.folder, plan.config.export.limit
+    display.stage("distilling")
+    layers = _student(plan, state, teacher, max(seconds - _checking_seconds(plan, state), 3))
+    student = rounded(plan.player({"value": layers}, "the student", plan.student_encoder), limit)
+    display.stage("verifying the bot")
+    source, entry = verified_source(student, limit), run.next_bot(folder)
+    folder.write(f"{entry}/{run.STUDENT}", student.net.encode())
+    folder.write(f"{entry}/{run.BOT}", source.encode())
+    rival = state.bot if state.bot != entry else None  # A deleted folder's number is free again.
+    if rival and (present := _better_present(plan, rival, student, runner, display)):
+        return present
     state.bot = entry
-    state.save(folder)
-    for name in (run.STUDENT, run.BOT):
-        folder.write(name, folder.read(f"{entry}/{name}"))
-    folder.write_json(run.SUMMARY, _summary(plan, state, teacher, student, result))
+    return student
 
 
 def _better_present(
@@ -111,17 +128,18 @@ def _summary(
         return {"id": player.net.id, "encoder": player.net.encoder.name, "hidden": player.hidden}
 
     export = plan.config.export
-    return {
+    summary = {
         "game": plan.game.name,
         "encoder": plan.encoder,
         "iterations": state.iteration,
         "positions": sum(metrics["positions"] for metrics in state.history),
         "teacher": facts(teacher) | {"iteration": state.best},
-        "student": facts(student),
-        "bot": {"from": state.bot, "characters": _characters(plan.folder, str(state.bot))},
-        "limit": export.limit,
         "strength": {"opponent": plan.reference.label, "ms": export.ms, **result.figures()},
     }
+    if state.bot:
+        bot = {"from": state.bot, "characters": _characters(plan.folder, state.bot)}
+        summary |= {"student": facts(student), "bot": bot, "limit": export.limit}
+    return summary
 
 
 def _characters(folder: Folder, entry: str) -> int:

@@ -2,12 +2,14 @@
 
 import time
 
+from pocketzero.arena.exactness import exactness
 from pocketzero.arena.match import Match, Runner, play_match
 from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.rating import ratings
 from pocketzero.arena.results import Result
 from pocketzero.arena.statistics import SequentialTest
 from pocketzero.engine.player import Limit
+from pocketzero.engine.rules import load_rules
 from pocketzero.pipeline.plan import Plan
 from pocketzero.storage.run import RunState
 
@@ -24,7 +26,13 @@ def judge(
     seed = plan.config.seed * 10**7 + number
 
     def against(iteration: int, games: int, test: SequentialTest | None) -> Result:
-        match = Match(plan.game, challenger, plan.stored_player(iteration), Limit(evals=gate.evals))
+        match = Match(
+            plan.game,
+            challenger,
+            plan.stored_player(iteration),
+            Limit(evals=gate.evals),
+            gate.opening_plies,
+        )
         result = play_match(match, games, seed, runner, test, seconds=max(3, iteration_seconds / 2))
         record = {"games": len(result.games), "score": result.score}
         state.matches.append({"a": number, "b": iteration, **record})
@@ -43,9 +51,11 @@ def judge(
     # Learning never waits for a promotion. Only a net that is clearly worse is kept from playing.
     state.playing = number if contest.interval[1] >= 0.5 else state.best
     rating, margin = ratings(number + 1, state.matches)[number]
+    solvable = load_rules(plan.game).solvable
     return {
         **_metrics("gate", contest),
         **reference,
+        **(exactness(plan.game, challenger, Limit(evals=gate.evals)) if solvable else {}),
         "promoted": int(promoted),
         "rating": rating,
         "rating_low": rating - margin,
@@ -65,6 +75,10 @@ def _against_reference(
     match = Match(plan.game, net, plan.reference, Limit(ms=gate.reference_ms))
     result = play_match(match, gate.reference_games, seed, runner, seconds=share)
     return _metrics("reference", result) | {
+        **{
+            f"reference_score_seat{seat}": result.by_seat(seat)[f"seat{seat}_score"]
+            for seat in (0, 1)
+        },
         "reference_forfeits": len(result.forfeits(1)),
         "reference_seconds": time.monotonic() - began,
     }

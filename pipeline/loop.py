@@ -4,14 +4,16 @@ import hashlib
 import math
 import time
 from collections.abc import Callable, Iterator
-from typing import Any, cast
+from dataclasses import replace
+from typing import Any, NamedTuple, cast
 
 from pocketzero.actors.cluster import fetch, is_ready
 from pocketzero.actors.learner import start_learner
 from pocketzero.actors.workers import ShardJob, Workers
 from pocketzero.arena.nets import open_net
 from pocketzero.arena.players import NetPlayer
-from pocketzero.engine.layers import Layers, holds
+from pocketzero.engine.brains import load_brain_shape
+from pocketzero.engine.layers import Nets
 from pocketzero.engine.network import load_shape
 from pocketzero.engine.rows import load_kernels
 from pocketzero.pipeline.gate import judge
@@ -28,12 +30,25 @@ COUNTED_ADOPTION_STEPS = 500
 HEAD_START = 0.5  # How far along the learning rate's fall such a run begins.
 
 
+class Pace(NamedTuple):
+    """How a timed run shares out its iterations."""
+
+    first: float  # Seconds of learning for each of self-play, before any were measured.
+    most: float  # And at most.
+    learning: float  # The most of an iteration that learning takes.
+    plays_on: bool  # Whether the other cores play meanwhile.
+
+
+# Brains play far faster than they learn, and their learner keeps all cores busy.
+PACES = {"search": Pace(0.5, 1.5, 0.6, plays_on=True), "q": Pace(10, 50, 1, plays_on=False)}
+
+
 class Loop:
     def __init__(
         self, plan: Plan, state: RunState, cores: int, clock: Callable[[], float], display: Progress
     ) -> None:
         self._plan, self._state, self._clock, self._display = plan, state, clock, display
-        self._style = plan.style(cores)
+        self._style, self._pace = plan.style(cores), PACES[plan.config.method]
         self._workers, self._learner = Workers(cores), start_learner(plan.device)
         # A timed run takes up at once the shards that an interrupted iteration left. A counted
         # run comes to them in their turn.
@@ -42,33 +57,36 @@ class Loop:
         self._next_shard = max([state.shards, *(run.shard_number(n) + 1 for n in self._fresh)])
 
         arguments = plan.game, plan.folder, state, plan.recipe, plan.device, plan.config.seed
-        opening = self._learner.open.remote(*arguments)
-        load_shape(plan.game, plan.encoder, *state.hidden)  # These compile while torch loads.
+        opening = self._learner.open.remote(*arguments, plan.q_recipe(cores))
+        # These compile while torch loads.
+        (load_brain_shape if plan.has_brains else load_shape)(
+            plan.game, plan.encoder, *state.hidden
+        )
         load_kernels(state.hidden[0])
-        layers = fetch(opening)
+        nets = fetch(opening)
         if not state.iteration:
-            layers = layers if state.inherited is None else self._adopt(state.inherited)
-            plan.folder.write(run.net_name(0), plan.player(layers, "net 0").net.encode())
+            nets = nets if state.inherited is None else self._adopt(state.inherited)
+            plan.folder.write(run.net_name(0), plan.player(nets, "net 0").net.encode())
 
-    def _adopt(self, inherited: int) -> Layers:
+    def _adopt(self, inherited: int) -> Nets:
         """The first net of a run that starts from another. The old teacher plays meanwhile."""
         plan, folder, timed = self._plan, self._plan.folder, not self._plan.config.iterations
         self._display.stage("learning from the origin")
         teacher = open_net(plan.game, folder, run.ORIGIN) if folder.has(run.ORIGIN) else None
         shards = [run.shard_name(number) for number in range(inherited)]
         seconds = max(1, ADOPTION_SHARE * (plan.seconds - self._clock()))
-        same_inputs = teacher and teacher.net.encoder.name == plan.encoder
-        if teacher and same_inputs and holds(self._state.hidden, teacher.net.layers):
-            return cast(Layers, fetch(self._learner.adopt.remote(teacher, shards, 0, 0)))
+        net = teacher.net if teacher else None
+        if net and net.fits_into(plan.encoder, self._state.hidden):
+            return cast(Nets, fetch(self._learner.adopt.remote(net, shards, 0, 0)))
         if not shards:  # A net file comes without games.
             self._play(seconds := seconds / 2, teacher)
             shards = list(self._fresh)
         steps = math.inf if timed else COUNTED_ADOPTION_STEPS
-        adopting = self._learner.adopt.remote(teacher, shards, steps, seconds)
+        adopting = self._learner.adopt.remote(net, shards, steps, seconds)
         while teacher and timed and len(self._workers) > 1 and not is_ready(adopting):
             length = min(seconds / 4, LONGEST)
             fetch(self._start_shards(len(self._workers) - 1, teacher, seconds=length))
-        return cast(Layers, fetch(adopting))
+        return cast(Nets, fetch(adopting))
 
     def _play(self, seconds: float, player: NetPlayer | None = None) -> None:
         """Self-play on all cores. A run that counts iterations has endless seconds."""
@@ -97,6 +115,10 @@ class Loop:
         number, timed = state.iteration + 1, seconds < math.inf
 
         self._display.stage(f"iteration {number}: self-play", minor=True)
+        blind = (
+            plan.has_brains and state.inherited is None and progress < plan.config.q.random_share
+        )
+        self._style = replace(self._style, against_random=blind)
         self._play(play_seconds := self._play_seconds(seconds))
         played = time.monotonic()
 
@@ -104,12 +126,16 @@ class Loop:
         shards, self._fresh, state.shards = self._fresh, [], self._next_shard
         if state.inherited is not None:  # A trained net would only lose by the first, high rates.
             progress = HEAD_START + (1 - HEAD_START) * progress
-        learning = self._learner.learn.remote(number, shards, progress, seconds * 0.6)
-        if timed:  # The other cores play on meanwhile, for the next iteration.
+        learning = self._learner.learn.remote(
+            number, shards, progress, seconds * self._pace.learning
+        )
+        if (
+            timed and self._pace.plays_on
+        ):  # The other cores play on meanwhile, for the next iteration.
             learn_seconds = 0.9 * play_seconds * self._learning_per_play()
             fetch(self._start_shards(len(self._workers) - 1, seconds=learn_seconds))
-        layers, metrics = fetch(learning)
-        challenger = plan.player(layers, f"net {number}")
+        nets, metrics = fetch(learning)
+        challenger = plan.player(nets, f"net {number}")
         plan.folder.write(run.net_name(number), challenger.net.encode())
         learned = time.monotonic()
 
@@ -130,9 +156,9 @@ class Loop:
     def _learning_per_play(self) -> float:
         """Seconds of learning for each second of self-play, going by the last iteration."""
         if not self._state.history:
-            return 0.5
+            return self._pace.first
         last = self._state.history[-1]
-        return min(1.5, last["learn_seconds"] / last["play_seconds"])
+        return min(self._pace.most, last["learn_seconds"] / last["play_seconds"])
 
     def _play_seconds(self, iteration: float) -> float:
         gate = self._state.history[-1]["gate_seconds"] if self._state.history else 0

@@ -8,10 +8,10 @@ from pocketzero.arena.nets import net_player, new_net
 from pocketzero.arena.players import NetPlayer, Player
 from pocketzero.conf.schema import Config
 from pocketzero.engine.game import Game
-from pocketzero.engine.layers import Layers
-from pocketzero.engine.network import SelfPlayStyle
+from pocketzero.engine.layers import Nets
+from pocketzero.engine.records import SelfPlayStyle
 from pocketzero.export.source import widest_fit
-from pocketzero.learner.recipe import Recipe
+from pocketzero.learner.recipe import QRecipe, Recipe
 from pocketzero.pipeline.origin import Origin
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
@@ -40,12 +40,26 @@ class Plan:
         return 60 * (self.config.minutes or DEFAULT_MINUTES)
 
     @property
+    def has_brains(self) -> bool:
+        return self.config.method == "q"
+
+    @property
+    def makes_bot(self) -> bool:
+        return self.game.arena and not self.has_brains
+
+    def q_recipe(self, cores: int) -> QRecipe | None:
+        q = self.config.q
+        return QRecipe(q.target_steps, q.discount, cores) if self.has_brains else None
+
+    @property
     def recipe(self) -> Recipe:
         return Recipe(**asdict(self.config.learner))
 
     @property
     def search(self) -> dict[str, float]:
-        """The constants that were chosen in place of the game's."""
+        """The constants that were chosen in place of the game's. Brains keep their temperature."""
+        if self.has_brains:
+            return {"temperature": self.config.selfplay.temperature}
         return {name: v for name, v in asdict(self.config.search).items() if v is not None}
 
     @property
@@ -86,10 +100,10 @@ class Plan:
             side_plies=chosen.side_plies,
         )
 
-    def player(self, layers: Layers, origin: str, encoder: str | None = None) -> NetPlayer:
-        net = new_net(self.game, encoder or self.encoder, layers, self.search)
+    def player(self, nets: Nets, origin: str, encoder: str | None = None) -> NetPlayer:
+        net = new_net(self.game, encoder or self.encoder, nets, self.search)
         return net_player(self.game, net, origin)
 
     def stored_player(self, iteration: int) -> NetPlayer:
-        layers = NetFile.read(self.folder, run.net_name(iteration)).layers
-        return self.player(layers, f"net {iteration}")
+        nets = NetFile.read(self.folder, run.net_name(iteration)).nets
+        return self.player(nets, f"net {iteration}")

@@ -25,7 +25,8 @@ from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.run import RunState
 
-GAMES_OWN = ("search.", "selfplay.", "learner.", "gate.", "export.")  # What `train:` may set.
+# What a game's `train:` may set.
+GAMES_OWN = ("method", "reference", "search", "selfplay", "learner", "q", "gate", "export")
 
 
 def locate(overrides: Sequence[str]) -> Folder:
@@ -68,7 +69,12 @@ def make_plan(overrides: Sequence[str], folder: Folder, state: RunState | None) 
     plan = Plan(
         config, _kept(merged, config, game), folder, game, encoder, reference, device, origin
     )
-    plan.student_shape(state.hidden if state else plan.teacher_shape(config.cores or 1))
+    if plan.has_brains:
+        load_rules(game).actions()
+    if plan.makes_bot:
+        plan.student_shape(state.hidden if state else plan.teacher_shape(config.cores or 1))
+    if origin and origin.teacher and origin.teacher.net.has_brains != plan.has_brains:
+        raise UserError(f"from={config.from_} was not trained with method={config.method}.")
     return plan
 
 
@@ -87,8 +93,8 @@ def _game(config: Config, existing: Folder | None) -> Game:
 
 def _with_the_games_settings(game: Game, overrides: list[str]) -> Config:
     try:
-        if others := [text for text in game.train if not text.startswith(GAMES_OWN)]:
-            raise UserError(f"It cannot set {key_of(others[0])}, only {'*, '.join(GAMES_OWN)}*.")
+        if others := [text for text in game.train if key_of(text).split(".")[0] not in GAMES_OWN]:
+            raise UserError(f"It cannot set {key_of(others[0])}, only {', '.join(GAMES_OWN)}.")
         if game.train:
             configure(game.train)
     except UserError as error:
@@ -109,6 +115,8 @@ def _compile_and_check(game: Game, encoder: str) -> None:
 def _require_the_same_run(
     game: Game, encoder: str, config: Config, folder: Folder, state: RunState
 ) -> None:
+    if config.method != state.method:
+        raise _changed(folder, "method", state.method, config.method)
     if encoder != state.encoder.name:
         raise _changed(folder, "encoder", state.encoder.name, encoder)
     if config.teacher.hidden not in (None, state.hidden):
@@ -150,7 +158,7 @@ def _try_out(game: Game, reference: Player) -> None:
 
 
 def _changed(folder: Folder, key: str, old: object, new: object) -> UserError:
-    advice = "Choose another run.dir." if key == "game" else _start_anew(folder)
+    advice = "Choose another run.dir." if key in ("game", "method") else _start_anew(folder)
     return UserError(
         f"{folder.path} is a run with {key}={old}, and cannot continue with {key}={new}. {advice}"
     )

@@ -50,6 +50,8 @@ class Progress:
         ).format(**metrics, mark="*" if metrics["promoted"] else " ")
         if "reference_score" in metrics:
             line += f"  reference {metrics['reference_score']:4.0%}"
+        if exact := [f"{value:.1%}" for key, value in metrics.items() if key.startswith("exact_")]:
+            line += f"  exact {' '.join(exact)}"
         tail = "" if self._console.is_terminal else f"  {self._left()}"
         self.say(f"{number:3}  {line}{tail}")
 

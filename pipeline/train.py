@@ -84,7 +84,9 @@ def _open(plan: Plan, state: RunState | None, cores: int) -> RunState:
     """Save the state, and for the record the game's files and the settings as they are used."""
     game, folder, config = plan.game, plan.folder, plan.config
     behaviours = game_behaviour(game), encoder_behaviour(game, plan.encoder)
-    state = state or RunState(uuid.uuid4().hex, *behaviours, plan.teacher_shape(cores), [])
+    state = state or RunState(
+        uuid.uuid4().hex, *behaviours, plan.teacher_shape(cores), [], config.method
+    )
     state.overrides, state.finished = plan.overrides, None
     state.save(folder)
     folder.write(f"game/{game.name}.hpp", game.header.encode())
@@ -92,7 +94,12 @@ def _open(plan: Plan, state: RunState | None, cores: int) -> RunState:
     if plan.origin:
         state.inherited = state.shards = plan.origin.copy_into(folder)
         state.save(folder)
-    tuning = replace(game.search, **plan.search)  # type: ignore[arg-type]
+    tuning = game.search if plan.has_brains else replace(game.search, **plan.search)  # type: ignore[arg-type]
+    student = (
+        Student(plan.student_shape(state.hidden), plan.student_encoder)
+        if plan.makes_bot
+        else Student()
+    )
     used = replace(
         config,
         game=game.name,
@@ -103,7 +110,7 @@ def _open(plan: Plan, state: RunState | None, cores: int) -> RunState:
         cores=cores,
         run=Run(folder.path.replace("${", "\\${")),
         teacher=Teacher(state.hidden),
-        student=Student(plan.student_shape(state.hidden), plan.student_encoder),
+        student=student,
         search=Search(tuning.c, tuning.mean, tuning.trust),
         selfplay=replace(config.selfplay, evals=plan.style(cores).evals),
         tracking=replace(config.tracking, uri=None),  # It may hold a password.

@@ -1,6 +1,6 @@
 """Net files: the integer layers of one or more nets, and what they are for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,7 +19,9 @@ Layers = Mapping[str, NDArray[np.int16]]
 class NetFile:
     game: Behaviour
     encoder: Behaviour
-    nets: Mapping[str, Layers]  # A game that is searched has one net, "value".
+    nets: Mapping[
+        str, Layers
+    ]  # A game that is searched has "value", and brains "seat0" and "seat1".
     search: Mapping[str, float]  # The constants that were chosen for it, if not the game's own.
 
     @cached_property
@@ -29,6 +31,20 @@ class NetFile:
     @property
     def layers(self) -> Layers:
         return self.nets["value"]
+
+    @property
+    def has_brains(self) -> bool:
+        return "value" not in self.nets
+
+    @property
+    def hidden(self) -> list[int]:
+        layers = next(iter(self.nets.values()))
+        return [layers[name].shape[-1] for name in ("input_bias", "hidden_bias") if name in layers]
+
+    def fits_into(self, encoder: str, hidden: Sequence[int]) -> bool:
+        """Whether a net with these inputs and widths can give exactly this one's values."""
+        wider = all(new >= old for new, old in zip(hidden, self.hidden, strict=False))
+        return encoder == self.encoder.name and len(hidden) == len(self.hidden) and wider
 
     def encode(self) -> bytes:
         shapes = {

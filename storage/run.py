@@ -53,6 +53,7 @@ class RunState:
     encoder: Behaviour
     hidden: list[int]
     overrides: list[str]  # The settings that the user gave.
+    method: str = "search"
     history: list[dict[str, float]] = field(default_factory=list)  # Iteration n is entry n - 1.
     matches: list[dict[str, float]] = field(default_factory=list)  # Between the run's nets.
     best: int = 0  # The teacher's iteration. Net 0 is the one the run began with.

@@ -22,6 +22,7 @@ TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 DATA = TESTS / "data"
 GAMES = game_names()
+ARENA_GAMES = [name for name in GAMES if find_game(name).arena]
 ENCODERS = [(name, encoder) for name in GAMES for encoder in find_game(name).encoders]
 BREAKTHROUGH = ROOT / "examples" / "breakthrough"
 COMMAND = [sys.executable, "-m", "pocketzero"]
@@ -36,6 +37,7 @@ TINY = [
     "cores=2",
     "device=cpu",
 ]
+QUIET = [*TINY, "tracking.uri=sqlite:////dev/null/x"]  # And that saves setting up MLflow.
 
 
 def records(name):
@@ -71,19 +73,19 @@ def heaps():
     return Game.read(TESTS / "games" / "heaps.hpp")
 
 
-def random_layers(game, encoder, hidden, seed=0):
+def random_layers(game, encoder, hidden, seed=0, outputs=1):
     inputs, random = load_inputs(game, encoder), np.random.default_rng(seed)
     spread = {"input_weight": 150 / inputs.max_active**0.5, "input_bias": 100}
     spread |= {"hidden_bias": 500, "output_bias": 200}
     other = 600 / hidden[0] ** 0.5
     return {
         name: (random.uniform(-1, 1, shape) * spread.get(name, other)).astype(np.int16)
-        for name, shape in layer_shapes(inputs, hidden).items()
+        for name, shape in layer_shapes(inputs, hidden, outputs).items()
     }
 
 
 def random_player(game, encoder, hidden, seed=0, **settings):
-    net = new_net(game, encoder, random_layers(game, encoder, hidden, seed), {})
+    net = new_net(game, encoder, {"value": random_layers(game, encoder, hidden, seed)}, {})
     return net_player(game, net, "a random net", **settings)
 
 

@@ -18,7 +18,7 @@ from pocketzero.engine.game import find_game
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import load_rules
-from support import GAMES, heaps, random_player
+from support import ARENA_GAMES, heaps, random_player
 
 CONNECT4 = find_game("connect4")
 
@@ -61,7 +61,7 @@ def test_elo_and_ratings():
     assert margin > 100
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", ARENA_GAMES)
 def test_openings_are_seeded_and_lead_to_different_positions(name):
     rules = load_rules(find_game(name))
     first, again, other = (list(islice(openings(rules, seed), 500)) for seed in (1, 1, 2))
@@ -69,6 +69,12 @@ def test_openings_are_seeded_and_lead_to_different_positions(name):
     inputs = load_inputs(rules.game, next(iter(rules.game.encoders)))
     boards = {tuple(inputs.active(rules.position(o.moves, o.setup))) for o in first}
     assert len(boards) > 490
+
+
+def test_openings_repeat_rather_than_grow_past_the_longest():
+    found = list(islice(openings(load_rules(find_game("dandelions")), 1), 1000))
+    assert {len(opening.moves) for opening in found} == {2}
+    assert len({opening.moves for opening in found[:200]}) > 190
 
 
 def test_a_small_game_does_not_run_out_of_openings():

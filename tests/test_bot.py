@@ -17,7 +17,7 @@ from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import load_rules
 from pocketzero.export.source import bot_source
 from pocketzero.export.verify import check_values
-from support import GAMES, edited, heaps, positions, random_bot, records, run_json, start
+from support import ARENA_GAMES, edited, heaps, positions, random_bot, records, run_json, start
 
 
 @cache
@@ -44,7 +44,7 @@ def talk_to(command):
     assert bot.returncode == 0
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", ARENA_GAMES)
 def test_the_bot_follows_whole_games_from_both_seats(name):
     """Its opponent repeats the moves of a recorded game where it can, steals included."""
     check_values(find_net_player(find_game(name), "student"), shipped_bot(name))
@@ -70,7 +70,7 @@ def test_the_bot_follows_whole_games_from_both_seats(name):
     assert stolen > 3 or name not in ("connect4", "yavalath")
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", ARENA_GAMES)
 def test_a_bot_whose_input_contradicts_its_game_says_so_and_answers(name):
     """The referee jumps from position to position. Only Paper Soccer's sends no board."""
     game = find_game(name)

@@ -29,10 +29,10 @@ def test_the_engine_is_clean_under_the_sanitizers(name, encoder):
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_the_bindings_build_without_warnings(compiler):
     needs(compiler)
-    sizes = "constexpr int FIRST = 16, SECOND = 0, WIDTH = 20;\n"
-    includes = "".join(f'#include "{path}"\n' for path in BINDINGS.glob("[!c]*.cpp"))
     for game in map(find_game, [*GAMES, str(BREAKTHROUGH)]):
-        source = game.prelude(next(iter(game.encoders))) + sizes + includes
+        names = ["rules", "inputs", "rows", "network" if game.arena else "brains"]
+        source = game.prelude(next(iter(game.encoders)), 16, 8) + "constexpr int WIDTH = 20;\n"
+        source += "".join(f'#include "{BINDINGS / name}.cpp"\n' for name in names)
         command = [compiler, "-std=gnu++20", *STRICT, "-fsyntax-only", "-x", "c++", "-"]
         done = subprocess.run(command, input=source, capture_output=True, text=True)
         assert (done.returncode, done.stderr) == (0, "")

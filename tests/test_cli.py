@@ -11,7 +11,7 @@ from pocketzero import UserError
 from pocketzero.arena.lookup import MODELS
 from pocketzero.conf.compose import SETTINGS, configure, merge
 from pocketzero.pipeline.cli import main
-from support import DATA, GAMES, ROOT, run
+from support import ARENA_GAMES, DATA, GAMES, ROOT, run
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def test_analyse(call):
     assert len(call("analyse", "connect4", "--positions", solved, "--evals", 10)) == 200
 
 
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", ARENA_GAMES)
 def test_the_shipped_nets_play_well(call, game):
     for player in ("teacher", "student"):
         (result,) = call("match", game, player, "mcts", "--games", 40, "--evals", 100)
@@ -97,6 +97,10 @@ def test_a_positions_file_as_windows_saves_it(call):
         ("train game=oware student.encoder=x", "no input set 'x'"),
         ("train game=oware from=nowhere", "from=nowhere is not a run folder, a net file"),
         (f"train game=connect4 from={MODELS}/oware/student.safetensors", "is for the game oware"),
+        ("train game=oware method=q", "Q-learning needs `actions` and `action` in oware.hpp"),
+        ("train game=oware method=luck", "method needs one of search, q"),
+        ("match oware perfect random", "no perfect player for oware"),
+        ("export dandelions", "There is no arena for dandelions"),
         ("new-game oware", "is a built-in game"),
         ("new-game a/b", "cannot name a game"),
         ("perft onitama --depth 1 --positions bad.jsonl", "line 1: onitama needs a setup. One is"),

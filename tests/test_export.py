@@ -17,7 +17,7 @@ from pocketzero.export.prune import without_dead_branches, without_struct, witho
 from pocketzero.export.shrink import render, tokenise
 from pocketzero.export.source import bot_length, bot_source, finest_fit, utf16_length, widest_fit
 from pocketzero.export.verify import check_values, verified_source
-from support import ENCODERS, random_bot, run
+from support import ARENA_GAMES, ENCODERS, random_bot, run
 
 TRICKY = r"""
 #include <cstdio>
@@ -106,7 +106,7 @@ def test_packing_round_trips_in_the_alphabet_and_snaps_only_once(weights, others
     assert subprocess.check_output(program, input=given, text=True).split() == [*map(str, numbers)]
 
 
-@pytest.mark.parametrize(("name", "encoder"), ENCODERS)
+@pytest.mark.parametrize(("name", "encoder"), [pair for pair in ENCODERS if pair[0] in ARENA_GAMES])
 def test_the_widest_student_fits_the_arena(name, encoder):
     game = find_game(name)
     hidden = game.encoder(encoder).student
@@ -128,6 +128,7 @@ def test_a_lower_limit_narrows_the_student_or_is_refused():
         widest_fit(game, "tuples", [16], 1000)
 
 
+@pytest.mark.runs
 def test_export_takes_search_settings_and_never_writes_an_oversized_file():
     run("export", "connect4", "--player", "student:c=1.25", "-o", "é/my bot.cpp")
     source = Path("é/my bot.cpp").read_text()

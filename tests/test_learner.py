@@ -14,7 +14,8 @@ from pocketzero.engine.fingerprint import fixed_positions
 from pocketzero.engine.game import find_game
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.layers import VALUE_SCALE, flatten, layer_shapes
-from pocketzero.engine.network import Network, SelfPlayStyle
+from pocketzero.engine.network import Network
+from pocketzero.engine.records import SelfPlayStyle
 from pocketzero.engine.rules import load_rules
 from pocketzero.export.packing import best_step, packable
 from pocketzero.learner.model import NativeRowSums, embedding_row_sums, initial_weights, logits
@@ -166,8 +167,8 @@ def test_the_teacher_learns_and_a_checkpoint_continues_exactly():
     second, restored = (learner.learn(shards[2:], 0.5) for learner in learners)
     assert second["fresh_loss"] < 0.7 * first["fresh_loss"]
     assert second == restored
-    for name, tensor in learners[0].layers().items():
-        assert (tensor == learners[1].layers()[name]).all()
+    for name, tensor in learners[0].nets()["value"].items():
+        assert (tensor == learners[1].nets()["value"][name]).all()
 
 
 @pytest.mark.parametrize(
@@ -184,7 +185,7 @@ def test_a_student_follows_its_teacher_and_packs_exactly(encoder, hidden):
     def grid(layers):
         return best_step(layers["input_weight"], 98) + 1, 98
 
-    teacher = Network(inputs, learner.layers())
+    teacher = Network(inputs, learner.nets()["value"])
     lesson, inputs = (
         Lesson(teacher, replay.window, RECIPE, "cpu", 1, 400),
         load_inputs(OWARE, encoder),
@@ -199,12 +200,14 @@ def test_a_student_follows_its_teacher_and_packs_exactly(encoder, hidden):
 def test_a_wider_net_starts_with_exactly_the_old_values_and_uses_its_new_units(old, new):
     folder, shards = write_games(OWARE, "one_hot", 1, 10_000)
     inputs, states = load_inputs(OWARE, "one_hot"), sample_states(OWARE)
-    teacher = Network(inputs, random_layers(OWARE, "one_hot", old))
+    origin = random_player(OWARE, "one_hot", old)
     learner = TeacherLearner(inputs, new, folder, RECIPE, "cpu", 1)
-    learner.adopt(teacher, [], 0, 0)
-    assert (Network(inputs, learner.layers()).values(states) == teacher.values(states)).all()
+    learner.adopt(origin.net, [], 0, 0)
+    assert (
+        Network(inputs, learner.nets()["value"]).values(states) == origin.network.values(states)
+    ).all()
     learner.learn(shards, 0)
-    assert learner.layers()["output_weight"][:, old[-1] :].any()
+    assert learner.nets()["value"]["output_weight"][:, old[-1] :].any()
 
 
 def test_games_under_other_rules_are_not_learned():

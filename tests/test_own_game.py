@@ -1,9 +1,8 @@
-"""A user's game: its files, its check, and runs that start from another."""
+"""A user's game: its files and its check."""
 
 import json
 import random
 import re
-import shutil
 from pathlib import Path
 
 import pyspiel
@@ -15,17 +14,19 @@ from pocketzero.engine.game import find_game
 from pocketzero.engine.rules import load_rules
 from pocketzero.engine.transcripts import compare_transcript
 from pocketzero.pipeline.new_game import new_game
-from support import BREAKTHROUGH, DATA, GAMES, TINY, edited, heaps, records, run, run_json
-
-QUIET = [*TINY, "tracking.uri=sqlite:////dev/null/x"]
+from support import ARENA_GAMES, BREAKTHROUGH, DATA, edited, heaps, records, run, run_json
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", ARENA_GAMES)
 def test_the_built_in_games_pass_the_check(name):
     transcripts = DATA / f"{name}.transcripts.jsonl.gz"
     (report,) = run_json("check-game", name, "--seconds", 1, "--transcripts", transcripts)
     assert report["games"] >= 2
     assert report["transcripts"] == 20
+
+
+def test_dandelions_passes_the_check():
+    assert run_json("check-game", "dandelions", "--games", 50, "--seconds", 60)[0]["games"] == 50
 
 
 def test_breakthrough_passes_the_check_and_agrees_with_openspiel():
@@ -163,67 +164,3 @@ def test_a_game_is_found_by_any_of_its_paths_and_as_windows_saves_it():
     for path in (Path("Mine.hpp"), Path("Mine.yaml")):
         path.write_text(path.read_text(), "utf-8-sig", newline="\r\n")
     assert all(find_game(text) == clean for text in ("Mine", "./Mine.hpp", "Mine.yaml", "."))
-
-
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    """A new game with a run. Its header takes names that a contest player might."""
-    home = tmp_path_factory.mktemp("mon jeu é")
-    assert "In scope" in run("new-game", "mine", cwd=home).stdout
-    with (home / "mine.hpp").open("a") as header:
-        header.write(
-            "using namespace std;\nenum Player { me };\nstruct Net {};\nint head, image;\n"
-        )
-    run("train", "game=mine.hpp", "iterations=2", *QUIET, cwd=home)
-    return home
-
-
-def test_a_new_game_trains_to_a_bot(home):
-    game, folder = home / "mine.hpp", home / "runs/mine"
-    (result,) = run_json("match", game, folder / "bot.cpp", "random", "--games", 10, "--ms", 1)
-    assert (result["score"], result["a_forfeits"]) == (1, 0)
-    assert "is finished" in run("train", f"run.dir={folder}").stderr
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def test_an_edit_is_refused_by_name_and_a_new_run_keeps_the_games(home):
-    shutil.copytree(home, "copy")
-    header, old = Path("copy/mine.hpp"), Path("copy/runs/mine")
-    source, before = header.read_text(), contents(old)
-    again = ["train", f"game={header}", f"run.dir={old}", "iterations=3"]
-    anew = ["train", f"game={header}", f"from={old}", "iterations=1", *QUIET]
-
-    header.write_text(source.replace(">= 3;", ">= 4;"))
-    for words in (again, anew, ["analyse", header, "--player", old]):
-        assert "The rules of mine changed" in run(*words, status=2).stderr
-
-    header.write_text(source.replace("? cell : cells + cell", "? cells + cell : cell"))
-    assert "The input set stones changed" in run(*again, status=2).stderr
-    assert "from its games alone" in run(*anew).stderr
-    assert contents(old) == before
-    inherited = [path.read_bytes() for path in sorted(Path("runs/mine/shards").iterdir())]
-    assert inherited[:16] == [path.read_bytes() for path in sorted((old / "shards").iterdir())]
-    (result,) = run_json(
-        "match", header, "runs/mine/nets/000000.safetensors", "random", "--evals", 1
-    )
-    assert result["score"] > 0.9
-
-
-def test_a_run_starts_from_a_net_file_with_other_inputs_for_teacher_and_student():
-    """With one evaluation a move, only a net that learned from the origin wins."""
-    shape = ["encoder=scalars", "teacher.hidden=[32]", "student.encoder=one_hot"]
-    run("train", "game=oware", "from=student", "iterations=1", *shape, *QUIET)
-    summary = json.loads(Path("runs/oware/summary.json").read_text())
-    assert (summary["teacher"]["encoder"], summary["student"]["encoder"]) == ("scalars", "one_hot")
-    (result,) = run_json(
-        "match", "oware", "runs/oware/nets/000000.safetensors", "random", "--evals", 1
-    )
-    assert result["score"] > 0.9
-    assert (
-        "Name a run.dir outside it"
-        in run("train", "from=runs/oware", "run.dir=runs/oware/x", status=2).stderr
-    )
-    assert "from= starts a new run" in run("train", "from=runs/oware", status=2).stderr

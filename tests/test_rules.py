@@ -7,7 +7,7 @@ import pytest
 
 from pocketzero.engine.game import find_game
 from pocketzero.engine.rules import IllegalMove, Position, load_rules
-from support import DATA, GAMES, monsters, records, start
+from support import ARENA_GAMES, DATA, GAMES, monsters, records, start
 
 
 @pytest.mark.parametrize("name", GAMES)
@@ -24,7 +24,7 @@ def test_recorded_games(name):
         assert position.legal_moves() == []
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", ARENA_GAMES)
 def test_the_referees_input(name):
     rules = load_rules(find_game(name))
     for game in records(f"{name}.transcripts"):
@@ -38,7 +38,7 @@ def test_the_referees_input(name):
         assert position.result == game["result"]
 
 
-@pytest.mark.parametrize("name", sorted(set(GAMES) - {"paper_soccer"}))
+@pytest.mark.parametrize("name", sorted(set(ARENA_GAMES) - {"paper_soccer"}))
 def test_perft(name):
     cases = json.loads((DATA / "perft.json").read_text())[name]
     for case in cases["start"] + cases["midgame"]:

@@ -17,6 +17,8 @@ from mlflow import MlflowClient
 from pocketzero.export.source import utf16_length
 from support import COMMAND, TINY, run, run_json
 
+pytestmark = pytest.mark.runs
+
 FOLDER = "runs/première partie=1"
 SETTINGS = ["game=connect4", "teacher.hidden=[20]", "seed=3", *TINY]
 

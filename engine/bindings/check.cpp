@@ -77,6 +77,7 @@ class Checker {
       const Moves legal = game.moves(), chosen = candidates(game);
       check_moves(game, legal);
       check_candidates(game, legal, chosen);
+      check_actions(game, legal);
       EACH_INPUT_SET([&]<class I>(const char* name) { check_inputs<I>(name, game, legal); });
       check_symmetry(game, legal);
       if (!mid_turn(game)) check_protocol(trail, bots[seat]), turn_start_ = game;
@@ -151,6 +152,30 @@ class Checker {
     if constexpr (requires { game.playout_move(random_); }) {
       const Move move = game.playout_move(random_);
       demand(parse_move(game, game.text(move)) == move, "playout_move() is not legal.");
+    }
+  }
+
+  void check_actions([[maybe_unused]] const G& game, [[maybe_unused]] const Moves& legal) {
+    if constexpr (requires { G::actions; }) {
+      std::set<int> seen;
+      for (const Move& move : legal) {
+        const int action = game.action(move);
+        demand(
+            action >= 0 && action < G::actions[game.mover()] && seen.insert(action).second,
+            "action() of " + quote(game.text(move)) + " is out of range, or another move's too.");
+      }
+    }
+    if constexpr (requires { game.action_image(0, 0); }) {
+      const int symmetry = random_.below(G::symmetries);
+      const Move move = random_.pick(legal);
+      const G mirror = game.image(symmetry);
+      const Moves mirrored = mirror.moves();
+      auto matches = [&](const Move& other) {
+        return mirror.action(other) == game.action_image(game.action(move), symmetry) &&
+               looks(after(mirror, other)) == looks(after(game, move).image(symmetry));
+      };
+      demand(std::any_of(mirrored.begin(), mirrored.end(), matches),
+             "action_image() does not follow image() for " + quote(game.text(move)) + '.');
     }
   }
 

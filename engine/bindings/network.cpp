@@ -1,6 +1,6 @@
 // The C interface of nets of one shape, FIRST and SECOND units on `Inputs`. See engine/network.py.
 #include "player.hpp"
-#include "pocketzero/selfplay.hpp"
+#include "records.hpp"
 
 namespace pz::bound {
 
@@ -25,21 +25,10 @@ EXPORT Player* pz_net_player(const Net* net, const Tuning* tuning) {
   return new PlayerOf<Search<Game, Net>>(*net, *tuning);
 }
 
-// Plays until `positions` are searched or `seconds` are over, then hands each column to `emit`.
 EXPORT void pz_self_play(const Net* net, const Tuning* tuning, const SelfPlayStyle* style,
-                         uint64_t seed, int64_t positions, double seconds,
-                         void (*emit)(const void*, int64_t)) {
-  const double deadline = now() + seconds;
+                         uint64_t seed, int64_t positions, double seconds, Emit emit) {
   SelfPlay<Game, Net> games(*net, *tuning, *style, seed);
-  Records records;
-  do games.play_family(records);
-  while (records.positions < positions && now() < deadline);
-  auto emit_all = [&](const auto&... column) {
-    (emit(column.data(), column.size() * sizeof column[0]), ...);
-  };
-  emit_all(records.setups.offsets, records.setups.bytes, records.offsets, records.first_plies,
-           records.results, records.moves.offsets, records.moves.bytes, records.values,
-           records.random);
+  record_games(positions, seconds, emit, [&](Records& records) { games.play_family(records); });
 }
 
 }  // namespace pz::bound

@@ -1,6 +1,7 @@
 // The C interface of a game's rules, protocol and baseline players. See engine/rules.py.
 #include "player.hpp"
 #include "pocketzero/mcts.hpp"
+#include "pocketzero/solver.hpp"
 
 namespace pz::bound {
 
@@ -55,6 +56,33 @@ std::string separator() {
     return G::separator;
   else
     return "";
+}
+
+template <class G>
+constexpr bool solvable = requires(G game) { game.key(); };
+
+template <class G>
+int exact_result([[maybe_unused]] const G& game) {
+  if constexpr (solvable<G>)
+    return solve(game, 0);
+  else
+    return 0;
+}
+
+template <class G>
+Player* perfect_player([[maybe_unused]] uint64_t seed) {
+  if constexpr (solvable<G>)
+    return new PlayerOf<Perfect<G>>(seed);
+  else
+    return nullptr;
+}
+
+template <class G>
+int actions([[maybe_unused]] int seat) {
+  if constexpr (requires { G::actions; })
+    return G::actions[seat];
+  else
+    return 0;
 }
 
 }  // namespace
@@ -167,6 +195,15 @@ EXPORT void pz_wander(char* states, int64_t count, uint64_t seed) {
     if (!game.over()) store_game(game, states, i);
   }
 }
+
+// The outputs of a seat's brain, or 0 in a game that does not number its moves.
+EXPORT int pz_actions(int seat) { return actions<Game>(seat); }
+
+EXPORT bool pz_solvable() { return solvable<Game>; }
+
+EXPORT int pz_exact_result(const char* state) { return exact_result(load_game(state)); }
+
+EXPORT Player* pz_perfect_player(uint64_t seed) { return perfect_player<Game>(seed); }
 
 EXPORT Player* pz_random_player(uint64_t seed) { return new PlayerOf<RandomMover>(seed); }
 

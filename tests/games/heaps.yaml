@@ -1,5 +1,5 @@
 title: Heaps
-clock: {first_ms: 1000, turn_ms: 50, margin_ms: 10}
+clock: {first_ms: 1000, turn_ms: 1000, margin_ms: 10}
 opening_plies: 0
 selfplay_evals: 50
 search: {c: 0.5, mean: 0.5, trust: 0.1}

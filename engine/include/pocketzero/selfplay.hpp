@@ -9,11 +9,12 @@
 namespace pz {
 
 struct SelfPlayStyle {
-  int64_t evals;      // Per move.
-  int opening_plies;  // A game starts with up to this many random moves.
-  float temperature;  // The spread of the noise on each move's value.
-  float side_games;   // Per ply of a game. Each leaves it by one random move.
-  int side_plies;     // A side game is left unfinished after this many moves.
+  int64_t evals;                // Per move.
+  int opening_plies;            // A game starts with up to this many random moves.
+  float temperature;            // The spread of the noise on each move's value.
+  float side_games;             // Per ply of a game. Each leaves it by one random move.
+  int side_plies;               // A side game is left unfinished after this many moves.
+  bool against_random = false;  // For brains: one seat of each game moves at random.
 };
 
 // Arrow's layout for a column of strings.

@@ -1,0 +1,52 @@
+"""How often a player keeps the exact result, in a game that the engine can solve."""
+
+import random
+from functools import cache
+from statistics import fmean
+
+from pocketzero.arena.players import Player
+from pocketzero.engine.game import Game
+from pocketzero.engine.player import Limit
+from pocketzero.engine.rules import Position, load_rules
+
+PER_SEAT = 500
+MOST_GAMES = 5000
+BLIND_PLIES = 3  # Solving every move of the first positions takes too long.
+CAREFUL = 0.75  # The chance of a best move. Wholly random games are decided too early.
+
+Puzzle = tuple[Position, frozenset[str]]
+
+
+@cache
+def puzzles(game: Game) -> tuple[list[Puzzle], list[Puzzle]]:
+    """For each seat, fixed positions in which the choice matters, each with its best moves."""
+    rules, chance = load_rules(game), random.Random(1)
+    found: tuple[dict[bytes, Puzzle], ...] = {}, {}
+    for number in range(MOST_GAMES):
+        position = rules.position(setup=rules.deal(number))
+        while not position.over and len(position.moves) < BLIND_PLIES:
+            position = position.play(chance.choice(sorted(position.legal_moves())))
+        while not position.over:
+            legal, sign = sorted(position.legal_moves()), 1 - 2 * position.mover
+            values = [sign * position.play(move).exact_result() for move in legal]
+            best = [move for move, value in zip(legal, values, strict=True) if value == max(values)]
+            if len(best) < len(legal) and len(found[position.mover]) < PER_SEAT:
+                found[position.mover][position.state] = position, frozenset(best)
+            position = position.play(chance.choice(best if chance.random() < CAREFUL else legal))
+        if min(map(len, found)) == PER_SEAT:
+            break
+    return list(found[0].values()), list(found[1].values())
+
+
+def exactness(game: Game, player: Player, limit: Limit) -> dict[str, float]:
+    seat = player.seat()
+
+    def keeps(position: Position, best: frozenset[str]) -> bool:
+        seat.begin(seed=1)
+        return seat.move(position, limit).moves[-1] in best
+
+    return {
+        f"exact_moves_seat{number}": fmean(keeps(*puzzle) for puzzle in cases)
+        for number, cases in enumerate(puzzles(game))
+        if cases
+    }

@@ -1,0 +1,176 @@
+// Dandelions, by Ben Orlin. Seat 0 plants a flower, and then seat 1 blows one of the eight winds,
+// each at most once. The dandelions win by covering the meadow, and the wind if a square is still
+// bare after its seventh gust.
+//
+//    0  1  2  3  4    row 1, in the north
+//    .  .  .  .  .
+//   20 21 22 23 24
+#pragma once
+
+#include "pocketzero/game.hpp"
+
+constexpr uint32_t meadow = (1 << 25) - 1;
+constexpr const char* wind_names[] = {"N", "NE", "E", "SE", "S", "SW", "W", "NW"};
+
+constexpr struct Compass {
+  uint32_t downwind[25][8]{};
+  // Symmetry s turns the meadow s times by a quarter, and from 4 on mirrors it first.
+  int8_t square_image[8][25]{}, wind_image[8][8]{};
+
+  constexpr Compass() {
+    const int east[] = {0, 1, 1, 1, 0, -1, -1, -1}, south[] = {-1, -1, 0, 1, 1, 1, 0, -1};
+    for (int square = 0; square < 25; ++square)
+      for (int i = 0; i < 8; ++i) {
+        for (int x = square % 5 + east[i], y = square / 5 + south[i];
+             x >= 0 && x < 5 && y >= 0 && y < 5; x += east[i], y += south[i])
+          downwind[square][i] |= 1 << (5 * y + x);
+        int image = i < 4 ? square : square + 4 - 2 * (square % 5);
+        for (int turn = 0; turn < i % 4; ++turn) image = 5 * (image % 5) + 4 - image / 5;
+        square_image[i][square] = image;
+        wind_image[i][square % 8] = ((i < 4 ? square : 32 - square) + 2 * i) % 8;
+      }
+  }
+} compass;
+
+struct Game {
+  using Move = int8_t;  // A square for seat 0, and a wind for seat 1.
+  using Moves = pz::MoveList<Move, 25>;
+  static constexpr int symmetries = 8;
+  static constexpr int actions[] = {25, 8};
+
+  uint32_t flowers = 0, covered = 0;
+  uint32_t seeded_by[8] = {};  // What each wind would seed. Nothing, once it is used.
+  int16_t used = 0, ply = 0;
+
+  int mover() const { return ply & 1; }
+  bool over() const { return covered == meadow || ply == 14; }
+  int result() const { return covered == meadow ? 1 : -1; }
+
+  Moves moves() const {
+    Moves list;
+    for (uint32_t rest = mover() ? ~used & 255 : ~flowers & meadow; rest; rest &= rest - 1)
+      list.add(std::countr_zero(rest));
+    return list;
+  }
+
+  void play(Move move) {
+    if (mover()) {
+      covered |= seeded_by[move];
+      seeded_by[move] = 0;
+      used |= 1 << move;
+    } else {
+      flowers |= 1 << move;
+      covered |= 1 << move;
+      for (int wind = 0; wind < 8; ++wind)
+        seeded_by[wind] |= used >> wind & 1 ? 0 : compass.downwind[move][wind];
+    }
+    ++ply;
+  }
+
+  // Only one wind stays unused, so a square that two winds would seed is as good as covered.
+  uint32_t at_risk() const {
+    uint32_t once = 0, twice = covered;
+    for (uint32_t squares : seeded_by) twice |= once & squares, once |= squares;
+    return meadow & ~twice;
+  }
+
+  // The most promising first, which makes the solver quick. The last flower wins at once or never.
+  Moves candidates() const {
+    Moves list = moves();
+    int ranks[25], best = INT32_MAX;
+    const uint32_t squares = at_risk();
+    uint32_t seeded = 0, second[8];  // For each wind, the squares for which it would be the second.
+    for (uint32_t by_wind : seeded_by) seeded |= by_wind;
+    for (int wind = 0; wind < 8; ++wind)
+      second[wind] = used >> wind & 1 ? 0 : seeded & ~seeded_by[wind];
+    auto left_by_flower = [&](int square) {
+      uint32_t safe = 1 << square;
+      for (int wind = 0; wind < 8; ++wind) safe |= second[wind] & compass.downwind[square][wind];
+      return std::popcount(squares & ~safe);
+    };
+    for (int i = 0; i < list.count; ++i) {
+      const Move move = list.items[i];
+      const int rank = mover() ? 25 - std::popcount(pz::after(*this, move).at_risk())
+                               : 2 * left_by_flower(move) + ((covered | 1 << move) != meadow);
+      best = std::min(best, ranks[i] = rank << 5 | move);
+    }
+    if (!mover() && best >> 5 <= 1) list.wins_in = 14;
+    if (list.wins_in || ply == 12)
+      list.count = 1, ranks[0] = best;
+    else
+      std::sort(ranks, ranks + list.count);
+    for (int i = 0; i < list.count; ++i) list.items[i] = ranks[i] & 31;
+    return list;
+  }
+
+  // Equal for positions that play alike. Flowers matter only by the wind that would seed each
+  // square at risk, and for up to seven squares those winds fit in the key.
+  uint64_t key() const {
+    const uint32_t squares = at_risk();
+    uint32_t detail = flowers;
+    if (std::popcount(squares) <= 7) {
+      uint32_t digits[4] = {};
+      for (int wind = 0; wind < 8; ++wind)
+        for (int i = 0; i < 4; ++i) digits[i] |= (wind + 1) >> i & 1 ? seeded_by[wind] : 0;
+      detail = 0;
+      for (uint32_t rest = squares; rest; rest &= rest - 1)
+        for (uint32_t digit : digits) detail = 2 * detail + bool(digit & rest & -rest);
+    }
+    return uint64_t(detail) << 34 | uint64_t(squares) << 9 | used << 1 | mover();
+  }
+
+  int action(Move move) const { return move; }
+  int action_image(int action, int symmetry) const {
+    return mover() ? compass.wind_image[symmetry][action] : compass.square_image[symmetry][action];
+  }
+
+  Game image(int symmetry) const {
+    Game game;
+    for (int wind = 0; wind < 8; ++wind)
+      game.used |= (used >> wind & 1) << compass.wind_image[symmetry][wind];
+    for (int square = 0; square < 25; ++square)
+      game.covered |= (covered >> square & 1) << compass.square_image[symmetry][square];
+    for (uint32_t rest = flowers; rest; rest &= rest - 1, game.ply = 0)
+      game.play(compass.square_image[symmetry][std::countr_zero(rest)]);
+    game.ply = ply;
+    return game;
+  }
+
+  std::string text(Move move) const {
+    if (mover()) return wind_names[move];
+    return {char('a' + move % 5), char('1' + move / 5)};
+  }
+
+  // No arena has this game. A program gets its seat, and then each of the opponent's moves.
+  static pz::Lines intro(int seat) { return {seat ? "1" : "0"}; }
+  pz::Lines prompt(const std::string& last) const { return {last.empty() ? "-" : last}; }
+  static bool prompt_complete(const pz::Lines&) { return true; }
+  static std::string read_last(const pz::Lines& lines) { return lines[0]; }
+};
+
+inline void add_bits(uint32_t bits, int first_input, auto add) {
+  for (; bits; bits &= bits - 1) add(first_input + std::countr_zero(bits));
+}
+
+// The flowers, the seeds on other squares, and the used winds.
+struct Plain {
+  static constexpr int size = 58, max_active = 25 + 7, heads = 1;
+
+  static void encode(const Game& game, auto add) {
+    add_bits(game.flowers, 0, add);
+    add_bits(game.covered & ~game.flowers, 25, add);
+    add_bits(game.used, 50, add);
+  }
+};
+
+// The squares at risk, the one wind that would seed each of them, and the used winds.
+struct Prospects {
+  static constexpr int size = 9 * 25 + 8, max_active = 2 * 25 + 7, heads = 1;
+
+  static void encode(const Game& game, auto add) {
+    const uint32_t at_risk = game.at_risk();
+    for (int wind = 0; wind < 8; ++wind) add_bits(at_risk & game.seeded_by[wind], 25 * wind, add);
+    add_bits(at_risk, 200, add);
+    add_bits(game.used, 225, add);
+  }
+};

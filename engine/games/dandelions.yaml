@@ -1,0 +1,14 @@
+title: Dandelions
+arena: false
+clock: {turn_ms: 100}
+# Two random plies never cost the dandelions their win, and a third can.
+opening_plies: 2
+longest_opening: 2
+train: {method: q, reference: random, gate.opening_plies: 4}
+encoders:
+  prospects:
+    struct: Prospects
+    teacher: {0: [128, 128], 60: [256, 256]}
+  plain:
+    struct: Plain
+    teacher: [256, 256]

@@ -1,0 +1,83 @@
+"""Self-play's settings on their way into the engine, and its games on their way out."""
+
+from collections.abc import Callable
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    Structure,
+    c_bool,
+    c_double,
+    c_float,
+    c_int,
+    c_int64,
+    c_uint64,
+    c_void_p,
+    string_at,
+)
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import pyarrow as pa
+
+_UNFINISHED = 2
+
+
+@dataclass(frozen=True)
+class SelfPlayStyle:
+    """include/pocketzero/selfplay.hpp explains these."""
+
+    evals: int
+    opening_plies: int
+    temperature: float
+    side_games: float
+    side_plies: int
+    against_random: bool = False
+
+
+class _Style(Structure):
+    _fields_ = (
+        ("evals", c_int64),
+        ("opening_plies", c_int),
+        ("temperature", c_float),
+        ("side_games", c_float),
+        ("side_plies", c_int),
+        ("against_random", c_bool),
+    )
+
+
+_Emit = CFUNCTYPE(None, c_void_p, c_int64)
+PLAY_ARGUMENTS = (POINTER(_Style), c_uint64, c_int64, c_double, _Emit)
+
+
+def record_games(
+    play: Callable[..., None], style: SelfPlayStyle, seed: int, positions: int, seconds: float
+) -> pa.Table:
+    """Whole games, until either limit is reached, in the columns of a shard."""
+    columns: list[bytes] = []
+    emit = _Emit(lambda address, size: columns.append(string_at(address, size)))
+    play(_Style(**asdict(style)), seed, positions, seconds, emit)
+    return _table(*columns)
+
+
+def _table(*columns: bytes) -> pa.Table:
+    setup_ends, setups, ends, first_plies, results, move_ends, moves, values, random = columns
+
+    def strings(offsets: bytes, text: bytes) -> pa.Array:
+        buffers = pa.py_buffer(offsets), pa.py_buffer(text)
+        return pa.StringArray.from_buffers(len(offsets) // 4 - 1, *buffers)
+
+    def per_game(items: pa.Array) -> pa.Array:
+        return pa.ListArray.from_arrays(np.frombuffer(ends, np.int32), items)
+
+    result = np.frombuffer(results, np.int8)
+    value = np.frombuffer(values, np.float32)
+    return pa.table(
+        {
+            "setup": strings(setup_ends, setups) if setups else pa.nulls(len(result), pa.string()),
+            "moves": per_game(strings(move_ends, moves)),
+            "values": per_game(pa.array(value, mask=np.isnan(value))),
+            "random": per_game(pa.array(np.frombuffer(random, np.bool_))),
+            "first_ply": np.frombuffer(first_plies, np.int32),
+            "result": pa.array(result, mask=result == _UNFINISHED),
+        }
+    )

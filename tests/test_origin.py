@@ -1,0 +1,75 @@
+"""Runs on a user's game, and runs that start from another."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import QUIET, run, run_json
+
+pytestmark = pytest.mark.runs
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """A new game with a run. Its header takes names that a contest player might."""
+    home = tmp_path_factory.mktemp("mon jeu é")
+    assert "In scope" in run("new-game", "mine", cwd=home).stdout
+    with (home / "mine.hpp").open("a") as header:
+        header.write(
+            "using namespace std;\nenum Player { me };\nstruct Net {};\nint head, image;\n"
+        )
+    run("train", "game=mine.hpp", "iterations=2", *QUIET, cwd=home)
+    return home
+
+
+def test_a_new_game_trains_to_a_bot(home):
+    game, folder = home / "mine.hpp", home / "runs/mine"
+    (result,) = run_json("match", game, folder / "bot.cpp", "random", "--games", 10, "--ms", 1)
+    assert (result["score"], result["a_forfeits"]) == (1, 0)
+    assert "is finished" in run("train", f"run.dir={folder}").stderr
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_an_edit_is_refused_by_name_and_a_new_run_keeps_the_games(home):
+    shutil.copytree(home, "copy")
+    header, old = Path("copy/mine.hpp"), Path("copy/runs/mine")
+    source, before = header.read_text(), contents(old)
+    again = ["train", f"game={header}", f"run.dir={old}", "iterations=3"]
+    anew = ["train", f"game={header}", f"from={old}", "iterations=1", *QUIET]
+
+    header.write_text(source.replace(">= 3;", ">= 4;"))
+    for words in (again, anew, ["analyse", header, "--player", old]):
+        assert "The rules of mine changed" in run(*words, status=2).stderr
+
+    header.write_text(source.replace("? cell : cells + cell", "? cells + cell : cell"))
+    assert "The input set stones changed" in run(*again, status=2).stderr
+    assert "from its games alone" in run(*anew).stderr
+    assert contents(old) == before
+    inherited = [path.read_bytes() for path in sorted(Path("runs/mine/shards").iterdir())]
+    assert inherited[:16] == [path.read_bytes() for path in sorted((old / "shards").iterdir())]
+    (result,) = run_json(
+        "match", header, "runs/mine/nets/000000.safetensors", "random", "--evals", 1
+    )
+    assert result["score"] > 0.9
+
+
+def test_a_run_starts_from_a_net_file_with_other_inputs_for_teacher_and_student():
+    """With one evaluation a move, only a net that learned from the origin wins."""
+    shape = ["encoder=scalars", "teacher.hidden=[32]", "student.encoder=one_hot"]
+    run("train", "game=oware", "from=student", "iterations=1", *shape, *QUIET)
+    summary = json.loads(Path("runs/oware/summary.json").read_text())
+    assert (summary["teacher"]["encoder"], summary["student"]["encoder"]) == ("scalars", "one_hot")
+    (result,) = run_json(
+        "match", "oware", "runs/oware/nets/000000.safetensors", "random", "--evals", 1
+    )
+    assert result["score"] > 0.9
+    assert (
+        "Name a run.dir outside it"
+        in run("train", "from=runs/oware", "run.dir=runs/oware/x", status=2).stderr
+    )
+    assert "from= starts a new run" in run("train", "from=runs/oware", status=2).stderr
