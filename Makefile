@@ -14,9 +14,9 @@ bot: .venv/.product
 	    >/dev/null || $(INSTALL) --editable '.[zig]'
 	$(BIN)/pocketzero train game='$(GAME)' minutes='$(MINUTES)' $(SETTINGS)
 
-# The two halves run side by side. The one that holds bots to a clock goes first for the cores.
+# The two halves run side by side. Ray's workers are nice by as much.
 test: test-tools lint
-	$(BIN)/pytest -q -m runs & nice $(BIN)/pytest -q -m 'not runs'; \
+	$(BIN)/pytest -q -m runs & nice -n 15 $(BIN)/pytest -q -m 'not runs'; \
 	    rest=$$?; wait $$! && exit $$rest
 
 # mypy sees the packages through links, in the shape that they have once installed.

@@ -11,7 +11,7 @@ from pocketzero.engine.rules import Position, load_rules
 
 PER_SEAT = 500
 MOST_GAMES = 5000
-BLIND_PLIES = 3  # Solving every move of the first positions takes too long.
+BLIND_PLIES = 4  # Solving every move of the first positions takes too long.
 CAREFUL = 0.75  # The chance of a best move. Wholly random games are decided too early.
 
 Puzzle = tuple[Position, frozenset[str]]

@@ -22,7 +22,7 @@ CHOICES = (
     "random, mcts, perfect, teacher, student, a run folder, a .safetensors or .cpp file, "
     "or cmd:COMMAND"
 )
-NET_SETTINGS = {"c": float, "mean": float, "trust": float, "megabytes": int}
+NET_SETTINGS = {"c": float, "mean": float, "trust": float, "megabytes": int, "threads": int}
 
 
 def find_player(game: Game, text: str) -> Player:

@@ -151,17 +151,13 @@ class BrainsPlayer(NetPlayer):
 
     def opinions(self, position: Position) -> list[dict[str, Any]]:
         """Each move, best first, with its value and its probability in self-play."""
-        values = self.brains.move_values(position)
-        top, temperature = (
-            max(values.values(), default=0),
+        logits, temperature = (
+            self.brains.move_logits(position),
             max(self.net.search["temperature"], 1e-9),
         )
-        weights = {move: math.exp((value - top) / temperature) for move, value in values.items()}
+        moves = sorted(logits, key=lambda move: -logits[move])
+        weights = [math.exp((logits[move] - logits[moves[0]]) / temperature) for move in moves]
         return [
-            {
-                "move": move,
-                "value": values[move],
-                "probability": weights[move] / sum(weights.values()),
-            }
-            for move in sorted(values, key=lambda move: -values[move])
+            {"move": move, "value": math.tanh(logits[move]), "probability": weight / sum(weights)}
+            for move, weight in zip(moves, weights, strict=True)
         ]

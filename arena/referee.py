@@ -11,6 +11,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import psutil
+
 from pocketzero.arena.players import Forfeit
 from pocketzero.engine.game import Game
 from pocketzero.engine.player import Limit
@@ -18,6 +20,7 @@ from pocketzero.engine.rules import IllegalMove, Position
 from pocketzero.engine.settings import Clock
 
 MAX_LINE = 65536
+PATIENCE = 10.0  # Seconds.
 
 
 class Late(Forfeit):
@@ -29,17 +32,18 @@ class ProgramPlayer:
     game: Game
     command: tuple[str, ...]
     label: str
+    patient: bool = False  # Whether only its CPU time counts, so that a busy machine is no fault.
     outside = True
 
     def seat(self) -> "ProgramSeat":
-        return ProgramSeat(self.command, self.game.clock)
+        return ProgramSeat(self.command, self.game.clock, self.patient)
 
 
 class ProgramSeat:
     """One process a game. It has the arena's time, or more if the match gives more."""
 
-    def __init__(self, command: tuple[str, ...], clock: Clock) -> None:
-        self._command, self._clock = command, clock
+    def __init__(self, command: tuple[str, ...], clock: Clock, patient: bool) -> None:
+        self._command, self._clock, self._patient = command, clock, patient
         self._process: subprocess.Popen[bytes] | None = None
         self._unread, self._opening = b"", ""
 
@@ -82,10 +86,11 @@ class ProgramSeat:
 
     def _ask(self, process: subprocess.Popen[bytes], lines: list[str], allowed_ms: float) -> str:
         assert process.stdin and process.stdout
+        used = _cpu_ms(process) if self._patient else 0
         os.set_blocking(process.stdin.fileno(), False)  # A program that never reads cannot hang us.
         with contextlib.suppress(BrokenPipeError):
             process.stdin.write("".join(f"{line}\n" for line in lines).encode())
-        deadline = time.monotonic() + allowed_ms / 1000
+        deadline = time.monotonic() + allowed_ms / 1000 + PATIENCE * self._patient
         while b"\n" not in self._unread:
             if len(self._unread) > MAX_LINE:
                 raise Forfeit(f"It printed a line of over {MAX_LINE} bytes.")
@@ -94,5 +99,11 @@ class ProgramSeat:
             if not (chunk := process.stdout.read(MAX_LINE)):
                 raise Forfeit("It ended without an answer.")
             self._unread += chunk
+        if self._patient and (took := _cpu_ms(process) - used) > allowed_ms:
+            raise Late(f"It computed for {took:.0f} ms, and has {allowed_ms:g}.")
         line, self._unread = self._unread.split(b"\n", 1)
         return line.decode(errors="replace").removesuffix("\r")
+
+
+def _cpu_ms(process: subprocess.Popen[bytes]) -> float:
+    return 1000 * float(sum(psutil.Process(process.pid).cpu_times()[:2]))

@@ -2,6 +2,7 @@
 
 import difflib
 import keyword
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import Field, fields, is_dataclass
 from typing import Any, cast
@@ -59,6 +60,11 @@ def configure(overrides: Sequence[str]) -> Config:
     return config
 
 
+def literal(text: str) -> str:
+    """Escaped, so that Hydra finds no interpolation in it."""
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+
+
 def to_yaml(config: Config) -> str:
     return OmegaConf.to_yaml(config).replace("\nfrom_:", "\nfrom:")
 
@@ -83,7 +89,7 @@ def _prepare(override: str) -> str:
         quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
         if not (value := value[1:-1] if quoted else value):
             raise UserError(f"{key} is empty. Give it a value, or leave it out.")
-        value = QuotedString(value.replace("${", "\\${"), Quote.single).with_quotes()
+        value = QuotedString(literal(value), Quote.single).with_quotes()
     return f"{key}{'_' * keyword.iskeyword(key)}={value}"
 
 

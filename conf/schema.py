@@ -59,7 +59,7 @@ class Q:
     """For method=q."""
 
     random_share: float = within(0.1, 0, 1)  # This first share of the run is against random play.
-    target_steps: int = within(50, 1, 10**6)  # The target nets stay frozen for this long.
+    target_steps: int = within(25, 1, 10**6)  # The target nets stay frozen for this long.
     discount: float = within(1.0, 0, 1)  # Per ply.
 
 

@@ -23,7 +23,8 @@ _SIGNATURES: Signatures = {
     "pz_brains_load": (c_void_p, c_void_p),
     "pz_brains_free": (None, c_void_p),
     "pz_brains_player": (c_void_p, c_void_p),
-    "pz_move_values": (None, c_void_p, c_char_p, c_void_p),
+    "pz_move_logits": (None, c_void_p, c_char_p, c_void_p),
+    "pz_glance": (None, c_void_p, c_void_p, c_int64, c_void_p),
     "pz_targets": (None, c_void_p, c_void_p, c_void_p, c_int64, c_float, c_void_p, c_void_p),
     "pz_brains_play": (None, c_void_p, *PLAY_ARGUMENTS),
     **PLAYER_SIGNATURES,
@@ -46,12 +47,18 @@ class Brains:
         self._handle = self._library.pz_brains_load(numbers.ctypes)
         weakref.finalize(self, self._library.pz_brains_free, self._handle).atexit = False
 
-    def move_values(self, position: Position) -> dict[str, float]:
+    def move_logits(self, position: Position) -> dict[str, float]:
         moves = position.legal_moves()
-        values = np.empty(len(moves), np.float32)
+        logits = np.empty(len(moves), np.int32)
         if moves:
-            self._library.pz_move_values(self._handle, position.state, values.ctypes)
-        return dict(zip(moves, values.tolist(), strict=True))
+            self._library.pz_move_logits(self._handle, position.state, logits.ctypes)
+        return dict(zip(moves, (logits / 2**20).tolist(), strict=True))
+
+    def values(self, states: States) -> NDArray[np.float64]:
+        """The outputs of each position's mover, legal or not, with no averaging over symmetries."""
+        logits = np.empty((len(states), max(self._actions)), np.int32)
+        self._library.pz_glance(self._handle, states.ctypes, len(states), logits.ctypes)
+        return np.tanh(logits / 2**20)
 
     def targets(
         self, states: States, images: NDArray[np.uint8], discount: float

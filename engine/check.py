@@ -28,8 +28,9 @@ def check_game(game: Game, games: int, seconds: float, seed: int, sanitize: bool
     source = f'{game.prelude()}void EACH_INPUT_SET(auto visit) {{ {visits} }}\n#include "check.cpp"'
     flags = ["-DPOCKETZERO_CHECK", "-D_GLIBCXX_ASSERTIONS", "-Wno-psabi", f"-I{INCLUDE}"]
     flags += [f"-I{BINDINGS}", *(SANITIZERS if sanitize else ["-O1"])]
+    slowest = game.clock.turn_ms / 1000 * (10 if sanitize else 2)  # These builds are slower.
     done = subprocess.run(
-        [build(game.name, source, flags), str(seed), str(games), str(seconds)],
+        [build(game.name, source, flags), str(seed), str(games), str(seconds), str(slowest)],
         env=os.environ | {"ASAN_OPTIONS": "detect_leaks=0", "UBSAN_OPTIONS": "print_stacktrace=1"},
         capture_output=True,
         text=True,

@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from pocketzero import UserError
 
@@ -41,7 +40,11 @@ class Compiler:
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("POCKETZERO_CACHE") or user_cache_path("pocketzero")).absolute()
+    if chosen := os.environ.get("POCKETZERO_CACHE"):
+        return Path(chosen).absolute()
+    from platformdirs import user_cache_path  # The learner's benchmark runs without it.
+
+    return user_cache_path("pocketzero")
 
 
 def find_compiler() -> Compiler:
@@ -93,11 +96,21 @@ def build(name: str, source: str, flags: Sequence[str]) -> Path:
     return target
 
 
-def load_library(name: str, binding: str, prelude: str, signatures: Signatures) -> ctypes.CDLL:
+def load_library(
+    name: str, binding: str, prelude: str, signatures: Signatures, extra: Sequence[str] = ()
+) -> ctypes.CDLL:
     """Build one of the C interfaces, after `prelude`, for this CPU, and declare its functions."""
     compiler = find_compiler()
     flags = ["-O3", "-shared", "-fPIC", "-fvisibility=hidden", "-fno-math-errno", "-Wno-psabi"]
-    flags += [*compiler.native, f"-I{INCLUDE}", f"-I{BINDINGS}"]
+    # With no fused multiplications, a search of fixed size is the same on every CPU.
+    flags += [
+        "-ffp-contract=off",
+        "-pthread",
+        *extra,
+        *compiler.native,
+        f"-I{INCLUDE}",
+        f"-I{BINDINGS}",
+    ]
     if compiler.defines("__AVX2__"):
         flags.append("-DPOCKETZERO_AVX2")
     library = ctypes.CDLL(str(build(name, f'{prelude}\n#include "{binding}.cpp"\n', flags)))

@@ -60,7 +60,8 @@ class Game:
         chosen = f"using Inputs = ::{self.encoder(encoder).struct};" if encoder else ""
         chosen += f"constexpr int FIRST = {first}, SECOND = {second};" if first else ""
         settings = _origin(self.path.with_suffix(".yaml"))
-        return f"{_origin(self.path)}{header}\n{settings}namespace pz::bound {{ {chosen} }}\n"
+        bound = f"#undef FIRST\n#undef SECOND\n{settings}namespace pz::bound {{ {chosen} }}\n"
+        return f"{_origin(self.path)}{header}\n{bound}"
 
 
 def game_names() -> list[str]:

@@ -28,18 +28,29 @@ from pocketzero.engine.rules import States
 from pocketzero.engine.settings import Tuning
 
 
-class _Tuning(Structure):
-    _fields_ = (("c", c_float), ("mean", c_float), ("trust", c_float), ("megabytes", c_int))
+class CTuning(Structure):
+    _fields_ = (
+        ("c", c_float),
+        ("mean", c_float),
+        ("trust", c_float),
+        ("megabytes", c_int),
+        ("threads", c_int),
+    )
+
+    @staticmethod
+    def of(tuning: Tuning) -> "CTuning":
+        return CTuning(**asdict(tuning))
 
 
 _SIGNATURES: Signatures = {
     "pz_net_load": (c_void_p, c_void_p),
     "pz_net_free": (None, c_void_p),
     "pz_values": (None, c_void_p, c_void_p, c_int64, c_void_p),
-    "pz_net_player": (c_void_p, c_void_p, POINTER(_Tuning)),
-    "pz_self_play": (None, c_void_p, POINTER(_Tuning), *PLAY_ARGUMENTS),
+    "pz_net_player": (c_void_p, c_void_p, POINTER(CTuning)),
+    "pz_self_play": (None, c_void_p, POINTER(CTuning), *PLAY_ARGUMENTS),
     **PLAYER_SIGNATURES,
 }
+_SHARED: Signatures = {"pz_shared_player": _SIGNATURES["pz_net_player"], **PLAYER_SIGNATURES}
 
 
 @cache
@@ -52,18 +63,26 @@ class Network:
         self.inputs, self.layers = inputs, layers
         numbers = flatten(inputs, layers)
         self._library = load_shape(inputs.game, inputs.name, *hidden_of(layers))
-        self._handle = self._library.pz_net_load(numbers.ctypes)
-        weakref.finalize(self, self._library.pz_net_free, self._handle).atexit = False
+        self.handle = self._library.pz_net_load(numbers.ctypes)
+        weakref.finalize(self, self._library.pz_net_free, self.handle).atexit = False
+
+    def library(self, binding: str, signatures: Signatures) -> CDLL:
+        """Another C interface for this shape. It takes `handle` too."""
+        prelude = self.inputs.game.prelude(self.inputs.name, *hidden_of(self.layers))
+        return load_library(self.inputs.game.name, binding, prelude, signatures)
 
     def values(self, states: States) -> NDArray[np.int16]:
         """Each position's value for its mover, times VALUE_SCALE, with no search."""
         states = np.ascontiguousarray(states)
         values = np.empty(len(states), np.int16)
-        self._library.pz_values(self._handle, states.ctypes, len(states), values.ctypes)
+        self._library.pz_values(self.handle, states.ctypes, len(states), values.ctypes)
         return values
 
     def searcher(self, tuning: Tuning) -> Searcher:
-        handle = self._library.pz_net_player(self._handle, _Tuning(**asdict(tuning)))
+        if tuning.threads > 1:
+            shared = self.library("shared", _SHARED)
+            return Searcher(shared, shared.pz_shared_player(self.handle, CTuning.of(tuning)), self)
+        handle = self._library.pz_net_player(self.handle, CTuning.of(tuning))
         return Searcher(self._library, handle, owner=self)
 
     def self_play(
@@ -74,5 +93,5 @@ class Network:
         positions: int = UNLIMITED,
         seconds: float = math.inf,
     ) -> pa.Table:
-        play = partial(self._library.pz_self_play, self._handle, _Tuning(**asdict(tuning)))
+        play = partial(self._library.pz_self_play, self.handle, CTuning.of(tuning))
         return record_games(play, style, seed, positions, seconds)

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from pocketzero import UserError
 
 MAX_WIDTH = 1024
@@ -31,9 +29,11 @@ class Tuning:
     mean: float
     trust: float
     megabytes: int = 128
+    threads: int = 1
 
     def __post_init__(self) -> None:
-        ranges = {"c": (0, 10), "mean": (0, 1), "trust": (0, 10), "megabytes": (1, 8192)}
+        ranges = {"c": (0, 10), "mean": (0, 1), "trust": (0, 10)}
+        ranges |= {"megabytes": (1, 8192), "threads": (1, 256)}
         for name, (low, high) in ranges.items():
             _number(getattr(self, name), f"The search setting {name}", low, high)
 
@@ -58,8 +58,10 @@ def check_hidden(hidden: object, what: str) -> list[int]:
 
 def read_settings(text: str, path: Path) -> dict[str, Any]:
     """The fields of a game that its YAML gives."""
+    import yaml  # The learner's benchmark runs without it.
+
     try:
-        return _fields(yaml.safe_load(text), path.stem)
+        return fields_of(yaml.safe_load(text), path.stem)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{path}, line {mark.line + 1}" if mark else path
@@ -70,7 +72,7 @@ def read_settings(text: str, path: Path) -> dict[str, Any]:
         raise UserError(f"{path}: {error}") from error
 
 
-def _fields(given: object, name: str) -> dict[str, Any]:
+def fields_of(given: object, name: str) -> dict[str, Any]:
     facts = _section(
         given,
         "The file",

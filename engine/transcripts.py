@@ -23,7 +23,9 @@ def compare_transcript(rules: Rules, record: Mapping[str, Any], setup: str) -> i
             raise UserError(FORM)
         for seat in (0, 1):
             _compare(f"In seat {seat}'s first lines", init[seat], rules.intro(seat))
-    position = rules.position(setup=setup or rules.read_setup(turns[0]["input"]))
+    if not (setup := setup or rules.read_setup(turns[0]["input"])) and rules.deal(1):
+        raise UserError("In turn 1 prompt_complete() or read_setup() refuses the referee's lines.")
+    position = rules.position(setup=setup)
     for number, turn in enumerate(turns, 1):
         where = f"In turn {number}"
         if position.over:

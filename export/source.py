@@ -46,7 +46,9 @@ def engine_code(game: Game, encoder: str, two_layers: bool) -> str:
             rules = without_struct(rules, other.struct)
     names = [word for token in rules for word in re.findall(r"\w+", token)]
     own = [*filter(OWN_INCLUDE.match, rules), '#include "pocketzero/bot.hpp"']
-    engine = without_dead_branches(_inlined(own, set()), names, [] if two_layers else ["Second"])
+    engine = without_dead_branches(
+        _inlined(own, set()), names, ["Shared"] if two_layers else ["Shared", "Second"]
+    )
     code = [*without_unused_functions(engine, [*names, *USED_BY_MAIN]), *rules]
     standard = sorted({f"#include<{m[1]}>" for m in map(STANDARD_INCLUDE.match, code) if m})
     rest = (t for t in code if not (OWN_INCLUDE.match(t) or STANDARD_INCLUDE.match(t)))
@@ -89,6 +91,8 @@ def bot_source(player: NetPlayer) -> str:
     game, net, tuning = player.game, player.net, player.tuning
     if tuning.megabytes > MAX_MEGABYTES:
         raise UserError(f"A bot's megabytes is {tuning.megabytes}. Use at most {MAX_MEGABYTES}.")
+    if tuning.threads > 1:
+        raise UserError("A bot gets one core, so it cannot have threads.")
     first, second = [*player.hidden, 0][:2]
     weights = net.layers["input_weight"]
     step, top = grid_of(weights)

@@ -17,7 +17,7 @@ from pocketzero.engine.rules import load_rules
 from pocketzero.export.packing import packable
 from pocketzero.export.source import bot_source, finest_fit, utf16_length
 
-ATTEMPTS = 3  # A busy machine can make any program late once.
+ATTEMPTS = 3  # CPU time is counted in ticks, so any program can seem late once.
 
 
 def require_bot(game: Game, has_brains: bool = False) -> None:
@@ -44,7 +44,7 @@ def verified_source(player: NetPlayer, limit: int) -> str:
         )
     bot = source_player(player.game, source, "bot.cpp")
     check_values(player, bot.command)
-    _check_play(bot)
+    _check_play(replace(bot, patient=True))
     return source
 
 

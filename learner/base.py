@@ -9,7 +9,7 @@ import numpy as np
 
 from pocketzero.engine.inputs import Inputs
 from pocketzero.engine.layers import Nets, hidden_of
-from pocketzero.learner.quantise import to_floats, to_integers
+from pocketzero.learner.quantise import to_floats
 from pocketzero.learner.recipe import Recipe
 from pocketzero.learner.replay import Replay
 from pocketzero.learner.reshape import widened
@@ -35,7 +35,7 @@ class Learner(ABC):
         self._positions = 0  # In the whole run.
 
     def nets(self) -> Nets:
-        return {name: to_integers(trainer.average) for name, trainer in self._trainers.items()}
+        return {name: trainer.layers() for name, trainer in self._trainers.items()}
 
     def learn(
         self, shards: Sequence[str], progress: float, seconds: float = math.inf

@@ -15,7 +15,7 @@ from pocketzero.engine.brains import SEATS, Brains
 from pocketzero.engine.inputs import Inputs
 from pocketzero.engine.rules import load_rules
 from pocketzero.learner.base import Learner
-from pocketzero.learner.model import Weights, initial_weights, outputs, unit_health
+from pocketzero.learner.model import initial_weights, unit_health
 from pocketzero.learner.recipe import QRecipe, Recipe
 from pocketzero.learner.trainer import Batch, Trainer, falling_rate, finite
 from pocketzero.storage.folder import Folder
@@ -60,10 +60,11 @@ class BrainsLearner(Learner):
     ) -> dict[str, float]:
         """The target nets are the brains' running averages, frozen for some steps at a time."""
         random, trainers = self._random(), [self._trainers[name] for name in SEATS]
-        rate, errors = falling_rate(self._recipe.rate, progress), list[Tensor]()
+        errors: list[Tensor] = []
+        for trainer in trainers:
+            trainer.set_pace(falling_rate(self._recipe.rate, progress), self._q.target_steps / 2)
         probe = self._draw(Brains(self._inputs, self.nets()), PROBE, fresh, random)
-        with torch.no_grad():
-            before = [q_loss(t.average, batch) for t, batch in zip(trainers, probe, strict=True)]
+        before = [t.loss(batch) for t, batch in zip(trainers, probe, strict=True)]
         with ThreadPoolExecutor(self._q.threads) as pool:  # Targets cost more than learning them.
             while (left := math.ceil(steps) - len(errors)) and not (
                 errors and time.monotonic() > deadline
@@ -73,7 +74,7 @@ class BrainsLearner(Learner):
                 )
                 for batches in pool.map(draw, random.spawn(min(left, self._q.target_steps))):
                     pairs = zip(trainers, batches, strict=True)
-                    losses = [t.step(batch, rate, self._q.target_steps / 2) for t, batch in pairs]
+                    losses = [t.step(batch) for t, batch in pairs]
                     errors.append(torch.stack(losses).mean())
         return {
             "loss": finite(torch.stack(errors).mean()),
@@ -98,12 +99,11 @@ class BrainsLearner(Learner):
         ]
 
 
-def q_loss(weights: Weights, batch: Batch) -> Tensor:
+def q_loss(logits: Tensor, targets: Tensor) -> Tensor:
     """The cross-entropy of the legal moves' values, as chances of winning. Others are masked."""
-    active, heads, targets = batch
     legal = ~targets.isnan()
     chances = (targets.nan_to_num() + 1) / 2
     total = functional.binary_cross_entropy_with_logits(
-        2 * outputs(weights, active, heads), chances, legal.float(), reduction="sum"
+        2 * logits, chances, legal.float(), reduction="sum"
     )
     return total / legal.sum().clamp(min=1)

@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pocketzero.engine import rows
 from pocketzero.engine.inputs import Inputs
 from pocketzero.engine.layers import layer_shapes
 
 Weights = Mapping[str, Tensor]
 TOP = 255 / 256  # Where the first activation clips.
+SPARE_ROWS = 512
 
 
 def initial_weights(
@@ -32,59 +32,57 @@ def initial_weights(
     }
 
 
-class NativeRowSums(torch.autograd.Function):
-    """What `embedding_row_sums` computes, several times as fast on a CPU."""
+class RowSums(torch.autograd.Function):
+    """The sums of rows. Their gradient needs no sort and no wait, so a graph can capture it."""
 
     @staticmethod
     def forward(context: Any, table: Tensor, active: Tensor) -> Tensor:
-        context.active, context.shape = active, table.shape
-        sums = table.new_empty(len(active), table.shape[1])
-        rows.gather(table.detach().contiguous().numpy(), active.numpy(), sums.numpy())
-        return sums
+        # Padding is spread over many zero rows, or all positions would queue to add to one.
+        spare = torch.arange(len(active), dtype=active.dtype, device=active.device) % SPARE_ROWS
+        context.active = torch.where(active == len(table), active + spare[:, None], active)
+        context.rows = len(table)
+        padded = functional.pad(table, (0, 0, 0, SPARE_ROWS))
+        return functional.embedding_bag(context.active, padded, mode="sum")
 
     @staticmethod
     def backward(context: Any, terms: Tensor) -> tuple[Tensor, None]:
-        gradient = terms.new_zeros(context.shape)
-        rows.scatter(gradient.numpy(), context.active.numpy(), terms.contiguous().numpy())
-        return gradient, None
+        gradient = terms.new_zeros(context.rows + SPARE_ROWS, terms.shape[1])
+        spread = terms[:, None].expand(-1, context.active.shape[1], -1).reshape(-1, terms.shape[1])
+        return gradient.index_add_(0, context.active.flatten(), spread)[: context.rows], None
 
 
-def embedding_row_sums(table: Tensor, active: Tensor) -> Tensor:
-    padded = functional.pad(table, (0, 0, 0, 1))
-    return functional.embedding_bag(active, padded, mode="sum", padding_idx=len(table))
+def row_sums(table: Tensor, active: Tensor) -> Tensor:
+    sums: Tensor = RowSums.apply(table, active)  # type: ignore[no-untyped-call]
+    return sums
 
 
 def first_sums(weights: Weights, active: Tensor) -> Tensor:
-    row_sums = NativeRowSums.apply if active.is_cpu else embedding_row_sums
-    sums: Tensor = row_sums(weights["input_weight"], active)
-    return sums + weights["input_bias"]
+    return row_sums(weights["input_weight"], active) + weights["input_bias"]
 
 
-def outputs(weights: Weights, active: Tensor, heads: Tensor) -> Tensor:
-    """Each position's logits. A value, for the mover, is the tanh of one."""
-    units = functional.hardtanh(first_sums(weights, active), 0, TOP)
-    units = units * units
-    found = []
-    for head in range(len(weights["output_bias"])):
-        last = units
-        if "hidden_weight" in weights:
-            last = torch.addmm(weights["hidden_bias"][head], last, weights["hidden_weight"][head])
-            last = functional.hardtanh(last, 0, 1)
-        found.append(
-            torch.addmm(weights["output_bias"][head], last, weights["output_weight"][head])
-        )
-    if len(found) == 1:
-        return found[0]
-    return torch.stack(found).take_along_dim(heads[None, :, None], 0)[0]
+def first_units(weights: Weights, active: Tensor) -> Tensor:
+    return functional.hardtanh(first_sums(weights, active), 0, TOP) ** 2
 
 
-def logits(weights: Weights, active: Tensor, heads: Tensor) -> Tensor:
-    """Of a value net, which has one output."""
-    return outputs(weights, active, heads)[:, 0]
+def outputs(weights: Weights, units: Tensor, heads: Tensor) -> Tensor:
+    """Each position's logits, from its first layer. A value, for the mover, is the tanh of one."""
+
+    def layer(name: str, below: Tensor) -> Tensor:
+        """Works out all heads in one product, and keeps each position's own."""
+        weight, bias = weights[f"{name}_weight"], weights[f"{name}_bias"]
+        if len(bias) == 1:
+            return torch.addmm(bias[0], below, weight[0])
+        every = functional.linear(below, weight.mT.flatten(0, 1), bias.flatten())
+        own = heads[:, None, None].expand(-1, 1, bias.shape[1])
+        return every.view(-1, *bias.shape).gather(1, own)[:, 0]
+
+    if "hidden_weight" in weights:
+        units = functional.hardtanh(layer("hidden", units), 0, 1)
+    return layer("output", units)
 
 
 def unit_health(weights: Weights, active: Tensor) -> dict[str, float]:
-    """How much of the first layer is clipped: units that always are, and single activations."""
+    """How much of the net is clipped: units that always are, and single activations."""
     sums = first_sums(weights, active)
     low, high = sums <= 0, sums >= TOP
     shares = {
@@ -93,4 +91,10 @@ def unit_health(weights: Weights, active: Tensor) -> dict[str, float]:
         "dead_activations": low,
         "saturated_activations": high,
     }
+    if "hidden_weight" in weights:
+        second = (
+            first_units(weights, active) @ weights["hidden_weight"]
+            + weights["hidden_bias"][:, None]
+        )
+        shares["stuck_second_units"] = ((second <= 0) | (second >= 1)).all(1)
     return {name: share.float().mean().item() for name, share in shares.items()}

@@ -5,7 +5,7 @@ import torch
 from pocketzero.engine.inputs import Inputs
 from pocketzero.engine.layers import Layers, hidden_of, holds
 from pocketzero.engine.rules import States
-from pocketzero.learner.model import TOP, Weights, first_sums
+from pocketzero.learner.model import Weights, first_units
 from pocketzero.learner.quantise import to_floats
 
 
@@ -23,7 +23,7 @@ def reshaped(inputs: Inputs, layers: Layers, fresh: Weights, states: States) -> 
     """`fresh` with the first-layer units that tell most in `states`, and what can read them."""
     old, hidden = to_floats(layers), hidden_of(fresh)
     reader = "hidden_weight" if "hidden_weight" in old else "output_weight"
-    units = first_sums(old, torch.from_numpy(inputs.encode(states)[0])).clamp(0, TOP) ** 2
+    units = first_units(old, torch.from_numpy(inputs.encode(states)[0]))
     telling = units.std(0) * old[reader].norm(dim=(0, 2))
     kept = telling.topk(min(hidden[0], len(telling))).indices
     first = {"input_weight": old["input_weight"][:, kept], "input_bias": old["input_bias"][kept]}

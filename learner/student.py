@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pocketzero.engine.inputs import Inputs
-from pocketzero.engine.layers import VALUE_SCALE, WEIGHT_SCALE, Layers
+from pocketzero.engine.layers import VALUE_SCALE, Layers
 from pocketzero.engine.network import Network
 from pocketzero.engine.rules import load_rules
 from pocketzero.learner.model import Weights, initial_weights
@@ -18,7 +18,7 @@ from pocketzero.learner.reshape import reshaped
 from pocketzero.learner.trainer import PROBE, Trainer, falling_rate, finite
 from pocketzero.learner.window import Window
 
-ROUND_FROM = 0.8  # The share of the training after which the weights are rounded in every step.
+ROUND_FROM = 0.8  # The share of the training after which the weights are on their grid.
 TEACHER_SHARE = 0.5  # In a played position. The rest is the target from its game.
 
 # A net's step between input weights, and the most steps that a weight may have.
@@ -50,21 +50,11 @@ def train_student(
         probe = window.sample(random, PROBE, len(window))[0]
         start, rate = reshaped(inputs, teacher.layers, start, probe), rate / 2
     trainer = Trainer(inputs, start, lesson.device, lesson.recipe.decay)
-    spacing = 0.0
-
-    def view(weights: Weights) -> Weights:
-        if not spacing:
-            return weights
-        exact = weights["input_weight"]  # The gradient passes straight through the rounding.
-        error = (exact / spacing).round() * spacing - exact
-        return {**weights, "input_weight": exact + error.detach()}
-
     done, progress, half = 0, 0.0, lesson.recipe.batch // 2
     while progress < 1:
-        if grid and not spacing and progress > ROUND_FROM:
-            step, top = grid(to_integers(trainer.weights))
-            spacing = step / WEIGHT_SCALE
-            trainer.bounds["input_weight"] = min(trainer.bounds["input_weight"], top * spacing)
+        if grid and progress > ROUND_FROM:
+            trainer.set_grid(*grid(to_integers(trainer.weights)))
+            grid = None
         states, targets = window.sample(random, lesson.recipe.batch, len(window))
         if teacher:
             states[:half] = rules.wander(states[:half], int(random.integers(2**63)))
@@ -73,7 +63,8 @@ def train_student(
             targets = values
         done += 1
         batch = trainer.batch(states, targets, random)
-        error = trainer.step(batch, falling_rate(rate, progress), done / 20, view)
+        trainer.set_pace(falling_rate(rate, progress), done / 20)
+        error = trainer.step(batch)
         progress = max(done / lesson.steps, (time.monotonic() - began) / lesson.seconds)
     finite(error)
-    return to_integers(view(trainer.average))
+    return trainer.layers()

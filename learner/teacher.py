@@ -13,8 +13,9 @@ from pocketzero.learner.base import Learner
 from pocketzero.learner.model import initial_weights, unit_health
 from pocketzero.learner.quantise import to_floats
 from pocketzero.learner.recipe import Recipe
+from pocketzero.learner.resident import Captured, ResidentWindow
 from pocketzero.learner.student import Lesson, train_student
-from pocketzero.learner.trainer import PROBE, Batch, Trainer, falling_rate, finite, loss
+from pocketzero.learner.trainer import PROBE, Batch, Trainer, falling_rate, finite
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.nets import NetFile
 
@@ -35,6 +36,20 @@ class TeacherLearner(Learner):
     ) -> None:
         self._trainer = Trainer(inputs, initial_weights(inputs, hidden, seed), device, recipe.decay)
         super().__init__(inputs, {"value": self._trainer}, folder, recipe, seed)
+        self._errors = torch.zeros((), device=device)  # Summed there, so that no step waits.
+        self._captured: Captured | None = None
+        if device == "cuda":
+            self.keep_on_device(torch.cuda.mem_get_info()[0] // 2)
+
+    def keep_on_device(self, device_bytes: int) -> None:
+        """Before any games are taken in."""
+        trainer, recipe = self._trainer, self._recipe
+        window = ResidentWindow(self._inputs, recipe.window_megabytes, trainer.device, device_bytes)
+        self.replay.window = window
+        self._captured = Captured(lambda: self._step(window.draw(recipe.batch)), trainer.device)
+
+    def _step(self, batch: Batch) -> None:
+        self._errors += self._trainer.step(batch)
 
     def _learn_from(self, origin: NetFile | None, steps: float, seconds: float) -> None:
         inputs, recipe, trainer, window = (
@@ -61,15 +76,17 @@ class TeacherLearner(Learner):
         def draw(count: int, newest: int) -> Batch:
             return trainer.batch(*self.replay.window.sample(random, count, newest), random)
 
-        with torch.no_grad():
-            fresh_loss = finite(loss(trainer.average, draw(PROBE, fresh)))
-        rate, errors = falling_rate(recipe.rate, progress), []
-        for _ in range(int(steps)):
-            errors.append(trainer.step(draw(recipe.batch, span), rate, memory=steps / 5))
-            if time.monotonic() > deadline:
-                break
+        fresh_loss = finite(trainer.loss(draw(PROBE, fresh)))
+        trainer.set_pace(falling_rate(recipe.rate, progress), memory=steps / 5)
+        self._errors.zero_()
+        if isinstance(self.replay.window, ResidentWindow):
+            self.replay.window.focus(span)
+        done = 0
+        while done < steps and not (done and time.monotonic() > deadline):
+            self._captured() if self._captured else self._step(draw(recipe.batch, span))
+            done += 1
         return {
-            "loss": finite(torch.stack(errors).mean()),
+            "loss": finite(self._errors / done),
             "fresh_loss": fresh_loss,
             **unit_health(trainer.average, draw(PROBE, span)[0]),
         }

@@ -1,71 +1,231 @@
-"""The `bench` command: fixed work on one core, in CPU time."""
+"""The `bench` command: fixed work, each measured beside its baseline. docs/speed.md explains it."""
 
-import statistics
+import json
+import os
+import resource
+import shlex
+import subprocess
 import time
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 
 from pocketzero import UserError
-from pocketzero.arena.lookup import find_net_player
+from pocketzero.arena.lookup import find_net_player, source_player
+from pocketzero.arena.players import BrainsPlayer, NetPlayer
+from pocketzero.engine.baselines import Expansions, ScalarNet
+from pocketzero.engine.compiler import build, find_compiler
 from pocketzero.engine.fingerprint import fixed_positions
 from pocketzero.engine.game import Game
-from pocketzero.engine.inputs import Inputs
-from pocketzero.engine.layers import Layers, holds, layer_shapes
+from pocketzero.engine.inputs import load_inputs
+from pocketzero.engine.layers import layer_shapes
 from pocketzero.engine.network import Network
 from pocketzero.engine.player import Limit, Searcher
-from pocketzero.engine.rules import load_rules
+from pocketzero.engine.rules import Position, load_rules
+from pocketzero.engine.timing import Rate, measure, rate
+from pocketzero.export.source import bot_source
+from pocketzero.export.verify import rounded
 
-POSITIONS = 12
-REPEATS = 5
-SEARCH_EVALS = 200_000  # About what a move in the arena gets.
-PLAYOUTS = 10_000
+Record = dict[str, Any]
 
-
-def bench(game: Game, player: str) -> Iterator[dict[str, Any]]:
-    """In a game with no shipped student, the search is measured only with a named net."""
-    if (game.built_in and game.arena) or player != "student":
-        given = find_net_player(game, player)
-        if given.net.has_brains:
-            raise UserError(f"{player} plays without search, so there is none to measure.")
-        inputs, layers = given.network.inputs, given.net.layers
-        shapes = [given.hidden, *game.encoder(inputs.name).teacher.values()]
-        for hidden in dict.fromkeys(tuple(shape) for shape in shapes if holds(shape, layers)):
-            searcher = Network(inputs, _widen(inputs, layers, hidden)).searcher(game.search)
-            name = "search_" + "x".join(map(str, hidden))
-            yield _measure(game, name, "evaluations/s", searcher, SEARCH_EVALS)
-    yield _measure(
-        game, "mcts", "playouts/s", load_rules(game).mcts_player(game.mcts_c, 1), PLAYOUTS
-    )
+POSITIONS = 8
+EVALS = 100_000  # From each position. A move in the arena gets one to five times as many.
+PLAYOUTS = 1000
+SCALAR_POSITIONS = 10_000
+BOT_MS = 200
+WIDTH = 64  # A narrower first layer is padded to this.
+NAMES = (
+    *("nodes", "search", "search_vs_inference", "simd_vs_scalar", "bot_vs_optimised"),
+    *("threads_vs_one", "mcts", "learner_vs_embeddingbag", "gpu_learner_vs_embeddingbag"),
+)
 
 
-def _widen(inputs: Inputs, layers: Layers, hidden: Sequence[int]) -> Layers:
-    """Add units with zero weights. They cost as much as any, and leave the search tree the same."""
-    return {
-        name: np.pad(layers[name], [(0, more) for more in np.subtract(shape, layers[name].shape)])
-        for name, shape in layer_shapes(inputs, hidden).items()
-    }
+def measurements(
+    game: Game, player: str | None, rival: str | None, only: Collection[str] | None
+) -> Iterator[Record]:
+    """Those that apply. A user's game has no shipped net, so needs `player` for most."""
+    if unknown := [name for name in only or () if name not in NAMES]:
+        raise UserError(f"There is no measurement '{unknown[0]}'. Choose from: {', '.join(NAMES)}.")
+    bench = Bench(game, player)
+    jobs: dict[str, Callable[[], Record]] = {}
+    if game.built_in or player:
+        jobs = (
+            {"simd_vs_scalar": bench.brains}
+            if bench.teacher.net.has_brains
+            else bench.of_search(rival)
+        )
+    jobs["mcts"] = bench.mcts
+    yield from (job() for name, job in jobs.items() if not only or name in only)
+    if game.built_in and any("learner" in name for name in only or NAMES):
+        from pocketzero.learner import bench as learner
+
+        if game.name == learner.GAME:
+            yield from learner.measurements(only)
 
 
-def _measure(game: Game, name: str, unit: str, searcher: Searcher, evals: int) -> dict[str, Any]:
-    early = [p for p in fixed_positions(game) if len(p.moves) in (2, 5, 8) and not p.over]
-    early = early or fixed_positions(game)[:1]
-    rates = []
-    for _ in range(1 + REPEATS):  # The first warms the memory.
-        work, began = 0, time.thread_time()
-        for position in early[:POSITIONS]:
-            searcher.reset(position.state)
-            work += searcher.think(Limit(evals=evals)).evals
-        rates.append(work / (time.thread_time() - began))
-    return {
-        "game": game.name,
-        "name": name,
-        "value": statistics.median(rates[1:]),
-        "unit": unit,
-        "baseline": None,
-        "ratio": None,
-        "low": min(rates[1:]),
-        "high": max(rates[1:]),
-        "work": work,
-    }
+class Bench:
+    def __init__(self, game: Game, player: str | None) -> None:
+        self._game, self._player, self._rules = game, player, load_rules(game)
+
+    def of_search(self, rival: str | None) -> dict[str, Callable[[], Record]]:
+        jobs = {
+            "nodes": self.nodes,
+            "search": lambda: self.search(rival),
+            "search_vs_inference": self.inference,
+            "simd_vs_scalar": self.scalar,
+            "threads_vs_one": self.threads,
+        }
+        return jobs | ({"bot_vs_optimised": self.bot} if self._game.arena else {})
+
+    @cached_property
+    def teacher(self) -> NetPlayer:
+        return find_net_player(self._game, self._player or "teacher")
+
+    @cached_property
+    def network(self) -> Network:
+        """New units have zero weights. They cost as much as any, and leave the tree the same."""
+        inputs, layers, hidden = (
+            self.teacher.network.inputs,
+            self.teacher.net.layers,
+            self.teacher.hidden,
+        )
+        wide = [max(hidden[0], WIDTH), *hidden[1:]]
+        if wide == hidden:
+            return self.teacher.network
+        shapes = layer_shapes(inputs, wide).items()
+        padding = {
+            name: [(0, n) for n in np.subtract(shape, layers[name].shape)] for name, shape in shapes
+        }
+        return Network(inputs, {name: np.pad(layers[name], padding[name]) for name in layers})
+
+    @cached_property
+    def positions(self) -> list[Position]:
+        """From games of the teacher against itself, where no quick proof cuts a search short."""
+        searcher, found = self.teacher.seat(), list[Position]()
+        starts = [p for p in fixed_positions(self._game) if len(p.moves) == 2 and not p.over]
+        for number, position in enumerate(starts[::2]):
+            searcher.begin(1)
+            while len(position.moves) < 2 + 3 * (number % POSITIONS) and not position.over:
+                position = searcher.move(position, Limit(evals=2000))
+            if not position.over and not searcher.think(position, Limit(evals=EVALS)).proven:
+                found.append(position)
+            if len(found) == POSITIONS:
+                break
+        return found or fixed_positions(self._game)[:1]
+
+    @cached_property
+    def expansions(self) -> Expansions:
+        return Expansions(
+            self.network, self.teacher.tuning, self._rules.stack(self.positions), EVALS
+        )
+
+    def nodes(self) -> Record:
+        record = {"game": self._game.name, "name": "nodes", "value": self.expansions.nodes}
+        return record | {"unit": "nodes", "baseline": None, "ratio": None}
+
+    def search(self, rival: str | None) -> Record:
+        return self._measure("search", self._searching(), self._rival(rival) if rival else None)
+
+    def inference(self) -> Record:
+        return self._measure("search_vs_inference", self._searching(), self._inferring())
+
+    def scalar(self) -> Record:
+        net = ScalarNet(self.network.inputs, self.network.layers)
+        states = self.expansions.children(self.expansions.evals // SCALAR_POSITIONS + 1)
+        return self._measure(
+            "simd_vs_scalar", self._inferring(), rate(lambda: len(net.values(states)))
+        )
+
+    def brains(self) -> Record:
+        player = cast(BrainsPlayer, self.teacher)
+        own = [p for p in fixed_positions(self._game) if not p.over and not p.mover]
+        states = self._rules.stack(own * (SCALAR_POSITIONS // len(own) + 1))
+        inputs = load_inputs(self._game, player.net.encoder.name)
+        nets = player.brains, ScalarNet(inputs, player.net.nets["seat0"])
+        ours, plain = (rate(lambda net=net: len(net.values(states))) for net in nets)  # type: ignore[misc]
+        return self._measure("simd_vs_scalar", ours, plain)
+
+    def threads(self) -> Record:
+        two, one = (self._searching(count, time.perf_counter, 3 * EVALS) for count in (2, 1))
+        return self._measure("threads_vs_one", two, one)
+
+    def bot(self) -> Record:
+        student = find_net_player(self._game, self._player or "student")
+        source = bot_source(rounded(student, 10**9))
+        flags = ["-O3", *(["-mavx2", "-mbmi2"] if find_compiler().defines("__AVX2__") else [])]
+        plain = source_player(self._game, source, "bot.cpp").command
+        optimised = [str(build("bot.cpp", source, flags))]
+        return self._measure(
+            "bot_vs_optimised", self._first_turn(plain), self._first_turn(optimised)
+        )
+
+    def mcts(self) -> Record:
+        searcher = self._rules.mcts_player(self._game.mcts_c, 1)
+        early = [p for p in fixed_positions(self._game) if len(p.moves) <= 2 and not p.over]
+        playing = rate(lambda: _search(searcher, early[: 2 * POSITIONS], PLAYOUTS))
+        return measure(self._game.name, "mcts", "playouts/s", playing, None)
+
+    def _measure(self, name: str, ours: Rate, baseline: Rate | None) -> Record:
+        return measure(self._game.name, name, "evaluations/s", ours, baseline)
+
+    def _searching(
+        self, threads: int = 1, clock: Callable[[], float] = time.process_time, evals: int = EVALS
+    ) -> Rate:
+        searcher = self.network.searcher(replace(self.teacher.tuning, threads=threads))
+        positions = self.positions
+        return rate(lambda: _search(searcher, positions, evals), clock)
+
+    def _inferring(self) -> Rate:
+        def infer(work: Expansions = self.expansions) -> int:
+            work.infer()
+            return work.evals
+
+        return rate(infer)
+
+    def _first_turn(self, command: Sequence[str]) -> Rate:
+        """By the bot's own count, over its CPU time with start-up."""
+        position = fixed_positions(self._game)[0]
+        lines = "".join(
+            f"{line}\n" for line in self._rules.intro(position.mover) + position.prompt()
+        )
+
+        def think() -> int:
+            settings = os.environ | {"POCKETZERO_MS": str(BOT_MS)}
+            done = subprocess.run(
+                command, input=lines, env=settings, capture_output=True, text=True
+            )
+            return int(json.loads(done.stderr)["evals"])
+
+        return rate(think, _childrens_time)
+
+    def _rival(self, command: str) -> Rate:
+        """It reads a position's moves a line, and ends with its evaluations and CPU seconds."""
+        lines = "".join(" ".join(position.moves) + "\n" for position in self.positions)
+
+        def think() -> float:
+            done = subprocess.run(shlex.split(command), input=lines, capture_output=True, text=True)
+            try:
+                evals, seconds = map(float, done.stdout.split()[-2:])
+                return evals / seconds
+            except (ValueError, ZeroDivisionError) as error:
+                raise UserError(
+                    f"'{command}' printed no evaluations and seconds. {done.stderr[:300]}"
+                ) from error
+
+        return think
+
+
+def _search(searcher: Searcher, positions: Sequence[Position], evals: int) -> int:
+    done = 0
+    for position in positions:
+        searcher.reset(position.state)
+        done += searcher.think(Limit(evals=evals)).evals
+    return done
+
+
+def _childrens_time() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime

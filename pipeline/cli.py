@@ -96,6 +96,7 @@ def _parser() -> argparse.ArgumentParser:
 
     sub = command("analyse", "Search positions, and print the best move and its value.", PLAYERS)
     sub.add_argument("--player", default="teacher", help="default: the shipped teacher")
+    sub.add_argument("--threads", type=_number(int, 1, 256), help="that share a net's search")
     positions(sub)
     limit(sub, required=False)
 
@@ -107,9 +108,11 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--depth", type=_number(int, 1, 1000), required=True)
     positions(sub)
 
-    sub = command("bench", "Measure the engine's speed on one core.", game=False)
+    sub = command("bench", "Measure speeds, each beside its baseline.", game=False)
     sub.add_argument("game", nargs="?", help="default: all games")
-    sub.add_argument("--player", default="student", help="the net (default: the shipped student)")
+    sub.add_argument("--player", help="the net (default: the shipped ones)")
+    sub.add_argument("--only", nargs="+", metavar="NAME", help="the measurements (default: all)")
+    sub.add_argument("--rival", metavar="COMMAND", help="a program to compare the search with")
 
     command("games", "List the games and their input sets.", game=False)
 

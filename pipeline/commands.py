@@ -7,6 +7,7 @@ import sys
 import time
 from argparse import Namespace
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from rich.progress import Progress
 from pocketzero import UserError
 from pocketzero.arena.lookup import find_net_player, find_player
 from pocketzero.arena.match import Match, available_cores, on_threads, play_match
-from pocketzero.arena.players import BrainsPlayer, EngineSeat
+from pocketzero.arena.players import BrainsPlayer, EngineSeat, NetPlayer
 from pocketzero.arena.results import caveats, describe, describe_seats
 from pocketzero.arena.statistics import SequentialTest
 from pocketzero.engine.check import check_game as play_checked
@@ -28,7 +29,6 @@ from pocketzero.engine.transcripts import compare_transcript
 from pocketzero.export.source import utf16_length
 from pocketzero.export.verify import require_bot, rounded, verified_source
 from pocketzero.pipeline import store
-from pocketzero.pipeline.bench import bench as measurements
 from pocketzero.pipeline.new_game import new_game as write_new_game
 from pocketzero.pipeline.positions import read_positions, read_records, setup_text
 from pocketzero.storage import run
@@ -103,6 +103,11 @@ def analyse(arguments: Namespace) -> None:
     _stop_at_once_on_interrupt()
     game = find_game(arguments.game)
     positions, player = _positions(arguments, game), find_player(game, arguments.player)
+    if arguments.threads:
+        if type(player) is NetPlayer:
+            player = replace(player, tuning=replace(player.tuning, threads=arguments.threads))
+        elif arguments.threads > 1:
+            _note(f"{player.label} has no search for threads to share, so it uses one.")
     if not isinstance(seat := player.seat(), EngineSeat):
         raise UserError(f"{player.label} gives no values. Analyse with a net or with mcts.")
     _note(f"Player: {player.label}")
@@ -145,10 +150,17 @@ def perft(arguments: Namespace) -> None:
 
 
 def bench(arguments: Namespace) -> None:
+    from pocketzero.engine.timing import describe as describe_speed
+    from pocketzero.pipeline.bench import measurements
+
+    _stop_at_once_on_interrupt()
+    if (arguments.player or arguments.rival) and not arguments.game:
+        raise UserError("--player and --rival need a game.")
     for name in [arguments.game] if arguments.game else game_names():
-        for record in measurements(find_game(name), arguments.player):
-            text = "{game:12} {name:14} {value:12,.0f} {unit} ({low:,.0f} to {high:,.0f})"
-            _emit(arguments, record, text.format(**record))
+        for record in measurements(
+            find_game(name), arguments.player, arguments.rival, arguments.only
+        ):
+            _emit(arguments, record, describe_speed(record))
 
 
 def games(arguments: Namespace) -> None:

@@ -14,7 +14,7 @@ from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.layers import Layers
 from pocketzero.engine.player import Limit
 from pocketzero.export.packing import best_step
-from pocketzero.export.source import finest_fit, utf16_length
+from pocketzero.export.source import bot_source, finest_fit, utf16_length
 from pocketzero.export.verify import require_bot, rounded, verified_source
 from pocketzero.pipeline.gate import CLEAR
 from pocketzero.pipeline.plan import Plan
@@ -91,14 +91,22 @@ def _new_bot(
     layers = _student(plan, state, teacher, max(seconds - _checking_seconds(plan, state), 3))
     student = rounded(plan.player({"value": layers}, "the student", plan.student_encoder), limit)
     display.stage("verifying the bot")
-    source, entry = verified_source(student, limit), run.next_bot(folder)
-    folder.write(f"{entry}/{run.STUDENT}", student.net.encode())
-    folder.write(f"{entry}/{run.BOT}", source.encode())
-    rival = state.bot if state.bot != entry else None  # A deleted folder's number is free again.
-    if rival and (present := _better_present(plan, rival, student, runner, display)):
-        return present
-    state.bot = entry
+    present = state.bot if state.bot and folder.has(state.bot) else None
+    state.bot = _publish(plan, student)
+    if present and (better := _better_present(plan, present, student, runner, display)):
+        # Its net is better, but its source may be older than the game's protocol or clock.
+        current = folder.read(f"{present}/{run.BOT}") == bot_source(better).encode()
+        state.bot = present if current else _publish(plan, better)
+        return better
     return student
+
+
+def _publish(plan: Plan, student: NetPlayer) -> str:
+    """Verify its bot, and keep both in a new folder under bots/."""
+    source, entry = verified_source(student, plan.config.export.limit), run.next_bot(plan.folder)
+    plan.folder.write(f"{entry}/{run.STUDENT}", student.net.encode())
+    plan.folder.write(f"{entry}/{run.BOT}", source.encode())
+    return entry
 
 
 def _better_present(
@@ -106,14 +114,14 @@ def _better_present(
 ) -> NetPlayer | None:
     """The present bot's net, if it fits the limit and beats the new student."""
     folder, export = plan.folder, plan.config.export
-    if not folder.has(entry) or _characters(folder, entry) > export.limit:
-        return None
-    display.stage("playing the present bot")
     try:
         present = open_net(plan.game, folder, f"{entry}/{run.STUDENT}")
     except UserError as error:  # Its input set may be another than the run's, and edited since.
         display.say(f"{error} The new bot replaces it, and it stays in {entry}.")
         return None
+    if utf16_length(bot_source(present)) > export.limit:
+        return None
+    display.stage("playing the present bot")
     # Quick games, but never few: the present bot may have taken days.
     match = Match(plan.game, student, present, Limit(ms=min(export.ms, 1)))
     result = play_match(match, export.games, plan.config.seed, runner, CLEAR)

@@ -129,9 +129,7 @@ class Loop:
         learning = self._learner.learn.remote(
             number, shards, progress, seconds * self._pace.learning
         )
-        if (
-            timed and self._pace.plays_on
-        ):  # The other cores play on meanwhile, for the next iteration.
+        if timed and self._pace.plays_on:  # For the next iteration.
             learn_seconds = 0.9 * play_seconds * self._learning_per_play()
             fetch(self._start_shards(len(self._workers) - 1, seconds=learn_seconds))
         nets, metrics = fetch(learning)

@@ -17,6 +17,7 @@ from pocketzero.storage.run import RunState
 class Origin:
     teacher: NetPlayer | None  # None where only the games can be used.
     folder: Folder | None  # The run that holds the games.
+    encoder: str
     note: str
 
     def copy_into(self, folder: Folder) -> int:
@@ -41,7 +42,7 @@ def find_origin(game: Game, text: str, target: Folder) -> Origin:
         if text.lower() not in ("teacher", "student") and not Path(text).expanduser().is_file():
             raise UserError(f"from={text} is not a run folder, a net file, teacher or student.")
         teacher = find_net_player(game, text)
-        return Origin(teacher, None, f"Starting from {teacher.label}.")
+        return Origin(teacher, None, teacher.net.encoder.name, f"Starting from {teacher.label}.")
     if Path(target.path).resolve().is_relative_to(Path(folder.path).resolve()):
         raise UserError(f"from= leaves {folder.path} as it is. Name a run.dir outside it.")
     state = RunState.read(folder)
@@ -53,6 +54,13 @@ def find_origin(game: Game, text: str, target: Folder) -> Origin:
     except UserError as error:
         if not run.shard_names(folder):
             raise
-        return Origin(None, folder, f"{error} So this run starts from its games alone.")
+        return Origin(
+            None, folder, state.encoder.name, f"{error} So this run starts from its games alone."
+        )
     teacher = open_net(game, folder, run.net_name(state.best))
-    return Origin(teacher, folder, f"Starting from the games and the teacher of {folder.path}.")
+    return Origin(
+        teacher,
+        folder,
+        state.encoder.name,
+        f"Starting from the games and the teacher of {folder.path}.",
+    )

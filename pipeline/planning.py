@@ -61,8 +61,8 @@ def make_plan(overrides: Sequence[str], folder: Folder, state: RunState | None) 
     if state:
         _require_the_same_run(game, encoder, config, folder, state)
     origin = _origin(game, config, folder, state)
-    if origin and origin.teacher and not (state or config.encoder):
-        encoder = origin.teacher.net.encoder.name
+    if origin and origin.encoder in game.encoders and not (state or config.encoder):
+        encoder = origin.encoder
     reference = find_player(game, config.reference)
     if reference.outside:
         _try_out(game, reference)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pocketzero import UserError
 from pocketzero.actors.cluster import local_cluster
 from pocketzero.arena.nets import encoder_behaviour, game_behaviour
-from pocketzero.conf.compose import to_yaml
+from pocketzero.conf.compose import literal, to_yaml
 from pocketzero.conf.schema import Run, Search, Student, Teacher
 from pocketzero.pipeline.chart import draw_chart
 from pocketzero.pipeline.distill import finish, reserve
@@ -40,7 +40,7 @@ def train(overrides: Sequence[str], started: float) -> Folder:
             Progress(clock, plan.seconds, plan.device) as display,
             Tracker(plan, display) as tracker,
         ):
-            if state and state.finished == plan.overrides:
+            if state and state.finished == plan.overrides and _has_this_game(plan):
                 budget = "iterations" if plan.config.iterations else "minutes"
                 display.say(f"This run is finished. A larger `{budget}` extends it.")
             else:
@@ -48,6 +48,22 @@ def train(overrides: Sequence[str], started: float) -> Folder:
                     state = _work(plan, state, clock, display, tracker)
             tracker.mirror(state, finished=True)
     return folder
+
+
+def _game_files(plan: Plan) -> dict[str, bytes]:
+    game = plan.game
+    return {
+        f"game/{game.name}.hpp": game.header.encode(),
+        f"game/{game.name}.yaml": game.settings.encode(),
+    }
+
+
+def _has_this_game(plan: Plan) -> bool:
+    """After an edit that keeps the rules, such as to the protocol, the bot must be made again."""
+    folder = plan.folder
+    return all(
+        folder.has(name) and folder.read(name) == text for name, text in _game_files(plan).items()
+    )
 
 
 def _work(
@@ -89,8 +105,8 @@ def _open(plan: Plan, state: RunState | None, cores: int) -> RunState:
     )
     state.overrides, state.finished = plan.overrides, None
     state.save(folder)
-    folder.write(f"game/{game.name}.hpp", game.header.encode())
-    folder.write(f"game/{game.name}.yaml", game.settings.encode())
+    for name, text in _game_files(plan).items():
+        folder.write(name, text)
     if plan.origin:
         state.inherited = state.shards = plan.origin.copy_into(folder)
         state.save(folder)
@@ -103,12 +119,12 @@ def _open(plan: Plan, state: RunState | None, cores: int) -> RunState:
     used = replace(
         config,
         game=game.name,
-        from_=config.from_ and config.from_.replace("${", "\\${"),
+        from_=config.from_ and literal(config.from_),
         encoder=plan.encoder,
         minutes=None if config.iterations else plan.seconds / 60,
         device=plan.device,
         cores=cores,
-        run=Run(folder.path.replace("${", "\\${")),
+        run=Run(literal(folder.path)),
         teacher=Teacher(state.hidden),
         student=student,
         search=Search(tuning.c, tuning.mean, tuning.trust),

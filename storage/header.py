@@ -35,7 +35,7 @@ class Behaviour:
         return Behaviour(facts["name"], facts["fingerprint"], tuple(facts.get("setups", ())))
 
     def facts(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if value}
+        return {key: value for key, value in asdict(self).items() if value != ()}
 
     def require(self, stored: "Behaviour", what: str, source: str) -> None:
         """Refuse a file that was made for something else. `what` is "game" or "input set"."""

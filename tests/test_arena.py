@@ -1,7 +1,9 @@
+import contextlib
 import random
 import shlex
 import sys
 import time
+from dataclasses import replace
 from itertools import islice
 from statistics import fmean
 
@@ -13,11 +15,13 @@ from pocketzero.arena.match import Match, on_threads, play_match
 from pocketzero.arena.openings import openings
 from pocketzero.arena.players import MctsPlayer, RandomPlayer
 from pocketzero.arena.rating import ratings
+from pocketzero.arena.referee import Late, ProgramPlayer
 from pocketzero.arena.statistics import SequentialTest, elo, expected_score, interval
 from pocketzero.engine.game import find_game
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import load_rules
+from pocketzero.engine.settings import Clock
 from support import ARENA_GAMES, heaps, random_player
 
 CONNECT4 = find_game("connect4")
@@ -68,7 +72,7 @@ def test_openings_are_seeded_and_lead_to_different_positions(name):
     assert first == again != other
     inputs = load_inputs(rules.game, next(iter(rules.game.encoders)))
     boards = {tuple(inputs.active(rules.position(o.moves, o.setup))) for o in first}
-    assert len(boards) > 490
+    assert len(boards) > (480 if name == "paper_soccer" else 490)  # A loop has two directions.
 
 
 def test_openings_repeat_rather_than_grow_past_the_longest():
@@ -124,3 +128,15 @@ def test_paired_games_share_a_deal():
     pairs = play_match(match, 40, 1, on_threads(1)).pairs
     assert all(first.setup == second.setup for first, second in pairs)
     assert len({first.setup for first, _ in pairs}) == 20
+
+
+@pytest.mark.parametrize(
+    ("work", "late"), [("time.sleep(0.2)", False), ("while time.process_time() < 0.2: pass", True)]
+)
+def test_a_patient_referee_counts_only_cpu_time(work, late):
+    script = f"import time\n{work}\nprint(4, flush=True)\ntime.sleep(9)"
+    player = ProgramPlayer(CONNECT4, (sys.executable, "-S", "-c", script), "slow", patient=True)
+    seat = replace(player, game=replace(CONNECT4, clock=Clock(100, 100, 0))).seat()
+    with pytest.raises(Late) if late else contextlib.nullcontext():
+        assert seat.move(load_rules(CONNECT4).position(), Limit()).moves == ("4",)
+    seat.end()

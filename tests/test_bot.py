@@ -85,6 +85,12 @@ def test_a_bot_whose_input_contradicts_its_game_says_so_and_answers(name):
     assert said > len(shown) // 2
 
 
+def test_a_first_input_that_fits_neither_seat_goes_to_the_nearer_one():
+    with talk_to(shipped_bot("oware")) as ask:
+        _, report, complaints = ask(["4 4 4 4 4 4 4 4 4 4 4 4 extra"])
+    assert (report["moves"], len(complaints)) == ([], 1)
+
+
 @pytest.mark.parametrize("one_line", [True, False])
 def test_a_bot_plays_a_random_setup_and_several_moves_in_a_row(one_line):
     """As the steps of one line, or each with a turn of its own."""
@@ -101,7 +107,7 @@ def test_a_bot_plays_a_random_setup_and_several_moves_in_a_row(one_line):
 @pytest.mark.parametrize("name", ["connect4", "onitama", "paper_soccer"])
 def test_the_bot_follows_a_matchs_openings(name):
     game = find_game(name)
-    bot = ProgramPlayer(game, shipped_bot(name), "bot")
+    bot = ProgramPlayer(game, shipped_bot(name), "bot", patient=True)
     result = play_match(Match(game, bot, RandomPlayer(game), Limit(ms=0.3)), 20, 1, on_threads(1))
     assert all(played.followed for played in result.games)
     assert len({(g.setup, g.moves[: game.opening_plies]) for g in result.games}) == 10

@@ -26,6 +26,15 @@ def test_the_engine_is_clean_under_the_sanitizers(name, encoder):
     assert (done.stdout, done.stderr) == ("ok\n", "")
 
 
+def test_a_shared_search_is_clean_under_the_thread_sanitizer():
+    needs("setarch")
+    source = find_game("connect4").prelude("threats") + (TESTS / "cpp" / "threads.cpp").read_text()
+    program = build("threads", source, [*STRICT, "-O1", "-g1", "-fsanitize=thread"])
+    # The sanitizer cannot start under the address randomisation of recent kernels.
+    done = subprocess.run(["setarch", "-R", program, "30000"], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("ok\n", "")
+
+
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_the_bindings_build_without_warnings(compiler):
     needs(compiler)

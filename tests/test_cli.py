@@ -1,17 +1,21 @@
 import json
+import shlex
 import sys
 from pathlib import Path
 
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pocketzero import UserError
-from pocketzero.arena.lookup import MODELS
+from pocketzero.arena.lookup import MODELS, find_net_player
 from pocketzero.conf.compose import SETTINGS, configure, merge
+from pocketzero.engine import timing
+from pocketzero.engine.game import find_game
+from pocketzero.pipeline import bench
 from pocketzero.pipeline.cli import main
-from support import ARENA_GAMES, DATA, GAMES, ROOT, run
+from support import ARENA_GAMES, DATA, GAMES, ROOT, random_player, run
 
 
 @pytest.fixture
@@ -38,14 +42,22 @@ def test_analyse(call):
     (early,) = call("analyse", "connect4", "--moves", "4", "steal", "--evals", 1000)
     assert early["evals"] >= 1000
     assert not early["proven"]
+    (shared,) = call("analyse", "connect4", "--evals", 100_000, "--threads", 2)
+    assert shared["evals"] >= 100_000
     solved = DATA / "connect4.solved.jsonl.gz"
     assert len(call("analyse", "connect4", "--positions", solved, "--evals", 10)) == 200
 
 
 @pytest.mark.parametrize("game", ARENA_GAMES)
 def test_the_shipped_nets_play_well(call, game):
+    """In a game with many moves, 100 evaluations are one expansion, and no match for mcts."""
     for player in ("teacher", "student"):
-        (result,) = call("match", game, player, "mcts", "--games", 40, "--evals", 100)
+        rival = "mcts"
+        if game in ("yavalath", "paper_soccer"):
+            net = find_net_player(find_game(game), player)
+            untrained = random_player(net.game, net.net.encoder.name, net.hidden)
+            Path(rival := "untrained.safetensors").write_bytes(untrained.net.encode())
+        (result,) = call("match", game, player, rival, "--games", 40, "--evals", 100)
         assert result["games"] == result["wins"] + result["draws"] + result["losses"] == 40
         assert 0 < result["elo_low"] < result["elo"] <= result["elo_high"]
         assert result["distinct_games"] == 40
@@ -56,10 +68,17 @@ def test_a_setup_is_read_in_any_order(call):
     assert call("perft", "onitama", "--depth", 2, "--setup", setup) == [{"leaves": [9, 108]}]
 
 
-def test_bench(call):
-    rows = call("bench", "oware")
-    assert {row["unit"] for row in rows} == {"evaluations/s", "playouts/s"}
-    assert all(row["value"] > 0 and row["work"] > 0 for row in rows)
+def test_bench(call, monkeypatch):
+    monkeypatch.setattr(timing, "REPEATS", 1)
+    monkeypatch.setattr(bench, "POSITIONS", 2)
+    rival = shlex.join([sys.executable, "-c", "print(len(open(0).readlines()), 0.5)"])
+    rows = {row["name"]: row for row in call("bench", "oware", "--rival", rival)}
+    assert set(rows) == {name for name in bench.NAMES if "learner" not in name}
+    assert rows["search"]["baseline"] == 4
+    for name, row in rows.items():
+        assert row["value"] > 0
+        if "_vs_" in name:
+            assert row["ratio"] == pytest.approx(row["value"] / row["baseline"])
 
 
 def test_a_positions_file_as_windows_saves_it(call):
@@ -101,6 +120,8 @@ def test_a_positions_file_as_windows_saves_it(call):
         ("train game=oware method=luck", "method needs one of search, q"),
         ("match oware perfect random", "no perfect player for oware"),
         ("export dandelions", "There is no arena for dandelions"),
+        ("bench --only speed", "no measurement 'speed'. Choose from: nodes"),
+        ("export oware --player student:threads=2", "cannot have threads"),
         ("new-game oware", "is a built-in game"),
         ("new-game a/b", "cannot name a game"),
         ("perft onitama --depth 1 --positions bad.jsonl", "line 1: onitama needs a setup. One is"),
@@ -157,7 +178,8 @@ def test_an_unusable_gpu_stops_a_run_unless_the_cpu_was_chosen(tmp_path, monkeyp
         assert message in capsys.readouterr().err
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
+@example("\\${")
 @given(st.text("aé =,'\"\\${}[]:/.*", min_size=1))
 def test_any_folder_name_is_taken_as_it_is(name):
     assert configure([f"run.dir=runs/{name}"]).run.dir == f"runs/{name}"

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 import torch
 
-from pocketzero.arena.exactness import exactness
 from pocketzero.arena.lookup import find_net_player, find_player
 from pocketzero.arena.match import Match, on_threads, play_match
 from pocketzero.arena.nets import game_behaviour, net_player, new_net
@@ -22,7 +21,7 @@ from pocketzero.engine.player import Limit
 from pocketzero.engine.records import SelfPlayStyle
 from pocketzero.engine.rules import load_rules
 from pocketzero.learner.brains import BrainsLearner, q_loss
-from pocketzero.learner.model import outputs
+from pocketzero.learner.model import first_units, outputs
 from pocketzero.learner.quantise import to_floats
 from pocketzero.learner.recipe import QRecipe, Recipe
 from pocketzero.storage.folder import Folder
@@ -48,7 +47,8 @@ def random_brains(hidden):
 def float_values(player, position):
     arrays = load_inputs(GAME, "plain").encode(load_rules(GAME).stack([position]))
     weights = to_floats(player.net.nets[SEATS[position.mover]])
-    values = outputs(weights, *map(torch.from_numpy, arrays))[0].tanh()
+    active, heads = map(torch.from_numpy, arrays)
+    values = outputs(weights, first_units(weights, active), heads)[0].tanh()
     return {move: values[ACTIONS[move]].item() for move in position.legal_moves()}
 
 
@@ -133,16 +133,17 @@ def test_the_engines_targets_are_bellmans(hidden):
 
 
 def test_illegal_moves_take_no_part_in_the_loss():
-    weights = to_floats(random_brains([20]).net.nets["seat1"])
-    weights["output_bias"].requires_grad_()
-    targets = torch.tensor([[1, math.nan, -1, *[math.nan] * 5]])
-    q_loss(weights, (torch.zeros(1, 32, dtype=torch.int32), torch.zeros(1), targets)).backward()
-    assert weights["output_bias"].grad.sign().tolist() == [[-1, 0, 1, 0, 0, 0, 0, 0]]
+    logits = torch.zeros(1, 3, requires_grad=True)
+    q_loss(logits, torch.tensor([[1, math.nan, -1]])).backward()
+    assert logits.grad.sign().tolist() == [[-1, 0, 1]]
 
 
 def test_self_play_draws_from_the_softmax_or_plays_one_seat_at_random():
     player = random_brains([20])
-    weights = {m: math.exp(v / 0.3) for m, v in float_values(player, next(positions(GAME))).items()}
+    weights = {
+        m: math.exp(math.atanh(v) / 0.3)
+        for m, v in float_values(player, next(positions(GAME))).items()
+    }
     games = player.self_play(STYLE, 1, 140_000, math.inf)["moves"].to_pylist()
     firsts = Counter(moves[0] for moves in games)
     for move, weight in weights.items():
@@ -157,8 +158,8 @@ def test_brains_judge_a_position_and_its_mirror_image_alike():
     mirror = str.maketrans("abdeEW", "edbaWE")
     brains, rules = random_brains([20]).brains, load_rules(GAME)
     for position in positions(GAME, 3):
-        image = brains.move_values(rules.position(m.translate(mirror) for m in position.moves))
-        assert {m.translate(mirror): v for m, v in image.items()} == brains.move_values(position)
+        image = brains.move_logits(rules.position(m.translate(mirror) for m in position.moves))
+        assert {m.translate(mirror): v for m, v in image.items()} == brains.move_logits(position)
 
 
 def test_the_brains_learn_and_a_checkpoint_continues_exactly():
@@ -176,11 +177,14 @@ def test_the_brains_learn_and_a_checkpoint_continues_exactly():
     one.save("checkpoint")
     other.restore("checkpoint", ["a"])
     assert one.learn(["b"], 0.5) == other.learn(["b"], 0.5)
-    learned = net_player(GAME, new_net(GAME, "prospects", one.nets(), {}), "learned")
-    before, after = (exactness(GAME, brains, Limit()) for brains in (player, learned))
-    assert all(
-        after[key] > before[key] + 0.15 for key in ("exact_moves_seat0", "exact_moves_seat1")
-    )
+    learned = net_player(GAME, new_net(GAME, "prospects", one.nets(), player.net.search), "learned")
+    rules, best = load_rules(GAME), Counter()
+    for case in records("dandelions.solved"):
+        for brains in (player, learned):
+            best[brains.label] += (
+                brains.opinions(rules.position(case["moves"]))[0]["move"] in case["best"]
+            )
+    assert best[learned.label] > best[player.label] + 30
 
 
 def test_the_shipped_brains_play_nearly_perfectly():

@@ -12,7 +12,7 @@ from pocketzero import UserError
 from pocketzero.arena.lookup import source_player
 from pocketzero.engine.compiler import INCLUDE, build
 from pocketzero.engine.game import find_game
-from pocketzero.export.packing import best_step, grid_of, pack, snap
+from pocketzero.export.packing import TOPS, best_step, grid_of, pack, snap
 from pocketzero.export.prune import without_dead_branches, without_struct, without_unused_functions
 from pocketzero.export.shrink import render, tokenise
 from pocketzero.export.source import bot_length, bot_source, finest_fit, utf16_length, widest_fit
@@ -120,7 +120,7 @@ def test_a_lower_limit_narrows_the_student_or_is_refused():
     hidden = widest_fit(game, "tuples", [16], 55_000)
     player = random_bot(game, "tuples", hidden, limit=55_000)
     source = bot_source(player)
-    assert 55_000 - 10_206 // 2 - 400 < utf16_length(source) <= 55_000
+    assert utf16_length(source) <= 55_000 < bot_length(game, "tuples", [hidden[0] + 1], TOPS[-1])
     check_values(player, source_player(game, source, "bot").command)
     with pytest.raises(UserError, match="the limit is 40,000"):
         verified_source(player, 40_000)
@@ -128,7 +128,6 @@ def test_a_lower_limit_narrows_the_student_or_is_refused():
         widest_fit(game, "tuples", [16], 1000)
 
 
-@pytest.mark.runs
 def test_export_takes_search_settings_and_never_writes_an_oversized_file():
     run("export", "connect4", "--player", "student:c=1.25", "-o", "é/my bot.cpp")
     source = Path("é/my bot.cpp").read_text()

@@ -18,7 +18,8 @@ def home(tmp_path_factory):
     assert "In scope" in run("new-game", "mine", cwd=home).stdout
     with (home / "mine.hpp").open("a") as header:
         header.write(
-            "using namespace std;\nenum Player { me };\nstruct Net {};\nint head, image;\n"
+            "using namespace std;\nenum Player { me };\nstruct Net {}; struct Checker {};\n"
+            "#define FIRST 0\nint head, image;\n"
         )
     run("train", "game=mine.hpp", "iterations=2", *QUIET, cwd=home)
     return home
@@ -29,6 +30,17 @@ def test_a_new_game_trains_to_a_bot(home):
     (result,) = run_json("match", game, folder / "bot.cpp", "random", "--games", 10, "--ms", 1)
     assert (result["score"], result["a_forfeits"]) == (1, 0)
     assert "is finished" in run("train", f"run.dir={folder}").stderr
+
+
+def test_an_edit_to_the_protocol_reaches_the_bot_whichever_net_is_kept(home):
+    shutil.copytree(home, "copy")
+    header = Path("copy/mine.hpp")
+    header.write_text(header.read_text().replace('"none"', '"NOTHING"'))
+    ruined = ["student.hidden=[1]", "learner.rate=10", "export.games=200", "export.ms=0.01"]
+    run("train", f"game={header}", "run.dir=copy/runs/mine", *ruined)
+    student = "runs/mine/student.safetensors"
+    assert Path("copy", student).read_bytes() == (home / student).read_bytes()
+    assert '"NOTHING"' in Path("copy/runs/mine/bot.cpp").read_text()
 
 
 def contents(folder):

@@ -62,11 +62,6 @@ FAULTS = {
         "pawns differs from encode.. in its incremental update for the move",
     ),
     "text": ("char('a' + move.to % 8)", "char('a' + move.to % 8 * !FAULT)", "does not round-trip"),
-    "endless": (
-        "    pawns[seat] ^=",
-        "    if (FAULT && move.from % 8 == 3) return;\n    pawns[seat] ^=",
-        "never ends",
-    ),
     "protocol": ('last.empty() ? "None"', 'last.empty() || FAULT ? "None"', "protocol loses track"),
     "reading": ("== 2 + std::stoul", "== 2 + FAULT + std::stoul", "prompt_complete.. is wrong"),
     "capacity": (
@@ -77,7 +72,7 @@ FAULTS = {
     "crash": (
         "return seat ? 1 : -1;",
         "return pawns[FAULT * 2 + seat] + 1 && seat ? 1 : -1;",
-        r"crashed.*\nbreakthrough.hpp:36:.*out of bounds",
+        r"crashed.*\nbreakthrough.hpp:\d+:.*out of bounds",
     ),
 }
 
@@ -91,8 +86,13 @@ def test_a_broken_contract_is_named_with_the_moves_that_show_it(fault, monkeypat
     with pytest.raises(UserError, match=FAULTS[fault][2]) as error:
         check_game(game, games=100, seconds=60, seed=1, sanitize=True)
     moves = json.loads(str(error.value).partition("The moves so far: ")[2])["moves"]
-    if fault != "endless":
-        assert load_rules(sound).position(moves).over == (fault == "crash")
+    assert load_rules(sound).position(moves).over == (fault == "crash")
+
+
+def test_a_game_that_can_go_on_for_ever_is_named():
+    game = edited(heaps(), "-= move.stones", "-= move.stones - 1")
+    with pytest.raises(UserError, match="never ends if its moves are repeated"):
+        check_game(game, games=50, seconds=60, seed=1, sanitize=False)
 
 
 def test_turns_of_several_steps_pass_the_check_and_are_read_from_one_line():
@@ -103,6 +103,11 @@ def test_turns_of_several_steps_pass_the_check_and_are_read_from_one_line():
     for line in ("a1", "a1; ", "b1; a1", "a1b1"):
         with pytest.raises(UserError, match="is illegal"):
             position.play_reply(line)
+
+
+def test_an_optional_member_with_another_signature_is_not_ignored():
+    with pytest.raises(UserError, match=re.escape("`bool mid_turn() const`")):
+        load_rules(edited(heaps(), "bool mid_turn() const", "bool mid_turn()"))
 
 
 def test_a_compile_error_points_at_the_users_line():

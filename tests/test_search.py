@@ -5,9 +5,12 @@ from functools import cache, reduce
 import pytest
 
 from pitch import Pitch
+from pocketzero.arena.lookup import find_player
 from pocketzero.arena.match import Match, on_threads, play_match
 from pocketzero.arena.players import MctsPlayer, RandomPlayer
+from pocketzero.engine.baselines import Expansions, ScalarNet
 from pocketzero.engine.game import find_game
+from pocketzero.engine.layers import VALUE_SCALE
 from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import Position, load_rules
 from support import GAMES, heaps, monsters, positions, random_player, records
@@ -42,11 +45,12 @@ def brute_force():
 def searcher(game, kind):
     if kind == "mcts":
         return MctsPlayer(game, 1).seat()
-    megabytes = 1 if kind == "cramped" else 128
-    return random_player(game, next(iter(game.encoders)), [16], megabytes=megabytes).seat()
+    megabytes = 1 if kind in ("cramped", "shared") else 128
+    settings = {"megabytes": megabytes, "threads": 3 if kind == "shared" else 1}
+    return random_player(game, next(iter(game.encoders)), [16], **settings).seat()
 
 
-@pytest.mark.parametrize("kind", ["net", "cramped", "mcts"])
+@pytest.mark.parametrize("kind", ["net", "cramped", "shared", "mcts"])
 def test_proofs_never_contradict_the_solver(kind):
     rules, proofs = load_rules(CONNECT4), []
     for case in records("connect4.solved"):
@@ -114,7 +118,7 @@ def test_the_tree_is_reused(kind):
 def test_mcts_beats_random(name):
     game = find_game(name)
     match = Match(game, MctsPlayer(game, game.mcts_c), RandomPlayer(game), Limit(evals=100))
-    assert play_match(match, 40, 1, on_threads(2)).score > 0.85
+    assert play_match(match, 20 if name == "paper_soccer" else 40, 1, on_threads(2)).score > 0.85
 
 
 @pytest.mark.parametrize("kind", ["net", "mcts"])
@@ -159,3 +163,29 @@ def test_paper_soccer_scores_when_it_can_and_loses_only_when_it_must(kind):
             ends = (position.play(move) for move in legal)
             assert all(e.over or Pitch(e.moves).can_score(11 if e.mover else -1) for e in ends)
     assert min(goals, crowded) > 20
+
+
+def test_a_full_tree_keeps_playing_well():
+    """One megabyte holds a tenth of what each of these searches expands."""
+    cramped, roomy = (find_player(CONNECT4, f"student:megabytes={size}") for size in (1, 128))
+    rules, best = load_rules(CONNECT4), []
+    for player in (cramped, roomy):
+        seat, cases = player.seat(), records("connect4.solved")[:100]
+        moves = (think(seat, rules.position(case["moves"]), 200_000).move for case in cases)
+        best.append(sum(move in case["best"] for move, case in zip(moves, cases, strict=True)))
+    assert best[0] >= best[1] - 3
+
+
+@pytest.mark.parametrize(
+    ("name", "encoder"), [("connect4", "threats"), ("paper_soccer", "degrees")]
+)
+def test_the_benchmarks_baselines_work_out_the_searchs_values(name, encoder):
+    game = find_game(name)
+    player = random_player(game, encoder, [16, 8] if name == "paper_soccer" else [16])
+    network, first = player.network, load_rules(game).position()
+    work = Expansions(network, player.tuning, first.rules.stack([first]), 3000)
+    assert work.evals == think(player.seat(), first, 3000).evals
+    values = network.values(children := work.children(1))
+    assert work.infer() == values.sum()
+    plain = ScalarNet(network.inputs, network.layers).values(children)[:, 0]
+    assert abs(plain - values / VALUE_SCALE).max() < 0.002

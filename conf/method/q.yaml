@@ -3,8 +3,8 @@
 method: q
 selfplay:
   opening_plies: 4
-  temperature: 0.3
+  temperature: 0.2
 learner:
   batch: 1024
-  rate: 0.004
+  rate: 0.01
   reuse: 1.5

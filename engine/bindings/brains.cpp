@@ -32,10 +32,16 @@ EXPORT void pz_brains_free(Pair* brains) { delete brains; }
 EXPORT Player* pz_brains_player(const Pair* brains) { return new PlayerOf<Greedy>(*brains); }
 
 // In the order of the legal moves.
-EXPORT void pz_move_values(const Pair* brains, const char* state, float* values) {
+EXPORT void pz_move_logits(const Pair* brains, const char* state, int32_t* found) {
   const Game game = load_game(state);
   const auto logits = brains->judge(game);
-  for (const auto& move : game.moves()) *values++ = Pair::value(logits.of[game.action(move)]);
+  for (const auto& move : game.moves()) *found++ = logits.of[game.action(move)];
+}
+
+// Each position's logits, with no averaging over symmetries.
+EXPORT void pz_glance(const Pair* brains, const char* states, int64_t count, int32_t* logits) {
+  for (int64_t i = 0; i < count; ++i)
+    std::copy_n(brains->glance(load_game(states, i)).of, Pair::actions, logits + i * Pair::actions);
 }
 
 // For each position's image: its mover, and each action's target, or NaN if it is illegal.

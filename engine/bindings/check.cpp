@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <ctime>
 #include <set>
 
 #include "common.hpp"
@@ -54,7 +55,7 @@ class Checker {
   using Moves = typename G::Moves;
 
  public:
-  explicit Checker(uint64_t seed) : random_(seed) {}
+  Checker(uint64_t seed, double slowest) : random_(seed), slowest_(slowest) {}
 
   // Returns the number of plies.
   size_t play_game(bool careful) {
@@ -80,6 +81,7 @@ class Checker {
       check_actions(game, legal);
       EACH_INPUT_SET([&]<class I>(const char* name) { check_inputs<I>(name, game, legal); });
       check_symmetry(game, legal);
+      if (!seen_[seat] || !random_.below(16)) seen_[seat] = game;
       if (!mid_turn(game)) check_protocol(trail, bots[seat]), turn_start_ = game;
 
       if (careful && chosen.wins_in && promised < 0) promised = seat;
@@ -120,7 +122,9 @@ class Checker {
   }
 
   void check_moves(const G& game, const Moves& legal) {
-    demand(legal.count, "moves() is empty although over() is false. Make a pass a move.");
+    demand(legal.count,
+           "moves() is empty although over() is false. Make a pass a move, or skip the seat in "
+           "play().");
     std::set<std::string> texts;
     for (const Move& move : legal) {
       std::string text = game.text(move);
@@ -207,18 +211,18 @@ class Checker {
     };
     for (int tries = 0; tries < 2; ++tries) {
       const Move move = random_.pick(legal);
-      const G next = after(game, move), sibling = after(game, random_.pick(legal));
+      const G next = after(game, move);
       if (next.over()) continue;
       if constexpr (requires { I::update(game, move, next, remove, add); }) {
         I::update(game, move, next, remove, add);
         compare(game, next, "incremental update for the move " + quote(game.text(move)));
       }
-      if constexpr (requires { I::view(game); })
-        if (!sibling.over() && sibling.mover() == next.mover()) {
-          I::difference(I::view(sibling), I::view(next), remove, add);
-          compare(sibling, next, "difference() between two positions after this one");
-        }
     }
+    if constexpr (requires { I::view(game); })
+      if (const auto& other = seen_[game.mover()]) {
+        I::difference(I::view(*other), I::view(game), remove, add);
+        compare(*other, game, "difference() from an earlier position");
+      }
   }
 
   // The images of a position's children must be the children of its image.
@@ -259,7 +263,12 @@ class Checker {
           "The protocol loses track: prompt_complete() is wrong after " + std::to_string(count) +
               " of " + std::to_string(prompt.size()) + " lines.");
     demand(normalised<G>(prompt) == prompt, "normalise() changes the lines that prompt() gives.");
-    demand(bot.hear(intro, prompt) && looks(bot.trail.game) == looks(game),
+    const auto began = std::clock();
+    const bool fits = bot.hear(intro, prompt);
+    demand(std::clock() - began < slowest_ * CLOCKS_PER_SEC,
+           "The protocol is too slow: finding the opponent's moves takes a bot its whole turn. "
+           "Add read_last(), or make prompt() quicker.");
+    demand(fits && looks(bot.trail.game) == looks(game),
            "The protocol loses track: a bot in seat " + std::to_string(game.mover()) +
                " cannot tell this position from its input. Does prompt() show each move and, with "
                "a random setup, does read_setup() find it?");
@@ -279,15 +288,18 @@ class Checker {
   }
 
   Random random_;
+  double slowest_;            // The CPU seconds that a bot may take to follow the opponent.
+  std::optional<G> seen_[2];  // Some earlier position of each mover, often from another game.
   G turn_start_;
 };
 
 }  // namespace pz::bound
 
-// The arguments are the seed, the most games, and the seconds after which no game starts.
+// The arguments are the seed, the most games, the seconds after which no game starts, and the
+// seconds that following the opponent may take.
 int main(int, char** arguments) {
-  using namespace pz::bound;
-  Checker<Game> checker(std::stoull(arguments[1]));
+  using pz::bound::say;
+  pz::bound::Checker<Game> checker(std::stoull(arguments[1]), std::stod(arguments[4]));
   const double deadline = pz::now() + std::stod(arguments[3]);
   size_t games = 0, plies = 0;
   try {

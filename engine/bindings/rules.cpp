@@ -50,6 +50,14 @@ std::string read_setup([[maybe_unused]] const Lines& prompt) {
     return "";
 }
 
+auto if_whole(const Lines& lines, auto read) -> std::optional<decltype(read(lines))> {
+  try {
+    if (!lines.empty() && Game::prompt_complete(lines)) return read(lines);
+  } catch (const std::exception&) {
+  }
+  return {};
+}
+
 template <class G>
 std::string separator() {
   if constexpr (requires { G::separator; })
@@ -139,17 +147,15 @@ EXPORT const char* pz_prompt(const char* state, const char* last) {
   return hand_over_lines(load_game(state).prompt(last));
 }
 
+// These two get lines from a file. The game only sees them if they make a whole prompt.
+
 EXPORT const char* pz_normalise(const char* prompt) {
-  return hand_over_lines(normalised<Game>(split(prompt)));
+  const Lines lines = split(prompt);
+  return hand_over_lines(if_whole(lines, normalised<Game>).value_or(lines));
 }
 
 EXPORT const char* pz_read_setup(const char* prompt) {
-  const Lines lines = split(prompt);
-  try {  // The lines come from a file, and may be no prompt at all.
-    return hand_over(Game::prompt_complete(lines) ? read_setup<Game>(lines) : "");
-  } catch (const std::exception&) {
-    return "";
-  }
+  return hand_over(if_whole(split(prompt), read_setup<Game>).value_or(""));
 }
 
 // The moves in a bot's line of output. There are none if it is no legal turn.

@@ -67,8 +67,11 @@ struct Game {
       stolen = true;
     } else {
       const uint64_t cell = landing(move);
-      won = cell & threats[mover()];
-      threats[mover()] = completions(discs[mover()] |= cell);
+      // Fixed indices keep the position in registers.
+      auto drop = [&](int seat) {
+        won = cell & threats[seat], threats[seat] = completions(discs[seat] |= cell);
+      };
+      mover() ? drop(1) : drop(0);
     }
     ++ply;
   }

@@ -8,7 +8,7 @@ train: {method: q, reference: random, gate.opening_plies: 4}
 encoders:
   prospects:
     struct: Prospects
-    teacher: {0: [128, 128], 60: [256, 256]}
+    teacher: {0: [128, 128], 15: [256, 128], 120: [256, 256]}
   plain:
     struct: Plain
     teacher: [256, 256]

@@ -1,5 +1,5 @@
 title: Onitama
-clock: {first_ms: 1000, turn_ms: 50, margin_ms: 12}
+clock: {first_ms: 1000, turn_ms: 50, margin_ms: 15}
 opening_plies: 2
 selfplay_evals: 120
 search: {c: 0.4, mean: 0.5, trust: 0.1}

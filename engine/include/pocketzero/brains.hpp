@@ -135,7 +135,7 @@ struct Brains {
     return next.mover() == game.mover() ? best : -best;
   }
 
-  // Records one game. Moves are drawn from the softmax of their values.
+  // Records one game. Moves are drawn from the softmax of their logits.
   void play_game(const SelfPlayStyle& style, Random& random, Records& records) const {
     const std::string setup = deal<Game>(random);
     const int opening_plies = random.below(style.opening_plies + 1);
@@ -162,10 +162,10 @@ struct Brains {
   static Move sample(const Game& game, const Logits& logits, float temperature, Random& random) {
     Move chosen = best_move(game, logits);
     if (!temperature) return chosen;
-    const float top = value(logits.of[game.action(chosen)]);
+    const float top = logits.of[game.action(chosen)];
     float total = 0;
     for (const Move& move : game.moves()) {  // Each takes over with its share of the weight so far.
-      const float weight = std::exp((value(logits.of[game.action(move)]) - top) / temperature);
+      const float weight = std::exp((logits.of[game.action(move)] - top) * 0x1p-20f / temperature);
       if (random.fraction() * (total += weight) < weight) chosen = move;
     }
     return chosen;

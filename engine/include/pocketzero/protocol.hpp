@@ -1,6 +1,8 @@
 // Follows a game from the referee's input alone, as a bot must.
 #pragma once
 
+#include <set>
+
 #include "pocketzero/notation.hpp"
 
 namespace pz {
@@ -35,18 +37,21 @@ struct Follower {
   // the nearest position in which it can move.
   bool hear(const Lines& intro, Lines prompt) {
     if constexpr (requires { Game::normalise(prompt); }) Game::normalise(prompt);
+    trail.news.clear();
+    fewest_ = INT32_MAX;
     if (seat < 0) {
       if constexpr (requires { Game::read_setup(prompt); })
         trail.game = *start<Game>(setup = Game::read_setup(prompt));
-      seat = trail.game.mover();
-      seat ^= Game::intro(0) == Game::intro(1) ? prompt != trail.game.prompt("")
-                                               : intro != Game::intro(seat);
       nearest_ = trail;
+      // Where the first lines do not tell the seats apart, the nearer position does.
+      for (int side : {0, 1}) {
+        seat = trail.game.mover() ^ side;
+        if (intro == Game::intro(seat) || intro != Game::intro(!seat)) look_for(prompt);
+      }
+      seat = nearest_.game.mover();
+    } else {
+      look_for(prompt);
     }
-    trail.news.clear();
-    fewest_ = INT32_MAX;
-    if constexpr (requires { Game::read_last(prompt); }) try_line(Game::read_last(prompt), prompt);
-    explore(trail, prompt);
     trail = nearest_;
     if constexpr (requires { trail.game.resync(prompt); }) {
       Game shown = trail.game;
@@ -57,9 +62,18 @@ struct Follower {
   }
 
  private:
+  void look_for(const Lines& prompt) {
+    if constexpr (requires { Game::read_last(prompt); }) try_line(Game::read_last(prompt), prompt);
+    explore(trail, prompt);
+    seen_.clear();
+  }
+
   void explore(const Trail<Game>& from, const Lines& prompt) {
     if (from.game.over() || !fewest_) return;
     if (from.game.mover() != seat) {
+      // Several moves in a row can reach one position in many orders.
+      const std::string bytes(reinterpret_cast<const char*>(&from.game), sizeof(Game));
+      if (!seen_.insert(bytes + from.line).second) return;
       for (const auto& move : from.game.moves()) explore(from.then(move), prompt);
       return;
     }
@@ -79,6 +93,7 @@ struct Follower {
 
   Trail<Game> nearest_{};
   int fewest_ = 0;
+  std::set<std::string> seen_;
 };
 
 }  // namespace pz

@@ -1,5 +1,7 @@
 // Best-first minimax with a UCT term. Each step descends to a leaf, evaluates all its children
 // and backs up their minimax value. Wins, losses and draws are proven in the tree.
+// A `Shared` search has several threads in one tree, with a lock in each node. It needs
+// threads.hpp.
 #pragma once
 
 #include <cstdlib>
@@ -16,9 +18,10 @@ struct Tuning {
   float mean;  // A move's rank is this share of its mean value, and its minimax value for the rest.
   float trust;  // The move played has the highest minimax value + trust * ln(visits).
   int megabytes;
+  int threads = 1;
 };
 
-template <class Game, class Net>
+template <class Game, class Net, bool Shared = false>
 class Search {
  public:
   using Move = typename Game::Move;
@@ -53,7 +56,7 @@ class Search {
     uint16_t count;
     int16_t value;  // The minimax value, for its mover.
     Status status;
-    bool cut_short, can_draw;
+    bool cut_short, can_draw, locked;
 
     Appeal* appeals() { return reinterpret_cast<Appeal*>(this + 1); }
     Edge* begin() { return reinterpret_cast<Edge*>(appeals() + (count + 7) / 8 * 8); }
@@ -63,7 +66,7 @@ class Search {
   Search(const Net& net, Tuning tuning)
       : net_(net),
         tuning_(tuning),
-        capacity_((size_t(tuning.megabytes) << 20) / sizeof(Cell) + 16 * largest),
+        capacity_((size_t(tuning.megabytes) << 20) / sizeof(Cell) + 4 * piece * tuning.threads),
         cells_(new Cell[capacity_ + capacity_ / 8]) {}
   Search(const Search&) = delete;
   ~Search() { delete[] cells_; }
@@ -87,17 +90,10 @@ class Search {
   }
 
   Thought<Move> think(Budget budget) {
-    evals_ = 0;
     if (root_.node && used_ > capacity_ / 2) prune(budget.deadline);
-    if (!root_.node) expand(root_, nullptr);
-    for (int64_t look = 0; root().status == open && evals_ < budget.evals;) {
-      if (evals_ >= (look -= 8)) {  // A step costs time even if it evaluates nothing.
-        if (now() > budget.deadline) break;
-        look = evals_ + 384;
-      }
-      if (used_ + largest > capacity_) prune(budget.deadline);
-      grow();
-    }
+    evals_ = workers_[0].end = 0;
+    if (!root_.node) root_.node = expand(workers_[0], nullptr, root_.move);
+    while (fills_memory(budget)) prune(budget.deadline);
     Edge& best = *std::max_element(root().begin(), root().end(),
                                    [&](Edge& a, Edge& b) { return merit(a) < merit(b); });
     return {best.move, unit(root().value), root().status == proven, evals_};
@@ -112,7 +108,28 @@ class Search {
     return unit(edge.value) + tuning_.trust * std::log(visits + 1);
   }
 
+  // In the order in which they were expanded, by a search that is not shared.
+  void each_node(auto visit) {
+    for (size_t cell = 1; cell < used_; cell += cells(at(cell).count)) visit(at(cell));
+  }
+
  private:
+  // What one thread has to itself.
+  struct alignas(128) Worker {
+    typename Net::Recent recent[2];
+    int64_t evals, left;  // When none are left, it reports its evaluations and looks at the clock.
+    size_t used, end;     // Its piece of a shared memory.
+    bool full;
+  };
+
+  // What a node tells its parent after some steps.
+  struct Report {
+    int steps;
+    float sum, mean;  // Of the values backed up: in those steps, and in all.
+    int16_t value;
+    Status status;
+  };
+
   struct alignas(32) Cell {
     char bytes[32];
   };
@@ -120,18 +137,20 @@ class Search {
     return (sizeof(Node) + (edges + 7) / 8 * 32 + edges * sizeof(Edge) - 1) / sizeof(Cell) + 1;
   }
   static constexpr size_t largest = cells(Game::Moves::capacity);
+  static constexpr size_t piece =
+      4 * largest + 2048;  // Of the memory, that a thread takes at once.
   static constexpr Appeal closed{INT16_MIN, 0};
 
   // A position that is reached twice shares one node, if the game can hash and compare positions.
   // Positions must never repeat within a game: where a board can, compare the ply too.
   // An edge that leads to it learns what changed there on its own next visit.
+  // An entry of known_ has 32 bits of a hash, and then that position's node.
   static constexpr bool transposes = requires(Game game) { game.hash(); };
-  struct Known {
-    uint32_t check, node;
-  };
 
   static float unit(int value) { return std::clamp(value, -value_one, value_one) / 16384.f; }
   Node& at(uint32_t cell) { return *reinterpret_cast<Node*>(cells_ + cell); }
+
+  uint64_t hash_of(const auto& game) { return (game.hash() + epoch_) * 0x9e3779b97f4a7c15; }
 
   // Empties the memory. A new epoch changes every hash, so no old entry of known_ matches.
   void forget() {
@@ -139,43 +158,88 @@ class Search {
     epoch_ += 0xbf58476d1ce4e5b9;
   }
 
-  void grow() {
-    path_.clear();
-    Node* parent = nullptr;
-    Edge* edge = &root_;
-    while (edge->node && at(edge->node).status == open) {
-      parent = &at(edge->node);
-      path_.push_back({parent, select(*parent)});
-      edge = parent->begin() + path_.back().index;
-    }
-    if (!edge->node) expand(*edge, parent);
-
-    Node* node = &at(edge->node);
-    float sample = unit(node->value);  // What goes into the node's mean.
-    for (;; path_.pop_back()) {
-      const float visits = ++node->visits;
-      node->mean += (sample - node->mean) / visits;
-      // A float's bits are close to its binary logarithm, in units of 2^-23 and offset by 127.
-      const float logarithm = (std::bit_cast<int>(visits + 1) - (127 << 23)) * 8.26e-8f;
-      node->urge = std::min(32767.f, 1024 * tuning_.c * std::sqrt(logarithm));
-      if (path_.empty()) return;
-
-      auto [above, index] = path_.back();
-      Edge& link = above->begin()[index];
-      const int sign = 1 - 2 * (above->game.mover() ^ node->game.mover());
-      if (link.value != sign * node->value || node->status) {
-        link.value = sign * node->value;
-        link.status = node->status;
-        summarise(*above);
+  // Searches until the budget is used, the root is settled or the memory is full.
+  bool fills_memory(Budget budget) {
+    auto work = [&](Worker& worker) {
+      worker.full = false, worker.end = 0;
+      for (bool settled = false;;) {
+        const int64_t evals = __atomic_add_fetch(&evals_, worker.evals, __ATOMIC_RELAXED);
+        worker.evals = 0;
+        if (settled || evals >= budget.evals || now() > budget.deadline) return false;
+        if (worker.full) return true;
+        // This overshoots a deadline by a fiftieth of the search at most, or by 400 evaluations.
+        worker.left = std::min(budget.evals - evals, 400 + evals / 50);
+        settled = grow(worker, root(), INT32_MAX).status;
       }
-      const float rank = link.value + tuning_.mean * (sign * value_one * node->mean - link.value);
-      const int16_t bonus = 32767 / std::sqrt(++link.visits + 1.f);
-      above->appeals()[index] = link.status ? closed : Appeal{int16_t(rank), bonus};
+    };
+    if constexpr (Shared) return any_in_parallel(workers_, work);
+    return work(workers_[0]);
+  }
+
+  // Takes up to `steps` steps below a node. A move with many visits gets half as many again in a
+  // row, which costs no strength, and spares most of the way down from the root and back.
+  Report grow(Worker& worker, Node& node, int steps) {
+    if constexpr (Shared) lock(node);
+    int taken = 0;
+    float sum = 0;
+    while (taken < steps && node.status == open && worker.left > 0) {
+      const int index = select(node);
+      Edge& link = node.begin()[index];
+      Appeal& appeal = node.appeals()[index];
+      uint32_t cell = link.node;
+      const int share = cell ? std::min<int>(steps - taken, 1 + link.visits / 2) : 0;
+      if constexpr (Shared) {  // Meanwhile the move looks worse, so that other threads spread out.
+        appeal.rank = std::max(appeal.rank - value_one / 8, -win);
+        unlock(node);
+      }
+      if (!cell) cell = expand(worker, &node, link.move);
+      Node& child = at(cell);
+      for (int line = 0; line < 3; ++line) __builtin_prefetch(child.appeals() + 16 * line);
+      const Report below = grow(worker, child, share);
+      if constexpr (Shared) lock(node);
+      if (!link.node) link.node = cell;
+
+      const int sign = 1 - 2 * (node.game.mover() ^ child.game.mover());
+      if (!link.status && (link.value != sign * below.value || below.status)) {
+        link.value = sign * below.value;
+        link.status = below.status;
+        summarise(node);
+      }
+      const float rank = link.value + tuning_.mean * (sign * value_one * below.mean - link.value);
+      const int16_t bonus = 32767 / std::sqrt((link.visits += below.steps) + 1.f);
+      appeal = link.status ? closed : Appeal{int16_t(rank), bonus};
       // Nobody walks into a known loss or past a better known draw, so neither enters a mean.
-      sample = link.status ? unit(above->value) : sign * sample;
-      if (above->can_draw) sample = std::max(sample, 0.f);
-      node = above;
+      float samples = link.status ? below.steps * unit(node.value) : sign * below.sum;
+      if (node.can_draw) samples = std::max(samples, 0.f);
+      count(node, below.steps, samples);
+      taken += below.steps, sum += samples;
     }
+    if (!taken) count(node, taken = 1, sum = unit(node.value));
+    const Report report{taken, sum, node.mean, node.value, node.status};
+    if constexpr (Shared) unlock(node);
+    return report;
+  }
+
+  void count(Node& node, int steps, float sum) {
+    const float visits = node.visits += steps;
+    node.mean += (sum - steps * node.mean) / visits;
+    // A float's bits are close to its binary logarithm, in units of 2^-23 and offset by 127.
+    const float logarithm = (std::bit_cast<int>(visits + 1) - (127 << 23)) * 8.26e-8f;
+    node.urge = std::min(32767.f, 1024 * tuning_.c * std::sqrt(logarithm));
+  }
+
+  // Threads take the memory in pieces, and leave room for each other's last one.
+  size_t allocate(Worker& worker, size_t size) {
+    if constexpr (Shared) {
+      if (worker.used + size > worker.end) {
+        worker.used = __atomic_fetch_add(&used_, piece, __ATOMIC_RELAXED);
+        worker.end = worker.used + piece;
+        worker.full = worker.end + piece * tuning_.threads > capacity_;
+      }
+      return (worker.used += size) - size;
+    }
+    worker.full = used_ + 2 * largest > capacity_;
+    return (used_ += size) - size;
   }
 
   // The edge with the highest 2048 * rank + urge * bonus. Its index rides in the score's low bits.
@@ -209,44 +273,55 @@ class Search {
     node.status = Status(status);
   }
 
-  __attribute__((flatten)) void expand(Edge& edge, const Node* parent) {
-    const Game game = parent ? after(parent->game, edge.move) : game_;
+  // Returns the node of the position after `last`, or of the root if there is no parent.
+  __attribute__((flatten, noinline)) uint32_t expand(Worker& worker, const Node* parent,
+                                                     const Move& last) {
+    const Game game = parent ? after(parent->game, last) : game_;
+    [[maybe_unused]] uint64_t hash = 0;
     if constexpr (transposes) {
-      const uint64_t hash = (game.hash() + epoch_) * 0x9e3779b97f4a7c15;
-      Known& known = known_[hash >> 45];
-      if (known.check == uint32_t(hash >> 13) && known.node && at(known.node).game == game) {
-        edge.node = known.node;
-        return;
+      hash = hash_of(game);
+      __builtin_prefetch(&known_[hash >> 47]);  // It arrives while the sums are worked out.
+    }
+    decltype(Node::sums) sums;
+    if constexpr (Net::incremental)
+      sums = parent ? net_.update(parent->sums, parent->game, last, game) : net_.sum(game);
+    if constexpr (transposes) {
+      const uint64_t known = __atomic_load_n(&known_[hash >> 47], __ATOMIC_ACQUIRE);
+      if (known >> 32 == uint32_t(hash >> 13) && uint32_t(known) && at(known).game == game) {
+        worker.left -= 8;
+        return known;
       }
-      known = {uint32_t(hash >> 13), uint32_t(used_)};
     }
     const auto moves = candidates(game);
-    Node& node = *new (cells_ + used_) Node{{}, game, 0, 0, 0, 0, 0, open, moves.cut_short, false};
-    edge.node = used_;
-    used_ += cells(node.count = moves.count);
-    evals_ += moves.count;
-    if constexpr (Net::incremental)
-      node.sums =
-          parent ? net_.update(parent->sums, parent->game, edge.move, game) : net_.sum(game);
+    const uint32_t cell = allocate(worker, cells(moves.count));
+    Node& node = *new (cells_ + cell) Node{
+        sums, game, 0, 0, 0, uint16_t(moves.count), 0, open, moves.cut_short, false, false};
+    for (int line = 16; line < 22; ++line) __builtin_prefetch(cells_ + cell + 2 * line, 1);
+    worker.evals += moves.count;
+    worker.left = worker.full ? 0 : worker.left - moves.count - 8;  // A step has a cost of its own.
     for (int i = 0; i < 8; ++i) node.appeals()[(moves.count - 1) / 8 * 8 + i] = closed;
     for (int i = 0; i < moves.count; ++i) {
       const Move& move = moves.items[i];
       const Game next = after(game, move);
+      // Where there are few children, most are soon expanded.
+      if constexpr (transposes && Game::Moves::capacity <= 16)
+        __builtin_prefetch(&known_[hash_of(next) >> 47]);
       const bool known = next.over() || moves.wins_in;
       int16_t value;
-      if (next.over())
-        value = win * result_for(next, next.mover());
-      else if (known)
-        value = next.mover() == game.mover() ? win - moves.wins_in : moves.wins_in - win;
+      if (known)
+        value = next.over() ? win * result_for(next, game.mover()) : win - moves.wins_in;
       else if constexpr (Net::incremental)
         value = net_.value(net_.update(node.sums, game, move, next), next);
       else
-        value = net_.value(net_.sum_from(recent_[next.mover()], next), next);
-      if (next.mover() != game.mover()) value = -value;
+        value = net_.value(net_.sum_from(worker.recent[next.mover()], next), next);
+      if (!known && next.mover() != game.mover()) value = -value;
       node.begin()[i] = {0, 0, value, known ? proven : open, move};
       node.appeals()[i] = known ? closed : Appeal{value, 32767};
     }
     summarise(node);
+    if constexpr (transposes)
+      __atomic_store_n(&known_[hash >> 47], hash >> 13 << 32 | cell, __ATOMIC_RELEASE);
+    return cell;
   }
 
   // Frees seven eighths of the memory or more. What lies above the root goes, and so do the least
@@ -286,15 +361,10 @@ class Search {
   Cell* cells_;
   Game game_;
   Edge root_{};
-  typename Net::Recent recent_[2]{};
-  struct Step {
-    Node* node;
-    int index;
-  };
-  std::vector<Step> path_;
-  std::vector<Known> known_ = std::vector<Known>(transposes << 19);
+  std::vector<uint64_t> known_ = std::vector<uint64_t>(transposes << 17);
   uint64_t epoch_ = 0;
-  int64_t evals_ = 0;
+  std::vector<Worker> workers_ = std::vector<Worker>(Shared ? tuning_.threads : 1);
+  alignas(128) int64_t evals_ = 0;
 };
 
 }  // namespace pz

@@ -1,0 +1,63 @@
+"""What the engine's speed is measured against: its inference alone, and a scalar net."""
+
+import weakref
+from ctypes import POINTER, c_int, c_int64, c_void_p
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pocketzero.engine.compiler import Signatures, load_library
+from pocketzero.engine.inputs import Inputs
+from pocketzero.engine.layers import Layers, flatten, hidden_of
+from pocketzero.engine.network import CTuning, Network
+from pocketzero.engine.rules import States
+from pocketzero.engine.settings import Tuning
+
+_INFERENCE: Signatures = {
+    "pz_record": (c_void_p, c_void_p, POINTER(CTuning), c_void_p, c_int, c_int64, c_void_p),
+    "pz_forget": (None, c_void_p),
+    "pz_infer": (c_int64, c_void_p, c_void_p),
+    "pz_children": (c_int64, c_void_p, c_int64, c_void_p),
+}
+_SCALAR: Signatures = {"pz_scalar_logits": (None, c_void_p, c_int, c_void_p, c_int64, c_void_p)}
+
+
+class Expansions:
+    """The nodes of one search from each position, kept to be evaluated again."""
+
+    def __init__(self, network: Network, tuning: Tuning, states: States, evals: int) -> None:
+        self._network, self._state_size = network, states.shape[1]
+        self._library = network.library("inference", _INFERENCE)
+        counts = (c_int64 * 2)()
+        self._handle = self._library.pz_record(
+            network.handle, CTuning.of(tuning), states.ctypes, len(states), evals, counts
+        )
+        weakref.finalize(self, self._library.pz_forget, self._handle).atexit = False
+        self.nodes: int = counts[0]
+        self.evals: int = counts[1]
+
+    def infer(self) -> int:
+        """Returns the sum of the values."""
+        return int(self._library.pz_infer(self._network.handle, self._handle))
+
+    def children(self, stride: int) -> States:
+        """Every `stride`th position that is evaluated."""
+        states = np.empty((self.evals // stride + 1, self._state_size), np.uint8)
+        return states[: self._library.pz_children(self._handle, stride, states.ctypes)]
+
+
+class ScalarNet:
+    def __init__(self, inputs: Inputs, layers: Layers) -> None:
+        self._outputs = layers["output_bias"].shape[1]
+        self._numbers = flatten(inputs, layers, self._outputs)
+        prelude = inputs.game.prelude(inputs.name, *hidden_of(layers))
+        flags = ["-fno-tree-vectorize", "-fno-tree-slp-vectorize"]
+        self._library = load_library(inputs.game.name, "scalar", prelude, _SCALAR, flags)
+
+    def values(self, states: States) -> NDArray[np.float64]:
+        """Each position's outputs, from -1 to 1."""
+        logits = np.empty((len(states), self._outputs), np.int32)
+        self._library.pz_scalar_logits(
+            self._numbers.ctypes, self._outputs, states.ctypes, len(states), logits.ctypes
+        )
+        return np.tanh(logits / 2**20)

@@ -1,0 +1,140 @@
+"""The learner's speed beside an embedding bag's, and the GPU's gradients beside the CPU's.
+
+    python -m pocketzero.learner.bench [--json]
+
+It needs only torch, numpy, pyarrow, safetensors and a C++ compiler.
+"""
+
+import json
+import math
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from pocketzero import UserError
+from pocketzero.engine.fingerprint import rules_fingerprint
+from pocketzero.engine.game import BUILT_IN, Game
+from pocketzero.engine.inputs import Inputs, load_inputs
+from pocketzero.engine.network import Network
+from pocketzero.engine.records import SelfPlayStyle
+from pocketzero.engine.settings import fields_of
+from pocketzero.engine.timing import describe, measure, rate
+from pocketzero.learner.model import first_units, initial_weights, outputs
+from pocketzero.learner.recipe import Recipe
+from pocketzero.learner.replay import Replay
+from pocketzero.learner.teacher import TeacherLearner
+from pocketzero.learner.trainer import Batch, value_loss
+from pocketzero.storage.folder import Folder
+from pocketzero.storage.header import Behaviour
+from pocketzero.storage.nets import NetFile
+from pocketzero.storage.shards import write_shard
+
+GAME, WIDTH = "connect4", 64
+SETS = {"tuples": {"struct": "Tuples"}, "threats": {"struct": "Threats"}}
+RECIPE = Recipe(2048, 0.01, 0.01, 2.5, 0.85, 0.3, 1024)  # A run's defaults.
+SHARD = 200_000  # Positions.
+SHARDS = {"cpu": 1, "cuda": 8}
+BASELINE_BATCHES = {"cpu": 25, "cuda": 500}
+NAMES = {"cpu": "learner_vs_embeddingbag", "cuda": "gpu_learner_vs_embeddingbag"}
+
+
+def measurements(only: Collection[str] | None = None) -> Iterator[dict[str, Any]]:
+    torch.set_num_threads(1)
+    header = BUILT_IN / f"{GAME}.hpp"
+    facts = fields_of({"clock": {"turn_ms": 100}, "encoders": SETS}, GAME)
+    inputs = load_inputs(Game(GAME, header.read_text("utf-8"), "", header, **facts), "tuples")
+    for device in ("cpu", "cuda") if torch.cuda.is_available() else ("cpu",):
+        if not only or NAMES[device] in only:
+            with tempfile.TemporaryDirectory() as scratch:
+                yield _compare(inputs, Folder.local(scratch), device)
+
+
+def check_gradients(inputs: Inputs, batch: Batch) -> None:
+    gradients = []
+    for device in ("cpu", "cuda"):
+        start = initial_weights(inputs, [WIDTH, 16], 1)
+        weights = {name: w.to(device).requires_grad_() for name, w in start.items()}
+        active, heads, targets = (tensor.to(device) for tensor in batch)
+        value_loss(outputs(weights, first_units(weights, active), heads), targets).backward()
+        gradients.append({name: w.grad for name, w in weights.items()})
+    torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3, check_device=False)
+
+
+def _compare(inputs: Inputs, folder: Folder, device: str) -> dict[str, Any]:
+    shards = _play(inputs.game, folder, SHARDS[device])
+    replay = Replay(inputs.game, folder, RECIPE.window_megabytes, RECIPE.horizon)
+    replay.recall(shards)
+    random, batches = np.random.default_rng(1), list[Batch]()
+    for _ in range(BASELINE_BATCHES[device]):
+        states, targets = replay.window.sample(random, RECIPE.batch, len(replay.window))
+        active, heads, values = map(torch.from_numpy, (*inputs.encode(states), targets))
+        batches.append((active.to(device), heads.to(device), values.to(device)))
+    if device == "cuda":
+        check_gradients(inputs, batches[0])
+    learner, losses = TeacherLearner(inputs, [WIDTH], folder, RECIPE, device, 1), list[float]()
+
+    def learn() -> int:
+        metrics = learner.learn(shards, 0)
+        losses.append(metrics["fresh_loss"])
+        return math.ceil(metrics["positions"] * RECIPE.reuse / RECIPE.batch) * RECIPE.batch
+
+    clock = time.process_time if device == "cpu" else time.perf_counter
+    ours, baseline = rate(learn, clock), rate(_embedding_bag(inputs, batches), clock)
+    record = measure(GAME, NAMES[device], "positions/s", ours, baseline)
+    if not losses[-1] < 0.8 * losses[0]:
+        raise UserError(f"The learner does not learn on {device}. Its losses were {losses}.")
+    return record
+
+
+def _play(game: Game, folder: Folder, count: int) -> list[str]:
+    net = NetFile.read(
+        Folder.local(Path(__file__).parent.parent / "models" / GAME), "student.safetensors"
+    )
+    network = Network(load_inputs(game, net.encoder.name), net.layers)
+    rules = Behaviour(GAME, rules_fingerprint(game, ()))
+    for seed in range(count):
+        games = network.self_play(game.search, SelfPlayStyle(30, 8, 0.03, 0.1, 8), seed, SHARD)
+        write_shard(folder, str(seed), games, rules, net.id)
+    return [str(seed) for seed in range(count)]
+
+
+def _embedding_bag(inputs: Inputs, batches: list[Batch]) -> Callable[[], int]:
+    """The same net as one would first write it, with its batches ready on the device."""
+    device = batches[0][0].device
+    bag = nn.EmbeddingBag(inputs.size, WIDTH, mode="sum", device=device)
+    output = nn.Linear(WIDTH, inputs.heads, device=device)
+    nn.init.normal_(bag.weight, std=0.02)
+    optimiser = torch.optim.Adam([*bag.parameters(), *output.parameters()], 1e-3)
+
+    def learn() -> int:
+        for active, heads, targets in batches:
+            values = output(bag(active).clamp(0, 1) ** 2).gather(1, heads[:, None])[:, 0].tanh()
+            error = nn.functional.mse_loss(values, targets)
+            optimiser.zero_grad()
+            error.backward()
+            optimiser.step()
+        error.item()  # Waits for a GPU.
+        return len(batches) * RECIPE.batch
+
+    return learn
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ.setdefault("POCKETZERO_CACHE", cache)
+        for record in measurements():
+            print(json.dumps(record) if "--json" in sys.argv else describe(record), flush=True)
+    checked = "match the CPU's" if torch.cuda.is_available() else "were not checked: there is none"
+    print(f"The GPU's gradients {checked}.", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()
