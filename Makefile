@@ -16,7 +16,7 @@ bot: .venv/.product
 
 # The two halves run side by side. Ray's workers are nice by as much.
 test: test-tools lint
-	$(BIN)/pytest -q -m runs & nice -n 15 $(BIN)/pytest -q -m 'not runs'; \
+	$(BIN)/pytest -q -m heavy & nice -n 15 $(BIN)/pytest -q -m 'not heavy'; \
 	    rest=$$?; wait $$! && exit $$rest
 
 # mypy sees the packages through links, in the shape that they have once installed.

@@ -11,6 +11,8 @@ from pocketzero.export.source import bot_source
 from pocketzero.export.verify import check_values
 from support import BREAKTHROUGH, GAMES, TESTS, heaps, needs, random_bot, run_json
 
+pytestmark = pytest.mark.heavy
+
 STRICT = ["-Wall", "-Wextra", "-Werror", "-Wno-psabi", f"-I{INCLUDE}"]
 SHAPES = [("yavalath", "tuples", [16]), ("paper_soccer", "distances", [40, 12])]
 

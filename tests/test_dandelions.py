@@ -167,7 +167,7 @@ def test_the_brains_learn_and_a_checkpoint_continues_exactly():
     for name in "ab":
         games = player.self_play(STYLE, ord(name), 30_000, math.inf)
         write_shard(folder, name, games, game_behaviour(GAME), player.net.id)
-    recipe = Recipe(**asdict(Learner(batch=256, window_megabytes=16)))
+    recipe = Recipe(**asdict(Learner(batch=256, reuse=6, window_megabytes=16)))
     inputs = load_inputs(GAME, "prospects")
     one, other = (
         BrainsLearner(inputs, [32, 32], folder, recipe, "cpu", 1, QRecipe(20, 1, threads))
@@ -200,7 +200,7 @@ def test_the_shipped_brains_play_nearly_perfectly():
         assert sum(row["probability"] for row in answer["moves"]) == pytest.approx(1)
 
 
-@pytest.mark.runs
+@pytest.mark.heavy
 def test_a_run_trains_both_brains_and_continues():
     words = ["train", "game=dandelions", "teacher.hidden=[32,32]", *QUIET]
     assert "As seat 1:" in run(*words, "iterations=1").stdout

@@ -8,7 +8,7 @@ import pytest
 
 from support import QUIET, run, run_json
 
-pytestmark = pytest.mark.runs
+pytestmark = pytest.mark.heavy
 
 
 @pytest.fixture(scope="module")

@@ -86,7 +86,8 @@ def test_a_broken_contract_is_named_with_the_moves_that_show_it(fault, monkeypat
     with pytest.raises(UserError, match=FAULTS[fault][2]) as error:
         check_game(game, games=100, seconds=60, seed=1, sanitize=True)
     moves = json.loads(str(error.value).partition("The moves so far: ")[2])["moves"]
-    assert load_rules(sound).position(moves).over == (fault == "crash")
+    assert not load_rules(sound).position(moves).over
+    assert moves or fault not in ("update", "protocol", "crash")
 
 
 def test_a_game_that_can_go_on_for_ever_is_named():

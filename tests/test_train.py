@@ -17,7 +17,7 @@ from mlflow import MlflowClient
 from pocketzero.export.source import utf16_length
 from support import COMMAND, TINY, run, run_json
 
-pytestmark = pytest.mark.runs
+pytestmark = pytest.mark.heavy
 
 FOLDER = "runs/première partie=1"
 SETTINGS = ["game=connect4", "teacher.hidden=[20]", "seed=3", *TINY]
