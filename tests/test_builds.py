@@ -11,8 +11,6 @@ from pocketzero.export.source import bot_source
 from pocketzero.export.verify import check_values
 from support import BREAKTHROUGH, GAMES, TESTS, heaps, needs, random_bot, run_json
 
-pytestmark = pytest.mark.heavy
-
 STRICT = ["-Wall", "-Wextra", "-Werror", "-Wno-psabi", f"-I{INCLUDE}"]
 SHAPES = [("yavalath", "tuples", [16]), ("paper_soccer", "distances", [40, 12])]
 
@@ -20,6 +18,7 @@ SHAPES = [("yavalath", "tuples", [16]), ("paper_soccer", "distances", [40, 12])]
 @pytest.mark.parametrize(
     ("name", "encoder"), [("connect4", "threats"), ("paper_soccer", "degrees"), ("heaps", "counts")]
 )
+@pytest.mark.heavy
 def test_the_engine_is_clean_under_the_sanitizers(name, encoder):
     game = heaps() if name == "heaps" else find_game(name)
     source = game.prelude(encoder) + (TESTS / "cpp" / "exercise.cpp").read_text()
@@ -38,6 +37,7 @@ def test_a_shared_search_is_clean_under_the_thread_sanitizer():
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
+@pytest.mark.heavy
 def test_the_bindings_build_without_warnings(compiler):
     needs(compiler)
     for game in map(find_game, [*GAMES, str(BREAKTHROUGH)]):

@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 import pytest
@@ -178,13 +179,15 @@ def test_the_brains_learn_and_a_checkpoint_continues_exactly():
     other.restore("checkpoint", ["a"])
     assert one.learn(["b"], 0.5) == other.learn(["b"], 0.5)
     learned = net_player(GAME, new_net(GAME, "prospects", one.nets(), player.net.search), "learned")
-    rules, best = load_rules(GAME), Counter()
-    for case in records("dandelions.solved"):
-        for brains in (player, learned):
-            best[brains.label] += (
-                brains.opinions(rules.position(case["moves"]))[0]["move"] in case["best"]
-            )
-    assert best[learned.label] > best[player.label] + 30
+    # Values spread back from the end, and aimless games teach little more than their last gusts.
+    late = (position for position in positions(GAME, 400) if len(position.moves) in (11, 13))
+    results = ((p, {m: p.play(m).exact_result() for m in p.legal_moves()}) for p in late)
+    cases = [(p, values) for p, values in results if len(set(values.values())) == 2]
+    before, after = (
+        fmean(values[brains.opinions(p)[0]["move"]] == -1 for p, values in cases)
+        for brains in (player, learned)
+    )
+    assert after > max(0.85, before + 0.2)
 
 
 def test_the_shipped_brains_play_nearly_perfectly():
