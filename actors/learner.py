@@ -7,7 +7,7 @@ from typing import Any
 from pocketzero.actors.cluster import Actor
 from pocketzero.engine.game import Game
 from pocketzero.engine.inputs import load_inputs
-from pocketzero.engine.layers import Nets
+from pocketzero.engine.layers import Nets, sharing_of
 from pocketzero.learner.recipe import QRecipe, Recipe
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
@@ -28,17 +28,25 @@ class LearnerActor(Actor):
         """Start afresh, or from the state's last iteration. Returns the present nets."""
         import torch
 
+        from pocketzero.learner.base import Learner
         from pocketzero.learner.brains import BrainsLearner
         from pocketzero.learner.teacher import TeacherLearner
 
         torch.set_num_threads(1)  # The other cores play.
         inputs = load_inputs(game, state.encoder.name)
         arguments = inputs, state.hidden, folder, recipe, device, seed
-        self._learner = BrainsLearner(*arguments, q) if q else TeacherLearner(*arguments)
+        if q:
+            self._learner: Learner = BrainsLearner(*arguments, q)
+        else:  # A run keeps its sharing, whatever symmetries or factors the game has gained.
+            first = state.iteration and NetFile.read(folder, run.net_name(state.iteration))
+            self._learner = TeacherLearner(*arguments, sharing_of(first.layers) if first else None)
         if state.iteration:
             learned = [n for n in run.shard_names(folder) if run.shard_number(n) < state.shards]
             self._learner.restore(run.checkpoint_name(state.iteration), learned)
         return self._learner.nets()
+
+    def holds(self, origin: NetFile) -> bool:
+        return self._learner.holds(origin)
 
     def adopt(
         self, origin: NetFile | None, shards: Sequence[str], steps: float, seconds: float

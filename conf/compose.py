@@ -19,7 +19,12 @@ from pocketzero.conf.schema import Config
 
 ConfigStore.instance().store(name="schema", node=Config)
 BUDGETS = {"minutes", "iterations"}
-KINDS = {int: "a whole number", float: "a number", list[int]: "a list of widths, such as [128,32]"}
+KINDS = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    list[int]: "a list of widths, such as [128,32]",
+}
 
 
 def leaves(node: Any, prefix: str = "") -> Iterator[tuple[str, Field[Any], Any]]:
@@ -83,7 +88,7 @@ def _prepare(override: str) -> str:
         choices = group or list(dict.fromkeys(known.partition(".")[0] for known in SETTINGS))
         close = "".join(f" Did you mean {k}?" for k in difflib.get_close_matches(key, SETTINGS, 1))
         raise UserError(f"There is no setting '{key}'.{close} Choose from: {', '.join(choices)}.")
-    if key == "method":
+    if key in ("method", "recipe"):
         _check(key, SETTINGS[key], value)
     elif SETTINGS[key].type in (str, str | None) and value != "null":
         quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""

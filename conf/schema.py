@@ -20,8 +20,11 @@ class Teacher:
 
 @dataclass
 class Student:
-    hidden: list[int] | None = None  # Narrowed if it would not fit the limit.
+    hidden: list[int] | None = None  # The one shape to try.
     encoder: str | None = None
+    candidates: int | None = within(
+        None, 1, 100
+    )  # At most. More get less training and fewer games.
 
 
 @dataclass
@@ -52,6 +55,7 @@ class Learner:
     horizon: float = within(0.85, 0, 1)  # TD lambda: 0 learns search values, and 1 results.
     window_share: float = within(0.3, 0, 1)  # Batches come from this newest share of all games,
     window_megabytes: float = within(1024.0, 0.01, 2**20)  # as far as it fits in this memory.
+    share: bool = True  # Input weights are tied across the symmetries, and built from factors.
 
 
 @dataclass
@@ -91,6 +95,7 @@ class Config:
     game: str | None = None
     encoder: str | None = None
     method: str = field(default="search", metadata={"choices": ("search", "q")})  # A Hydra group.
+    recipe: str = field(default="fitted", metadata={"choices": ("fitted", "articles")})  # Another.
     from_: str | None = None  # A run or a net to start from. The key is `from`.
     minutes: float | None = within(None, 0.01, 10**7)  # Wall time. 5 unless `iterations` is set.
     iterations: int | None = within(None, 1, 10**6)  # Counts work, so a seed repeats its teacher.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pocketzero import UserError
-from pocketzero.engine.settings import Clock, EncoderSpec, Tuning, read_settings
+from pocketzero.engine.settings import Articles, Clock, EncoderSpec, Tuning, read_settings
 
 BUILT_IN = Path(__file__).parent / "games"
 
@@ -29,6 +29,7 @@ class Game:
     mcts_c: float = field(compare=False)
     train: list[str] = field(compare=False)  # Overrides that a run starts from.
     encoders: dict[str, EncoderSpec] = field(compare=False)  # The default comes first.
+    articles: Articles | None = field(compare=False)
 
     @staticmethod
     def read(header: Path) -> "Game":

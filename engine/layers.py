@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from pocketzero import UserError
 from pocketzero.engine.inputs import Inputs
 from pocketzero.engine.settings import check_hidden
+from pocketzero.engine.sharing import Sharing
 
-Layers = Mapping[str, NDArray[np.int16]]
+Layers = Mapping[str, NDArray[Any]]
 Nets = Mapping[str, Layers]  # By name: one value net, or two brains.
 
 
@@ -19,6 +20,10 @@ WEIGHT_SCALE = 256  # All weights, and the input layer's bias.
 BIAS_SCALE = 1024  # Later biases.
 ACTIVATION_SCALE = 4096
 VALUE_SCALE = 16384
+
+LATER = "input_bias", "hidden_weight", "hidden_bias", "output_weight", "output_bias"
+# These say how `input_weight` was built, which only the learner and the packer need to know.
+PARTS = IMAGES, FACTORS, SHARED = "input_images", "input_factors", "input_shared"
 
 
 def layer_shapes(
@@ -41,10 +46,34 @@ def hidden_of(layers: Mapping[str, Any]) -> list[int]:
     return [layers[name].shape[-1] for name in ("input_bias", "hidden_bias") if name in layers]
 
 
-def holds(hidden: Sequence[int], layers: Mapping[str, Any]) -> bool:
-    """Whether a net of this shape can give exactly the values of `layers`."""
+def sharing_of(layers: Layers) -> Sharing:
+    if IMAGES in layers:
+        return Sharing(layers[IMAGES], layers[FACTORS])
+    return Sharing.none(len(layers["input_weight"]))
+
+
+def stored_rows(layers: Layers) -> NDArray[np.int32]:
+    """Each input's own weights, and then each factor's."""
+    sharing, layer = sharing_of(layers), layers["input_weight"].astype(np.int32)
+    columns = layer[:, : layer.shape[1] // sharing.blocks]
+    shared = layers.get(SHARED, columns[:0]).astype(np.int32)
+    return np.vstack([columns - sharing.common(shared), shared], dtype=np.int32)
+
+
+def first_layer(sharing: Sharing, columns: NDArray[Any], shared: NDArray[Any]) -> Layers:
+    """`input_weight` and its parts, from the first block and the factors' rows within it."""
+    layer = {"input_weight": sharing.spread(columns).astype(np.int16)}
+    if sharing.blocks == 1 and not sharing.factor_count:
+        return layer
+    parts = sharing.images, sharing.factors, shared.astype(np.int16)
+    return layer | dict(zip(PARTS, parts, strict=True))
+
+
+def holds(hidden: Sequence[int], blocks: int, layers: Layers) -> bool:
+    """Whether a net of this shape and these blocks can give exactly the values of `layers`."""
     old = hidden_of(layers)
-    return len(hidden) == len(old) and all(a >= b for a, b in zip(hidden, old, strict=True))
+    room = [hidden[0] // (1 if sharing_of(layers).blocks == blocks else blocks), *hidden[1:]]
+    return len(room) == len(old) and all(a >= b for a, b in zip(room, old, strict=True))
 
 
 def flatten(
@@ -54,9 +83,9 @@ def flatten(
     hidden = list(hidden or hidden_of(layers))
     check_hidden(hidden, "The net's shape")
     shapes = layer_shapes(inputs, hidden, outputs)
-    if {name: tensor.shape for name, tensor in layers.items()} != shapes:
+    if {name: tensor.shape for name, tensor in layers.items() if name not in PARTS} != shapes:
         raise UserError(f"The net's tensors do not fit the input set {inputs.name}.")
-    size = {name: np.abs(tensor.astype(np.int64)) for name, tensor in layers.items()}
+    size = {name: np.abs(layers[name].astype(np.int64)) for name in shapes}
     safe = (size["input_weight"].max(0) * inputs.max_active + size["input_bias"]).max() < 2**15
     for layer in ("hidden", "output")[2 - len(hidden) :]:
         worst = size[f"{layer}_weight"].sum(1) * ACTIVATION_SCALE

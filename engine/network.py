@@ -9,9 +9,10 @@ from ctypes import (
     c_float,
     c_int,
     c_int64,
+    c_uint64,
     c_void_p,
 )
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache, partial
 
 import numpy as np
@@ -46,6 +47,7 @@ _SIGNATURES: Signatures = {
     "pz_net_load": (c_void_p, c_void_p),
     "pz_net_free": (None, c_void_p),
     "pz_values": (None, c_void_p, c_void_p, c_int64, c_void_p),
+    "pz_visited": (None, c_void_p, POINTER(CTuning), c_void_p, c_int64, c_int, c_uint64, c_void_p),
     "pz_net_player": (c_void_p, c_void_p, POINTER(CTuning)),
     "pz_self_play": (None, c_void_p, POINTER(CTuning), *PLAY_ARGUMENTS),
     **PLAYER_SIGNATURES,
@@ -77,6 +79,15 @@ class Network:
         values = np.empty(len(states), np.int16)
         self._library.pz_values(self.handle, states.ctypes, len(states), values.ctypes)
         return values
+
+    def visited(self, roots: States, each: int, seed: int) -> States:
+        """For each root, that many of the positions which a short search from it evaluates."""
+        roots, tuning = np.ascontiguousarray(roots), replace(self.inputs.game.search, megabytes=1)
+        found = roots.repeat(each, 0)
+        self._library.pz_visited(
+            self.handle, CTuning.of(tuning), roots.ctypes, len(roots), each, seed, found.ctypes
+        )
+        return found
 
     def searcher(self, tuning: Tuning) -> Searcher:
         if tuning.threads > 1:

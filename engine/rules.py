@@ -37,7 +37,6 @@ _SIGNATURES: Signatures = {
     "pz_read_setup": (c_char_p, c_char_p),
     "pz_read_reply": (c_char_p, c_char_p, c_char_p),
     "pz_replay": (c_int, c_int, *[c_void_p] * 7),
-    "pz_wander": (None, c_void_p, c_int64, c_uint64),
     "pz_actions": (c_int, c_int),
     "pz_solvable": (c_bool,),
     "pz_exact_result": (c_int, c_char_p),
@@ -162,12 +161,6 @@ class Rules:
         if good < len(games):
             raise UserError(f"Game {good + 1} breaks the rules of {self.game.name}.")
         return states, movers
-
-    def wander(self, states: States, seed: int) -> States:
-        """Each position after one random move, or as it was where that move ends the game."""
-        moved = states.copy()
-        self.library.pz_wander(moved.ctypes, len(moved), seed)
-        return moved
 
     def actions(self) -> tuple[int, int]:
         """The outputs of each seat's brain."""

@@ -41,9 +41,16 @@ class Tuning:
 @dataclass(frozen=True)
 class EncoderSpec:
     struct: str  # Its name in the header.
-    student: list[int]  # The widest student on this input set.
     teacher: dict[int, list[int]]  # Hidden layers, by the core-minutes from which they pay.
     student_encoder: str  # The input set of this one's students.
+
+
+@dataclass(frozen=True)
+class Articles:
+    """The net of recipe=articles."""
+
+    encoder: str
+    hidden: list[int]
 
 
 def check_hidden(hidden: object, what: str) -> list[int]:
@@ -77,7 +84,7 @@ def fields_of(given: object, name: str) -> dict[str, Any]:
         given,
         "The file",
         {"title": name, "clock": REQUIRED, "opening_plies": 4, "selfplay_evals": 150}
-        | {"arena": True, "longest_opening": 1000}
+        | {"arena": True, "longest_opening": 1000, "articles": None}
         | {"search": {}, "mcts": {}, "train": {}, "encoders": REQUIRED},
     )
     clock = _section(
@@ -103,14 +110,22 @@ def fields_of(given: object, name: str) -> dict[str, Any]:
         "mcts_c": _number(_section(facts["mcts"], "mcts", {"c": 1.0})["c"], "mcts.c", 0, 10),
         "train": [f"{key}={value}" for key, value in _table(facts["train"], "train").items()],
         "encoders": {key: _encoder(key, sets) for key in sets},
+        "articles": facts["articles"] and _articles(facts["articles"], sets),
     }
+
+
+def _articles(given: object, sets: Mapping[str, object]) -> Articles:
+    spec = _section(given, "articles", {"encoder": REQUIRED, "hidden": REQUIRED})
+    if (encoder := str(spec["encoder"]).lower()) not in sets:
+        raise UserError(f"articles.encoder must be one of {', '.join(sets)}.")
+    return Articles(encoder, check_hidden(spec["hidden"], "articles.hidden"))
 
 
 def _encoder(name: str, sets: Mapping[str, object]) -> EncoderSpec:
     where = f"encoders.{name}"
     if not re.fullmatch(r"\w+", name, re.ASCII):
         raise UserError(f"{where}: name an input set with letters, digits and _.")
-    shapes = {"student": [256, 32], "teacher": {0: [64], 120: [128], 960: [256]}}
+    shapes = {"teacher": {0: [64], 120: [128], 960: [256]}}
     spec = _section(sets[name], where, {"struct": REQUIRED, "student_encoder": name, **shapes})
     if not re.fullmatch(r"[A-Za-z_]\w*", str(spec["struct"]), re.ASCII):
         raise UserError(f"{where}.struct must be the name of a struct in the header.")
@@ -122,8 +137,7 @@ def _encoder(name: str, sets: Mapping[str, object]) -> EncoderSpec:
         check_hidden(hidden, f"{where}.teacher")
     if 0 not in teacher:
         raise UserError(f"{where}.teacher needs a shape for 0 core-minutes.")
-    widest = check_hidden(spec["student"], f"{where}.student")
-    return EncoderSpec(str(spec["struct"]), widest, teacher, student)
+    return EncoderSpec(str(spec["struct"]), teacher, student)
 
 
 def _table(given: object, where: str) -> dict[Any, Any]:

@@ -7,11 +7,11 @@ from itertools import groupby
 LINE_WIDTH = 100
 TOKEN = re.compile(
     r"""
-      //[^\n]* | /\*.*?\*/ | \n | [^\S\n]+
+      //(?:\\\n|[^\n])* | /\*.*?\*/ | \\?\n | [^\S\n]+
     | (?:u8|[uUL])? R"(?P<fence>[^\s()\\]{0,16})\( .*? \)(?P=fence)" \w*
     | (?:u8|[uUL])? (?: "(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*' ) \w*
     | \.?\d (?: [eEpP][+-] | '\w | [\w.] )*
-    | [\w$]+
+    | (?:[\w$]|\\U)+
     | <=> | ->\* | \.\.\. | <<= | >>= | :: | -> | \.\* | \+\+ | -- | << | >> | && | \|\| | \#\#
     | [-+*/%&|^!=<>]= | <: | :> | <% | %> | %: | /\* | .
     """,
@@ -36,10 +36,18 @@ def render(tokens: Iterable[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
+def _plain(token: re.Match[str]) -> str:
+    """Joins continued lines, and escapes what an editor might normalise. A raw string stays."""
+    if token["fence"] is not None:
+        return token[0]
+    joined = token[0].replace("\\\n", "")
+    return re.sub(r"[^\0-\x7f]", lambda letter: f"\\U{ord(letter[0]):08x}", joined)
+
+
 def _logical_lines(source: str) -> list[list[str]]:
     """The tokens of each line that has any, with one space for any run of spaces and comments."""
     lines: list[list[str]] = [[]]
-    for match in TOKEN.finditer(source.replace("\\\n", "")):
+    for match in TOKEN.finditer(TOKEN.sub(_plain, source)):
         token = match[0]
         if token == "\n":
             lines.append([])

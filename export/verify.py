@@ -14,8 +14,8 @@ from pocketzero.engine.fingerprint import fixed_positions
 from pocketzero.engine.game import Game
 from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import load_rules
-from pocketzero.export.packing import packable
-from pocketzero.export.source import bot_source, finest_fit, utf16_length
+from pocketzero.export.size import utf16_length
+from pocketzero.export.source import bot_source
 
 ATTEMPTS = 3  # CPU time is counted in ticks, so any program can seem late once.
 
@@ -27,20 +27,13 @@ def require_bot(game: Game, has_brains: bool = False) -> None:
         raise UserError("A bot holds a value net and a search. Train with method=search for one.")
 
 
-def rounded(player: NetPlayer, limit: int) -> NetPlayer:
-    """The player as its bot will be. A student that was made for the limit is not changed."""
-    top = finest_fit(player.game, player.net.encoder.name, player.hidden, limit)
-    return replace(
-        player, net=replace(player.net, nets={"value": packable(player.net.layers, top)})
-    )
-
-
 def verified_source(player: NetPlayer, limit: int) -> str:
     source = bot_source(player)
     if (length := utf16_length(source)) > limit:
         raise UserError(
             f"The bot would have {length:,} characters, and the limit is {limit:,}. "
-            "Export a student that `pocketzero distill` made for this limit."
+            f"For a net that fits, give export.limit={limit} to `pocketzero distill` on its run, "
+            "or to `pocketzero train` with from= this net."
         )
     bot = source_player(player.game, source, "bot.cpp")
     check_values(player, bot.command)

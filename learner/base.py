@@ -8,11 +8,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from pocketzero.engine.inputs import Inputs
-from pocketzero.engine.layers import Nets, hidden_of
-from pocketzero.learner.quantise import to_floats
+from pocketzero.engine.layers import Nets, hidden_of, holds
 from pocketzero.learner.recipe import Recipe
 from pocketzero.learner.replay import Replay
-from pocketzero.learner.reshape import widened
+from pocketzero.learner.reshape import reshaped
 from pocketzero.learner.trainer import Trainer
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.header import stamp
@@ -53,6 +52,13 @@ class Learner(ABC):
             "window": min(span, len(self.replay.window)),
         }
 
+    def holds(self, origin: NetFile) -> bool:
+        """Whether its nets can start with exactly the origin's values."""
+        return origin.encoder.name == self._inputs.name and all(
+            holds(hidden_of(trainer.weights), trainer.sharing.blocks, origin.nets[name])
+            for name, trainer in self._trainers.items()
+        )
+
     def adopt(
         self, origin: NetFile | None, shards: Sequence[str], steps: float, seconds: float
     ) -> None:
@@ -60,10 +66,11 @@ class Learner(ABC):
         deadline = time.monotonic() + seconds
         self._positions = self.replay.count(shards)
         self.replay.recall(shards, at_most=max(1, self._positions * self._recipe.window_share))
-        hidden = hidden_of(next(iter(self._trainers.values())).weights)
-        if origin and origin.fits_into(self._inputs.name, hidden):
+        if origin and self.holds(origin):
             for name, trainer in self._trainers.items():
-                trainer.assign(widened(to_floats(origin.nets[name]), trainer.average))
+                trainer.assign(
+                    reshaped(self._inputs, origin.nets[name], trainer.average, trainer.sharing)
+                )
         else:
             self._learn_from(origin, steps, max(1, deadline - time.monotonic()))
 

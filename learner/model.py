@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from pocketzero.engine.inputs import Inputs
 from pocketzero.engine.layers import layer_shapes
+from pocketzero.engine.sharing import Sharing
 
 Weights = Mapping[str, Tensor]
 TOP = 255 / 256  # Where the first activation clips.
@@ -16,9 +17,16 @@ SPARE_ROWS = 512
 
 
 def initial_weights(
-    inputs: Inputs, hidden: Sequence[int], seed: int, outputs: int = 1
+    inputs: Inputs,
+    hidden: Sequence[int],
+    seed: int,
+    outputs: int = 1,
+    sharing: Sharing | None = None,
 ) -> dict[str, Tensor]:
-    """Sums start inside the activation's live range, and values start near 0."""
+    """Sums start inside the activation's live range, and values start near 0.
+
+    With `sharing`, the input weights are the stored ones: the inputs' own rows, and the factors'.
+    """
     generator = torch.Generator().manual_seed(seed)
     spread = {
         "input_weight": 0.15 / inputs.max_active**0.5,
@@ -26,10 +34,20 @@ def initial_weights(
         "output_weight": 0.5 / hidden[-1] ** 0.5,
     }
     centre = {"input_bias": 0.35, "hidden_bias": 0.35}
-    return {
+    weights = {
         name: torch.randn(shape, generator=generator) * spread.get(name, 0) + centre.get(name, 0)
         for name, shape in layer_shapes(inputs, hidden, outputs).items()
     }
+    if sharing:
+        own = weights["input_weight"][:, : hidden[0] // sharing.blocks]
+        weights["input_weight"] = functional.pad(own, (0, 0, 0, sharing.factor_count))
+        for name in ("input_bias", "hidden_weight" if len(hidden) > 1 else "output_weight"):
+            axis = min(
+                1, weights[name].ndim - 1
+            )  # All blocks start alike, so the net is symmetric.
+            first = weights[name].narrow(axis, 0, own.shape[1])
+            weights[name] = torch.cat([first] * sharing.blocks, axis)
+    return weights
 
 
 class RowSums(torch.autograd.Function):
@@ -54,6 +72,23 @@ class RowSums(torch.autograd.Function):
 def row_sums(table: Tensor, active: Tensor) -> Tensor:
     sums: Tensor = RowSums.apply(table, active)  # type: ignore[no-untyped-call]
     return sums
+
+
+class Expansion:
+    """From the stored input weights to the whole first layer. See engine/sharing.py."""
+
+    def __init__(self, sharing: Sharing, device: str) -> None:
+        self._size = sharing.size
+        slots = (sharing.factors - 1) % (sharing.factor_count + 1)  # Empty ones become padding.
+        self._factors = torch.tensor(slots, device=device)
+        self._sources = torch.tensor(sharing.images.argsort().T.flatten(), device=device)
+
+    def columns(self, stored: Tensor) -> Tensor:
+        own, shared = stored[: self._size], stored[self._size :]
+        return own + row_sums(shared, self._factors) if len(shared) else own
+
+    def spread(self, columns: Tensor) -> Tensor:
+        return columns.index_select(0, self._sources).view(self._size, -1)
 
 
 def first_sums(weights: Weights, active: Tensor) -> Tensor:

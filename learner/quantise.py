@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from pocketzero.engine.inputs import Inputs
-from pocketzero.engine.layers import BIAS_SCALE, WEIGHT_SCALE, Layers
+from pocketzero.engine.layers import BIAS_SCALE, PARTS, WEIGHT_SCALE, Layers
 from pocketzero.learner.model import Weights
 
 
@@ -35,4 +35,8 @@ def to_integers(weights: Weights) -> Layers:
 
 
 def to_floats(layers: Layers) -> dict[str, Tensor]:
-    return {name: torch.tensor(tensor).float() / scale(name) for name, tensor in layers.items()}
+    return {
+        name: torch.tensor(tensor).float() / scale(name)
+        for name, tensor in layers.items()
+        if name not in PARTS
+    }

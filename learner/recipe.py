@@ -14,6 +14,7 @@ class Recipe:
     horizon: float
     window_share: float
     window_megabytes: float
+    share: bool
 
 
 @dataclass(frozen=True)

@@ -1,31 +1,49 @@
 """Start a net of another shape with as much of an old one as fits."""
 
+import numpy as np
 import torch
 
 from pocketzero.engine.inputs import Inputs
-from pocketzero.engine.layers import Layers, hidden_of, holds
+from pocketzero.engine.layers import WEIGHT_SCALE, Layers, hidden_of, sharing_of, stored_rows
 from pocketzero.engine.rules import States
+from pocketzero.engine.sharing import Sharing
 from pocketzero.learner.model import Weights, first_units
 from pocketzero.learner.quantise import to_floats
 
 
-def widened(old: Weights, fresh: Weights) -> Weights:
-    """`fresh` with `old` in its first units. No old unit or output reads a new unit yet."""
-    weights = {name: tensor.clone() for name, tensor in fresh.items()}
-    for name, tensor in old.items():
-        if name in ("hidden_weight", "output_weight"):
-            weights[name][:, :, : tensor.shape[2]] = 0
-        weights[name][tuple(map(slice, tensor.shape))] = tensor
-    return weights
+def reshaped(
+    inputs: Inputs, layers: Layers, fresh: Weights, sharing: Sharing, states: States | None = None
+) -> Weights:
+    """The stored weights `fresh`, with the old net in their first columns.
 
-
-def reshaped(inputs: Inputs, layers: Layers, fresh: Weights, states: States) -> Weights:
-    """`fresh` with the first-layer units that tell most in `states`, and what can read them."""
-    old, hidden = to_floats(layers), hidden_of(fresh)
+    Where those are too few, they get the columns that tell most in `states`. Nothing old reads a
+    new unit yet. Later layers stay fresh if they cannot hold the old ones.
+    """
+    old, before = to_floats(layers), sharing_of(layers)
+    weights = {name: tensor.detach().to("cpu", copy=True) for name, tensor in fresh.items()}
     reader = "hidden_weight" if "hidden_weight" in old else "output_weight"
-    units = first_units(old, torch.from_numpy(inputs.encode(states)[0]))
-    telling = units.std(0) * old[reader].norm(dim=(0, 2))
-    kept = telling.topk(min(hidden[0], len(telling))).indices
-    first = {"input_weight": old["input_weight"][:, kept], "input_bias": old["input_bias"][kept]}
-    narrowed = old | first | {reader: old[reader][:, kept]}
-    return widened(narrowed if holds(hidden, narrowed) else first, fresh)
+    # A net that is tied in another way becomes the first block.
+    blocks = sharing.blocks if before.blocks == sharing.blocks else 1
+    units = torch.arange(len(old["input_bias"])).view(blocks, -1)
+    table = weights["input_weight"]
+    if states is not None and units.shape[1] > table.shape[1]:
+        active = first_units(old, torch.from_numpy(inputs.encode(states)[0]))
+        telling = active.std(0) * old[reader].norm(dim=(0, 2))
+        units = units[:, telling[units].sum(0).topk(table.shape[1]).indices]
+    places = torch.arange(len(weights["input_bias"])).view(sharing.blocks, -1)[:, : units.shape[1]]
+
+    rows = old["input_weight"]
+    if before.blocks == blocks and np.array_equal(before.factors, sharing.factors):
+        rows = torch.from_numpy(stored_rows(layers)) / WEIGHT_SCALE
+    table[:, places[0]] = 0
+    table[: len(rows), places[0]] = rows[:, units[0]]
+    weights["input_bias"][places] = old["input_bias"][units]
+
+    second, room = hidden_of(old)[1:], hidden_of(weights)[1:]
+    if len(second) == len(room) and second <= room:
+        weights["output_weight"][:] = 0
+        weights[reader][:, :, : old[reader].shape[2]] = 0
+        weights[reader][:, places[:blocks], : old[reader].shape[2]] = old[reader][:, units]
+        for name in old.keys() - {"input_weight", "input_bias", reader}:
+            weights[name][tuple(map(slice, old[name].shape))] = old[name]
+    return weights

@@ -5,33 +5,46 @@ import math
 import torch
 from torch import Tensor
 
-from pocketzero.engine.layers import WEIGHT_SCALE
-from pocketzero.engine.rows import AdamStep, load_kernels
+from pocketzero.engine.rows import AdamStep, Table, load_kernels
+from pocketzero.engine.sharing import Sharing
 
 BETAS, EPSILON = (0.9, 0.995), 1e-8
+FACTOR_PACE = 0.2  # Of the rate. A position moves a factor's row through many inputs at once.
 
 
 class NativeTable:
-    """It changes `weights` and `average` in place. `state` is as torch's AdamW would keep it."""
+    """It changes `weights` and `average` in place. `state` is as torch's AdamW would keep it.
 
-    def __init__(self, weights: Tensor, average: Tensor) -> None:
-        self._weights, self._average = weights.detach(), average
-        self._kernels = load_kernels(weights.shape[1])
-        self._gradient = torch.zeros(len(weights) + 1, weights.shape[1])
+    bindings/rows.cpp explains `pulls` and `steps`.
+    """
+
+    def __init__(self, weights: Tensor, average: Tensor, sharing: Sharing, bound: float) -> None:
+        (rows, columns), size = weights.shape, sharing.size
+        width = columns * sharing.blocks
+        self._kernels = load_kernels(width, columns)
         self.state = {part: torch.zeros(weights.shape) for part in ("exp_avg", "exp_avg_sq")}
+        self.pulls, self.steps = torch.zeros(rows), torch.ones(rows)
+        self._gradient = torch.zeros(size + 1, width)
+        self._layer = torch.zeros(size, width, dtype=torch.int16)
+        self._held = (
+            *(torch.tensor(array).contiguous() for array in (sharing.images, sharing.factors)),
+            *(weights.detach(), *self.state.values(), average, self.pulls, self.steps),
+            *(self._gradient, torch.zeros(rows - size, columns), self._layer),
+        )
+        addresses = (tensor.data_ptr() for tensor in self._held)
+        self._table = Table(size, rows, sharing.factors.shape[1], *addresses, bound)
         self.state["step"] = torch.zeros(())
-        self.round(1)
+        self.expand()
 
-    def round(self, grid: int) -> None:
-        """Sums take the weights as multiples of `grid`. Call it again after changing them."""
-        self._grid = grid
-        self._rounded = ((self._weights * (WEIGHT_SCALE / grid)).round() * grid).to(torch.int16)
+    def expand(self) -> None:
+        """Call it after changing the weights."""
+        self._kernels.pz_expand(self._table)
 
     def forward(self, active: Tensor, bias: Tensor) -> Tensor:
         """The first layer's activations, where autograd begins."""
         units = torch.empty(len(active), len(bias))
         self._kernels.pz_forward(
-            self._rounded.data_ptr(), *self._rows(active), bias.data_ptr(), units.data_ptr()
+            self._layer.data_ptr(), *self._rows(active), bias.data_ptr(), units.data_ptr()
         )
         return units.requires_grad_()
 
@@ -44,19 +57,19 @@ class NativeTable:
         )
         return bias.clone()
 
-    def step(self, rate: float, decay: float, bound: float, blend: float) -> None:
-        state = self.state
-        steps = state["step"].add_(1).item()
+    def step(self, rate: float, decay: float, blend: float) -> None:
+        steps = self.state["step"].add_(1).item()
         spread = math.sqrt(1 - BETAS[1] ** steps)
         corrected = rate * spread / (1 - BETAS[0] ** steps)
-        step = AdamStep(
-            corrected, 1 - rate * decay, EPSILON * spread, *BETAS, bound, blend, self._grid
-        )
-        tensors = self._weights, self._gradient, state["exp_avg"], state["exp_avg_sq"]
-        addresses = (tensor.data_ptr() for tensor in (*tensors, self._average, self._rounded))
-        self._kernels.pz_adam(step, self._weights.numel(), *addresses)
+        step = AdamStep(corrected, 1 - rate * decay, EPSILON * spread, *BETAS, blend, FACTOR_PACE)
+        self._kernels.pz_adam(self._table, step)
+        self.expand()
+
+    def squares(self) -> Tensor:
+        """The recent mean of each gradient's square."""
+        return self.state["exp_avg_sq"] / (1 - BETAS[1] ** self.state["step"].item())
 
     def _rows(self, active: Tensor) -> tuple[int, ...]:
         if active.dtype != torch.int32 or not active.is_contiguous():
             raise ValueError("the kernels read rows of 32-bit indices")
-        return active.data_ptr(), *active.shape, len(self._weights)
+        return active.data_ptr(), *active.shape, len(self._layer)

@@ -9,19 +9,19 @@ import torch
 from pocketzero.engine.inputs import Inputs, load_inputs
 from pocketzero.engine.layers import hidden_of
 from pocketzero.engine.network import Network
+from pocketzero.engine.sharing import Sharing, sharing_for
 from pocketzero.learner.base import Learner
 from pocketzero.learner.model import initial_weights, unit_health
-from pocketzero.learner.quantise import to_floats
 from pocketzero.learner.recipe import Recipe
+from pocketzero.learner.reshape import reshaped
 from pocketzero.learner.resident import Captured, ResidentWindow
-from pocketzero.learner.student import Lesson, train_student
+from pocketzero.learner.revive import revive
+from pocketzero.learner.student import GAME_PASSES, Lesson, train_student
 from pocketzero.learner.trainer import PROBE, Batch, Trainer, falling_rate, finite
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.nets import NetFile
 
-# How often a new run goes through the games that it starts with, at most.
-TEACHER_PASSES = 40
-GAME_PASSES = 8  # With no teacher to label new positions, more would learn them by heart.
+TEACHER_PASSES = 40  # Through the games that a new run starts with, at most.
 
 
 class TeacherLearner(Learner):
@@ -33,8 +33,11 @@ class TeacherLearner(Learner):
         recipe: Recipe,
         device: str,
         seed: int,
+        sharing: Sharing | None = None,
     ) -> None:
-        self._trainer = Trainer(inputs, initial_weights(inputs, hidden, seed), device, recipe.decay)
+        sharing = sharing or sharing_for(inputs, hidden[0], recipe.share)
+        start = initial_weights(inputs, hidden, seed, sharing=sharing)
+        self._trainer = Trainer(inputs, start, device, recipe.decay, sharing=sharing)
         super().__init__(inputs, {"value": self._trainer}, folder, recipe, seed)
         self._errors = torch.zeros((), device=device)  # Summed there, so that no step waits.
         self._captured: Captured | None = None
@@ -66,7 +69,8 @@ class TeacherLearner(Learner):
         passes = TEACHER_PASSES if teacher else GAME_PASSES
         steps = min(steps, math.ceil(passes * len(window) / recipe.batch))
         lesson = Lesson(teacher, window, recipe, trainer.device, self._seed, steps, seconds)
-        trainer.assign(to_floats(train_student(inputs, hidden_of(trainer.weights), lesson)))
+        layers = train_student(inputs, hidden_of(trainer.weights), trainer.sharing, lesson)
+        trainer.assign(reshaped(inputs, layers, trainer.average, trainer.sharing))
 
     def _train(
         self, fresh: int, span: int, steps: float, progress: float, deadline: float
@@ -77,6 +81,7 @@ class TeacherLearner(Learner):
             return trainer.batch(*self.replay.window.sample(random, count, newest), random)
 
         fresh_loss = finite(trainer.loss(draw(PROBE, fresh)))
+        revive(trainer, draw(PROBE, span)[0])
         trainer.set_pace(falling_rate(recipe.rate, progress), memory=steps / 5)
         self._errors.zero_()
         if isinstance(self.replay.window, ResidentWindow):
@@ -88,5 +93,5 @@ class TeacherLearner(Learner):
         return {
             "loss": finite(self._errors / done),
             "fresh_loss": fresh_loss,
-            **unit_health(trainer.average, draw(PROBE, span)[0]),
+            **unit_health(trainer.whole(), draw(PROBE, span)[0]),
         }

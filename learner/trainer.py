@@ -12,11 +12,12 @@ from torch.nn import functional
 
 from pocketzero import UserError
 from pocketzero.engine.inputs import Inputs
-from pocketzero.engine.layers import WEIGHT_SCALE, Layers, hidden_of
+from pocketzero.engine.layers import WEIGHT_SCALE, Layers, first_layer, hidden_of
 from pocketzero.engine.rules import States
-from pocketzero.learner.model import Weights, first_units, outputs
+from pocketzero.engine.sharing import Sharing
+from pocketzero.learner.model import Expansion, Weights, first_units, outputs
 from pocketzero.learner.quantise import bounds, to_integers
-from pocketzero.learner.table import BETAS, EPSILON, NativeTable
+from pocketzero.learner.table import BETAS, EPSILON, FACTOR_PACE, NativeTable
 from pocketzero.storage.tensors import Tensors
 
 PROBE = 4096  # Positions in a batch that only measures.
@@ -31,7 +32,7 @@ def value_loss(logits: Tensor, targets: Tensor) -> Tensor:
 
 
 class Trainer:
-    """It learns with its input weights rounded as the engine will have them.
+    """It learns the stored input weights, with their sums rounded as the engine will have them.
 
     `native` is for a CPU. Without it, all is torch's own, and no step waits for the host.
     """
@@ -44,16 +45,20 @@ class Trainer:
         decay: float,
         loss: Loss = value_loss,
         native: bool = True,
+        sharing: Sharing | None = None,
     ) -> None:
+        self.sharing = sharing or Sharing.none(inputs.size)
+        self._expansion = Expansion(self.sharing, device)
         self.inputs, self.device, self._loss, self._decay = inputs, device, loss, decay
         self.weights = {
             name: w.to(device, copy=True).contiguous().requires_grad_()
             for name, w in weights.items()
         }
         self.average = {name: w.detach().clone() for name, w in self.weights.items()}
-        self._bounds, self._grid = bounds(inputs, hidden_of(weights)), 1
+        self._bounds = bounds(inputs, hidden_of(weights))
         on_cpu = native and device == "cpu"
-        self._table = NativeTable(self.weights[TABLE], self.average[TABLE]) if on_cpu else None
+        parts = self.weights[TABLE], self.average[TABLE], self.sharing, self._bounds[TABLE]
+        self.table = NativeTable(*parts) if on_cpu else None
         self._own = [name for name in weights if not (on_cpu and name == TABLE)]
         # Adam moves each weight equally far, so a sum of many needs a lower rate, or its units die.
         self._shares = {
@@ -92,52 +97,55 @@ class Trainer:
             tensor.fill_(rate * self._shares.get(name, 1))
         self._blend.fill_(1 / max(1, memory))
 
-    def set_grid(self, step: int, top: int) -> None:
-        """From now on, an input weight is at most `top` times `step` integers."""
-        self._grid = step
-        self._bounds[TABLE] = min(self._bounds[TABLE], top * step / WEIGHT_SCALE)
-        if self._table:
-            self._table.round(step)
-
     def step(self, batch: Batch) -> Tensor:
         """Learn from one batch and return its loss."""
         active, heads, targets = batch
         table, bias = self.weights[TABLE], self.weights["input_bias"]
-        if self._table:
-            units = self._table.forward(active, bias)
+        if self.table:
+            units = self.table.forward(active, bias)
         else:  # The gradient passes straight through the rounding.
-            rounded = table + (self._rounded(table) - table).detach()
-            units = first_units(self.weights | {TABLE: rounded}, active)
+            columns = self._expansion.columns(table)
+            rounded = columns + (self._integers(columns) / WEIGHT_SCALE - columns).detach()
+            units = first_units(self.weights | {TABLE: self._expansion.spread(rounded)}, active)
         error = self._loss(outputs(self.weights, units, heads), targets)
         self._optimiser.zero_grad()
         error.backward()
-        if self._table:
-            bias.grad = self._table.backward(active, units)
-            self._table.step(
-                self._rates[TABLE].item(), self._decay, self._bounds[TABLE], self._blend.item()
-            )
+        if self.table:
+            bias.grad = self.table.backward(active, units)
+            self.table.step(self._rates[TABLE].item(), self._decay, self._blend.item())
+        shared = table.detach()[self.sharing.size :]
+        before = shared.clone()
         self._optimiser.step()
         with torch.no_grad():
+            shared.lerp_(before, 1 - FACTOR_PACE)
             for name in self._own:
                 weight = self.weights[name].clamp_(-self._bounds[name], self._bounds[name])
                 self.average[name].lerp_(weight, self._blend)
         return error.detach()
 
+    def whole(self) -> Weights:
+        """The running average, with its whole first layer."""
+        columns = self._integers(self._expansion.columns(self.average[TABLE]))
+        return self.average | {TABLE: self._expansion.spread(columns) / WEIGHT_SCALE}
+
     def loss(self, batch: Batch) -> Tensor:
         """Of the running average."""
-        active, heads, targets = batch
-        return self._loss(outputs(self.average, first_units(self.average, active), heads), targets)
+        (active, heads, targets), weights = batch, self.whole()
+        return self._loss(outputs(weights, first_units(weights, active), heads), targets)
 
-    def layers(self) -> Layers:
-        """The running average, for the engine."""
-        return to_integers(self.average | {TABLE: self._rounded(self.average[TABLE])})
+    def layers(self, table: Tensor | None = None) -> Layers:
+        """The running average, for the engine. `table` takes the place of its stored weights."""
+        table = self.average[TABLE] if table is None else table
+        parts = self._expansion.columns(table), table[self.sharing.size :]
+        first = first_layer(self.sharing, *(self._integers(part).cpu().numpy() for part in parts))
+        return {**to_integers(self.average), **first}
 
     @torch.no_grad()
     def assign(self, weights: Weights) -> None:
         for name, weight in self.weights.items():
             self.average[name].copy_(weight.copy_(weights[name]))
-        if self._table:
-            self._table.round(self._grid)
+        if self.table:
+            self.table.expand()
 
     def state(self) -> Tensors:
         tensors: dict[str, NDArray[np.float32]] = {}
@@ -153,18 +161,18 @@ class Trainer:
         self.assign({name: stored(name, "weight") for name in self.weights})
         for name in self.weights:
             self.average[name].copy_(stored(name, "average"))
-            self._moments(name).update(
-                {part: stored(name, part) for part in ("step", "exp_avg", "exp_avg_sq")}
-            )
+            moments = self._moments(name)
+            for part in ("step", "exp_avg", "exp_avg_sq"):  # The native table keeps its addresses.
+                moments.setdefault(part, tensor := stored(name, part)).copy_(tensor)
 
     def _moments(self, name: str) -> dict[str, Tensor]:
-        if self._table and name == TABLE:
-            return self._table.state
+        if self.table and name == TABLE:
+            return self.table.state
         state: dict[str, Tensor] = self._optimiser.state[self.weights[name]]
         return state
 
-    def _rounded(self, table: Tensor) -> Tensor:
-        return (table * (WEIGHT_SCALE / self._grid)).round() * (self._grid / WEIGHT_SCALE)
+    def _integers(self, table: Tensor) -> Tensor:
+        return (table.clamp(-self._bounds[TABLE], self._bounds[TABLE]) * WEIGHT_SCALE).round()
 
 
 def finite(error: Tensor) -> float:

@@ -27,7 +27,6 @@ from pocketzero.engine.player import Limit, Searcher
 from pocketzero.engine.rules import Position, load_rules
 from pocketzero.engine.timing import Rate, measure, rate
 from pocketzero.export.source import bot_source
-from pocketzero.export.verify import rounded
 
 Record = dict[str, Any]
 
@@ -154,7 +153,7 @@ class Bench:
 
     def bot(self) -> Record:
         student = find_net_player(self._game, self._player or "student")
-        source = bot_source(rounded(student, 10**9))
+        source = bot_source(student)
         flags = ["-O3", *(["-mavx2", "-mbmi2"] if find_compiler().defines("__AVX2__") else [])]
         plain = source_player(self._game, source, "bot.cpp").command
         optimised = [str(build("bot.cpp", source, flags))]

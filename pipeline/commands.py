@@ -26,8 +26,8 @@ from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.player import Limit, Thought
 from pocketzero.engine.rules import Position, load_rules
 from pocketzero.engine.transcripts import compare_transcript
-from pocketzero.export.source import utf16_length
-from pocketzero.export.verify import require_bot, rounded, verified_source
+from pocketzero.export.size import characters, describe_characters, utf16_length
+from pocketzero.export.verify import require_bot, verified_source
 from pocketzero.pipeline import store
 from pocketzero.pipeline.new_game import new_game as write_new_game
 from pocketzero.pipeline.positions import read_positions, read_records, setup_text
@@ -54,15 +54,13 @@ def export(arguments: Namespace) -> None:
     if target.is_dir():
         raise UserError(f"{target} is a folder. Name a file, such as {target / run.BOT}.")
     require_bot(game := find_game(arguments.game))
-    given = find_net_player(game, arguments.player)
-    require_bot(game, given.net.has_brains)
-    _note(f"Exporting {given.label}")
-    player = rounded(given, arguments.limit)
+    player = find_net_player(game, arguments.player)
+    require_bot(game, player.net.has_brains)
+    _note(f"Exporting {player.label}")
     source = verified_source(player, arguments.limit)
-    if player.net.id != given.net.id:
-        _note(f"Its input weights were rounded for packing, which makes it net {player.net.id}.")
     Folder.local(target.parent).write(target.name, source.encode())
     print(f"{target}: {utf16_length(source):,} of {arguments.limit:,} characters, verified")
+    print(describe_characters(characters(player)))
 
 
 def match(arguments: Namespace) -> None:

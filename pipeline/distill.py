@@ -1,7 +1,6 @@
 """From a run's teacher to its verified bot."""
 
 import math
-import time
 from collections.abc import Sequence
 
 from pocketzero import UserError
@@ -10,17 +9,18 @@ from pocketzero.arena.nets import open_net
 from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.results import Result, describe
 from pocketzero.conf.compose import BUDGETS, key_of
-from pocketzero.engine.inputs import load_inputs
-from pocketzero.engine.layers import Layers
 from pocketzero.engine.player import Limit
-from pocketzero.export.packing import best_step
-from pocketzero.export.source import bot_source, finest_fit, utf16_length
-from pocketzero.export.verify import require_bot, rounded, verified_source
+from pocketzero.export.size import characters, describe_characters, utf16_length
+from pocketzero.export.source import bot_source
+from pocketzero.export.verify import require_bot, verified_source
+from pocketzero.pipeline.chart import draw_students
+from pocketzero.pipeline.contest import as_csv, as_text, hold_contest
 from pocketzero.pipeline.gate import CLEAR
 from pocketzero.pipeline.plan import Plan
 from pocketzero.pipeline.planning import locate, make_plan
 from pocketzero.pipeline.progress import Progress
 from pocketzero.pipeline.session import locked
+from pocketzero.pipeline.students import make_candidates
 from pocketzero.pipeline.tracking import Tracker
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
@@ -28,15 +28,15 @@ from pocketzero.storage.run import RunState
 
 VERIFY_SECONDS = 10.0  # About what it takes to compile and check a bot.
 CHALLENGE_SECONDS = 15.0  # And to play it against the present one.
-COUNTED_STEPS = 100  # Of the student, per iteration of a run that counts them.
+STUDENT_SHARE = 0.12  # Of a run goes to its candidates,
+CONTEST_SHARE = 0.4  # and this much of that to their matches.
 
 
 def reserve(plan: Plan, state: RunState) -> float:
     """The seconds that a timed run keeps for its end."""
     if not plan.makes_bot:
         return _match_seconds(plan.seconds) / 5
-    share = 0.15 if plan.student_encoder != plan.encoder else 0.1
-    return _checking_seconds(plan, state) + (share * plan.seconds if _learns(plan, state) else 0)
+    return _checking_seconds(plan, state) + STUDENT_SHARE * plan.seconds
 
 
 def distill(overrides: Sequence[str]) -> Folder:
@@ -65,7 +65,7 @@ def finish(plan: Plan, state: RunState, cores: int, seconds: float, display: Pro
     folder, export, runner = plan.folder, plan.config.export, on_threads(cores)
     teacher = plan.stored_player(state.best)
     folder.write(run.TEACHER, teacher.net.encode())
-    player = _new_bot(plan, state, teacher, seconds, runner, display) if plan.makes_bot else teacher
+    player = _new_bot(plan, state, teacher, cores, seconds, display) if plan.makes_bot else teacher
     display.stage(f"playing {plan.reference.label}")
     match = Match(plan.game, player, plan.reference, Limit(ms=export.ms))
     seconds = _match_seconds(plan.seconds)
@@ -81,15 +81,14 @@ def _new_bot(
     plan: Plan,
     state: RunState,
     teacher: NetPlayer,
+    cores: int,
     seconds: float,
-    runner: Runner,
     display: Progress,
 ) -> NetPlayer:
     """Make a student and its bot, which `state` then names unless the present one is better."""
-    folder, limit = plan.folder, plan.config.export.limit
-    display.stage("distilling")
-    layers = _student(plan, state, teacher, max(seconds - _checking_seconds(plan, state), 3))
-    student = rounded(plan.player({"value": layers}, "the student", plan.student_encoder), limit)
+    folder, runner = plan.folder, on_threads(cores)
+    seconds = max(seconds - _checking_seconds(plan, state), 3)
+    student = _best_student(plan, state, teacher, cores, seconds, display)
     display.stage("verifying the bot")
     present = state.bot if state.bot and folder.has(state.bot) else None
     state.bot = _publish(plan, student)
@@ -98,6 +97,21 @@ def _new_bot(
         current = folder.read(f"{present}/{run.BOT}") == bot_source(better).encode()
         state.bot = present if current else _publish(plan, better)
         return better
+    return student
+
+
+def _best_student(
+    plan: Plan, state: RunState, teacher: NetPlayer, cores: int, seconds: float, display: Progress
+) -> NetPlayer:
+    display.stage("distilling")
+    candidates = make_candidates(plan, state, teacher, cores, seconds * (1 - CONTEST_SHARE))
+    display.stage("playing the candidates")
+    playing = _match_seconds(seconds) if seconds == math.inf else seconds * CONTEST_SHARE
+    rows = hold_contest(plan, teacher, candidates, cores, playing)
+    plan.folder.write(run.STUDENTS, as_csv(rows).encode())
+    draw_students(plan, rows)
+    student = candidates[next(row["name"] for row in rows if row["chosen"])]
+    display.say(f"{as_text(rows)}\n{describe_characters(characters(student))}")
     return student
 
 
@@ -145,13 +159,10 @@ def _summary(
         "strength": {"opponent": plan.reference.label, "ms": export.ms, **result.figures()},
     }
     if state.bot:
-        bot = {"from": state.bot, "characters": _characters(plan.folder, state.bot)}
+        parts = characters(student)
+        bot = {"from": state.bot, "characters": sum(parts.values()), "parts": parts}
         summary |= {"student": facts(student), "bot": bot, "limit": export.limit}
     return summary
-
-
-def _characters(folder: Folder, entry: str) -> int:
-    return utf16_length(folder.read(f"{entry}/{run.BOT}").decode())
 
 
 def _checking_seconds(plan: Plan, state: RunState) -> float:
@@ -160,34 +171,3 @@ def _checking_seconds(plan: Plan, state: RunState) -> float:
 
 def _match_seconds(run_seconds: float) -> float:
     return 20.0 if run_seconds == math.inf else min(max(0.025 * run_seconds, 2.0), 300.0)
-
-
-def _learns(plan: Plan, state: RunState) -> bool:
-    """A teacher that fits loses less by rounding than by being learned again."""
-    return (plan.student_encoder, plan.student_shape(state.hidden)) != (plan.encoder, state.hidden)
-
-
-def _student(plan: Plan, state: RunState, teacher: NetPlayer, seconds: float) -> Layers:
-    if not _learns(plan, state):
-        return teacher.net.layers
-    deadline, recipe = time.monotonic() + seconds, plan.recipe
-    import torch
-
-    from pocketzero.learner.replay import Replay
-    from pocketzero.learner.student import Lesson, train_student
-
-    torch.set_num_threads(1)
-    replay = Replay(plan.game, plan.folder, recipe.window_megabytes, recipe.horizon)
-    replay.recall(run.shard_names(plan.folder), at_most=state.history[-1]["window"])
-    if not replay.window:
-        raise UserError(f"This student learns from games, and {plan.folder.at('shards')} has none.")
-    inputs, hidden = load_inputs(plan.game, plan.student_encoder), plan.student_shape(state.hidden)
-    top = finest_fit(plan.game, inputs.name, hidden, plan.config.export.limit)
-    steps = COUNTED_STEPS * (plan.config.iterations or math.inf)
-    limits = steps, max(1, deadline - time.monotonic())
-    return train_student(
-        inputs,
-        hidden,
-        Lesson(teacher.network, replay.window, recipe, plan.device, plan.config.seed, *limits),
-        grid=lambda layers: (best_step(layers["input_weight"], top), top),
-    )

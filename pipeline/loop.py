@@ -13,9 +13,11 @@ from pocketzero.actors.workers import ShardJob, Workers
 from pocketzero.arena.nets import open_net
 from pocketzero.arena.players import NetPlayer
 from pocketzero.engine.brains import load_brain_shape
+from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.layers import Nets
 from pocketzero.engine.network import load_shape
 from pocketzero.engine.rows import load_kernels
+from pocketzero.engine.sharing import sharing_for
 from pocketzero.pipeline.gate import judge
 from pocketzero.pipeline.plan import Plan
 from pocketzero.pipeline.progress import Progress
@@ -62,7 +64,9 @@ class Loop:
         (load_brain_shape if plan.has_brains else load_shape)(
             plan.game, plan.encoder, *state.hidden
         )
-        load_kernels(state.hidden[0])
+        shares = plan.recipe.share and not plan.has_brains
+        sharing = sharing_for(load_inputs(plan.game, plan.encoder), state.hidden[0], shares)
+        load_kernels(state.hidden[0], state.hidden[0] // sharing.blocks)
         nets = fetch(opening)
         if not state.iteration:
             nets = nets if state.inherited is None else self._adopt(state.inherited)
@@ -76,7 +80,7 @@ class Loop:
         shards = [run.shard_name(number) for number in range(inherited)]
         seconds = max(1, ADOPTION_SHARE * (plan.seconds - self._clock()))
         net = teacher.net if teacher else None
-        if net and net.fits_into(plan.encoder, self._state.hidden):
+        if net and fetch(self._learner.holds.remote(net)):
             return cast(Nets, fetch(self._learner.adopt.remote(net, shards, 0, 0)))
         if not shards:  # A net file comes without games.
             self._play(seconds := seconds / 2, teacher)

@@ -1,7 +1,6 @@
 """A run's settings, with those filled in that depend on its game, its time and the machine."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from pocketzero.arena.nets import net_player, new_net
@@ -10,7 +9,6 @@ from pocketzero.conf.schema import Config
 from pocketzero.engine.game import Game
 from pocketzero.engine.layers import Nets
 from pocketzero.engine.records import SelfPlayStyle
-from pocketzero.export.source import widest_fit
 from pocketzero.learner.recipe import QRecipe, Recipe
 from pocketzero.pipeline.origin import Origin
 from pocketzero.storage import run
@@ -18,6 +16,7 @@ from pocketzero.storage.folder import Folder
 from pocketzero.storage.nets import NetFile
 
 DEFAULT_MINUTES = 5.0
+NARROWEST = 4  # The units of the student that the lowest limit allows.
 SECONDS_PER_COUNTED_ITERATION = 10  # What `iterations=N` is taken to cost when sizing the teacher.
 
 
@@ -74,18 +73,13 @@ class Plan:
 
     def teacher_shape(self, cores: int) -> list[int]:
         """Unless the user chose one, as wide as the run can afford, or as its origin is."""
+        if self.config.recipe == "articles" and self.game.articles:
+            return self.config.teacher.hidden or self.game.articles.hidden
         shapes = self.game.encoder(self.encoder).teacher
         hidden = shapes[max(cost for cost in shapes if cost <= self.core_minutes(cores))]
         if (old := self.origin and self.origin.teacher) and old.net.encoder.name == self.encoder:
             hidden = max(old.hidden, hidden, key=lambda shape: shape[0])
         return self.config.teacher.hidden or hidden
-
-    def student_shape(self, teacher: Sequence[int]) -> list[int]:
-        """Unless the user chose one, the teacher's shape as far as the game and the limit allow."""
-        widest = self.game.encoder(self.student_encoder).student
-        natural = [min(pair) for pair in zip(teacher, widest, strict=False)]
-        wanted = self.config.student.hidden or natural
-        return widest_fit(self.game, self.student_encoder, wanted, self.config.export.limit)
 
     def style(self, cores: int) -> SelfPlayStyle:
         """Longer runs search deeper. So do more cores, or one learner could not keep up."""

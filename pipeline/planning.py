@@ -18,9 +18,10 @@ from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import load_rules
 from pocketzero.engine.settings import check_hidden
+from pocketzero.export.size import least_limit
 from pocketzero.learner.device import choose_device
 from pocketzero.pipeline.origin import Origin, find_origin, origin_run
-from pocketzero.pipeline.plan import Plan
+from pocketzero.pipeline.plan import NARROWEST, Plan
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.run import RunState
@@ -53,7 +54,12 @@ def make_plan(overrides: Sequence[str], folder: Folder, state: RunState | None) 
     for key, shape in (("teacher", config.teacher.hidden), ("student", config.student.hidden)):
         if shape is not None:
             check_hidden(shape, f"{key}.hidden")
-    default = state.encoder.name if state else next(iter(game.encoders))
+    default = next(iter(game.encoders))
+    if config.recipe == "articles":
+        if not game.articles:
+            raise UserError(f"recipe=articles needs the key `articles` in {game.name}.yaml.")
+        default = game.articles.encoder
+    default = state.encoder.name if state else default
     game.encoder(encoder := (config.encoder or default).lower())
     device = choose_device(config.device)
     _compile_and_check(game, encoder)
@@ -61,7 +67,11 @@ def make_plan(overrides: Sequence[str], folder: Folder, state: RunState | None) 
     if state:
         _require_the_same_run(game, encoder, config, folder, state)
     origin = _origin(game, config, folder, state)
-    if origin and origin.encoder in game.encoders and not (state or config.encoder):
+    if (
+        origin
+        and origin.encoder in game.encoders
+        and not (state or config.encoder or config.recipe == "articles")
+    ):
         encoder = origin.encoder
     reference = find_player(game, config.reference)
     if reference.outside:
@@ -72,7 +82,7 @@ def make_plan(overrides: Sequence[str], folder: Folder, state: RunState | None) 
     if plan.has_brains:
         load_rules(game).actions()
     if plan.makes_bot:
-        plan.student_shape(state.hidden if state else plan.teacher_shape(config.cores or 1))
+        _require_room(plan)
     if origin and origin.teacher and origin.teacher.net.has_brains != plan.has_brains:
         raise UserError(f"from={config.from_} was not trained with method={config.method}.")
     return plan
@@ -110,6 +120,18 @@ def _compile_and_check(game: Game, encoder: str) -> None:
             check_game(game, games=200, seconds=1, seed=1, sanitize=False)
         rules.result()
         inputs.result()
+
+
+def _require_room(plan: Plan) -> None:
+    game, config = plan.game, plan.config
+    encoder, hidden = plan.student_encoder, config.student.hidden
+    if config.recipe == "articles" and game.articles:
+        encoder, hidden = game.articles.encoder, game.articles.hidden
+    if (least := least_limit(game, encoder, hidden or [NARROWEST])) > config.export.limit:
+        bot = f"No bot with hidden layers {hidden}" if hidden else "No bot"
+        raise UserError(
+            f"{bot} fits export.limit={config.export.limit}. The smallest needs {least}."
+        )
 
 
 def _require_the_same_run(

@@ -20,7 +20,16 @@ from pocketzero.pipeline.store import configure_mlflow, database, tracking_uri
 from pocketzero.storage import run
 from pocketzero.storage.run import RunState
 
-ARTIFACTS = (run.CONFIG, run.CHART, run.TEACHER, run.STUDENT, run.BOT, run.SUMMARY)
+ARTIFACTS = (
+    run.CONFIG,
+    run.CHART,
+    run.TEACHER,
+    run.STUDENT,
+    run.BOT,
+    run.SUMMARY,
+    run.STUDENTS,
+    run.STUDENTS_CHART,
+)
 RUN_TAG = "pocketzero.run"
 PATIENCE = 60.0  # Seconds to wait for the last mirror.
 

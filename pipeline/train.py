@@ -9,7 +9,7 @@ from pocketzero import UserError
 from pocketzero.actors.cluster import local_cluster
 from pocketzero.arena.nets import encoder_behaviour, game_behaviour
 from pocketzero.conf.compose import literal, to_yaml
-from pocketzero.conf.schema import Run, Search, Student, Teacher
+from pocketzero.conf.schema import Run, Search, Teacher
 from pocketzero.pipeline.chart import draw_chart
 from pocketzero.pipeline.distill import finish, reserve
 from pocketzero.pipeline.loop import Loop
@@ -111,11 +111,6 @@ def _open(plan: Plan, state: RunState | None, cores: int) -> RunState:
         state.inherited = state.shards = plan.origin.copy_into(folder)
         state.save(folder)
     tuning = game.search if plan.has_brains else replace(game.search, **plan.search)  # type: ignore[arg-type]
-    student = (
-        Student(plan.student_shape(state.hidden), plan.student_encoder)
-        if plan.makes_bot
-        else Student()
-    )
     used = replace(
         config,
         game=game.name,
@@ -126,7 +121,7 @@ def _open(plan: Plan, state: RunState | None, cores: int) -> RunState:
         cores=cores,
         run=Run(literal(folder.path)),
         teacher=Teacher(state.hidden),
-        student=student,
+        student=replace(config.student, encoder=plan.student_encoder if plan.makes_bot else None),
         search=Search(tuning.c, tuning.mean, tuning.trust),
         selfplay=replace(config.selfplay, evals=plan.style(cores).evals),
         tracking=replace(config.tracking, uri=None),  # It may hold a password.

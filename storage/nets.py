@@ -1,18 +1,17 @@
 """Net files: the integer layers of one or more nets, and what they are for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.header import Behaviour, stamp
 from pocketzero.storage.tensors import Tensors, checksum, decode_tensors, encode_tensors
 
-Layers = Mapping[str, NDArray[np.int16]]
+Layers = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +39,6 @@ class NetFile:
     def hidden(self) -> list[int]:
         layers = next(iter(self.nets.values()))
         return [layers[name].shape[-1] for name in ("input_bias", "hidden_bias") if name in layers]
-
-    def fits_into(self, encoder: str, hidden: Sequence[int]) -> bool:
-        """Whether a net with these inputs and widths can give exactly this one's values."""
-        wider = all(new >= old for new, old in zip(hidden, self.hidden, strict=False))
-        return encoder == self.encoder.name and len(hidden) == len(self.hidden) and wider
 
     def encode(self) -> bytes:
         shapes = {

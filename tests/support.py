@@ -15,7 +15,6 @@ from pocketzero.engine.game import Game, find_game, game_names
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.layers import layer_shapes
 from pocketzero.engine.rules import load_rules
-from pocketzero.export.verify import rounded
 from pocketzero.pipeline.positions import setup_text
 
 TESTS = Path(__file__).parent
@@ -34,6 +33,7 @@ TINY = [
     "gate.reference_games=8",
     "export.games=8",
     "export.ms=1",
+    "student.candidates=1",
     "cores=2",
     "device=cpu",
 ]
@@ -87,10 +87,6 @@ def random_layers(game, encoder, hidden, seed=0, outputs=1):
 def random_player(game, encoder, hidden, seed=0, **settings):
     net = new_net(game, encoder, {"value": random_layers(game, encoder, hidden, seed)}, {})
     return net_player(game, net, "a random net", **settings)
-
-
-def random_bot(game, encoder, hidden, seed=0, limit=100_000):
-    return rounded(random_player(game, encoder, hidden, seed), limit)
 
 
 def run(*words, command=COMMAND, env=None, status=0, **options):

@@ -17,7 +17,7 @@ from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import load_rules
 from pocketzero.export.source import bot_source
 from pocketzero.export.verify import check_values
-from support import ARENA_GAMES, edited, heaps, positions, random_bot, records, run_json, start
+from support import ARENA_GAMES, edited, heaps, positions, random_player, records, run_json, start
 
 
 @cache
@@ -95,7 +95,7 @@ def test_a_first_input_that_fits_neither_seat_goes_to_the_nearer_one():
 def test_a_bot_plays_a_random_setup_and_several_moves_in_a_row(one_line):
     """As the steps of one line, or each with a turn of its own."""
     game = heaps() if one_line else edited(heaps(), "bool mid_turn()", "bool unused()")
-    bot = source_player(game, bot_source(random_bot(game, "counts", [8])), "bot.cpp")
+    bot = source_player(game, bot_source(random_player(game, "counts", [8])), "bot.cpp")
     result = play_match(Match(game, bot, RandomPlayer(game), Limit(ms=5)), 40, 1, on_threads(1))
     assert result.forfeits(0) == []
     assert result.score > 0.6

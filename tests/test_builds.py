@@ -9,7 +9,7 @@ from pocketzero.engine.compiler import BINDINGS, INCLUDE, build
 from pocketzero.engine.game import find_game
 from pocketzero.export.source import bot_source
 from pocketzero.export.verify import check_values
-from support import BREAKTHROUGH, GAMES, TESTS, heaps, needs, random_bot, run_json
+from support import BREAKTHROUGH, GAMES, TESTS, heaps, needs, random_player, run_json
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-Wno-psabi", f"-I{INCLUDE}"]
 SHAPES = [("yavalath", "tuples", [16]), ("paper_soccer", "distances", [40, 12])]
@@ -59,11 +59,11 @@ def test_the_bindings_build_without_warnings(compiler):
 )
 def test_every_build_of_the_bot_gives_the_engines_values(name, encoder, hidden, compiler, runner):
     needs(compiler.split()[0], *runner.split())
-    player = random_bot(find_game(name), encoder, hidden)
+    player = random_player(find_game(name), encoder, hidden)
     command = [*compiler.split(), "-std=gnu++20", "-x", "c++", "-", "-o", "bot"]
     subprocess.run(command, input=bot_source(player).encode(), check=True)
     check_values(player, (*runner.split(), "./bot"))
-    other = random_bot(find_game(name), encoder, hidden, seed=1)
+    other = random_player(find_game(name), encoder, hidden, seed=1)
     with pytest.raises(UserError, match="values differ"):
         check_values(other, (*runner.split(), "./bot"))
 

@@ -8,16 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from pocketzero import UserError
-from pocketzero.arena.lookup import source_player
+from pocketzero.arena.lookup import find_net_player
 from pocketzero.engine.compiler import INCLUDE, build
 from pocketzero.engine.game import find_game
-from pocketzero.export.packing import TOPS, best_step, grid_of, pack, snap
+from pocketzero.engine.layers import first_layer
+from pocketzero.engine.sharing import Sharing
+from pocketzero.export.packing import pack, packed_length, with_levels
 from pocketzero.export.prune import without_dead_branches, without_struct, without_unused_functions
 from pocketzero.export.shrink import render, tokenise
-from pocketzero.export.source import bot_length, bot_source, finest_fit, utf16_length, widest_fit
-from pocketzero.export.verify import check_values, verified_source
-from support import ARENA_GAMES, ENCODERS, random_bot, run
+from pocketzero.export.size import characters, code_length, utf16_length
+from pocketzero.export.source import bot_source
+from pocketzero.export.verify import check_values
+from support import ARENA_GAMES, run
 
 TRICKY = r"""
 #include <cstdio>
@@ -28,8 +30,14 @@ int main() {
   int a = 1'000, b = - -a, *p = &a; /* "not a string */
   int c = a + +b - -a / *p, d = 0xE + 1, e = a++ + ++b;
   const char* s = "a // b /* c */ \" d";
-  const char* r = R"x( two  spaces
+  const char* r = R"x( two  spaces \
     // )" kept )x";
+  // This comment goes on \
+  a = 5;
+  int café = a;
+  std::puts("é on \
+two lines");
+  c += café;
   std::printf("%d %d %d %d %s %s %c\n", c, d, e, TWICE(SPACED), s, r, '"');
 }
 """
@@ -47,6 +55,7 @@ def test_shrinking_keeps_the_meaning():
         )
         outputs.append(subprocess.check_output("./program"))
     assert outputs[0] == outputs[1]
+    assert shrink(TRICKY).isascii()
     assert "comment" not in shrink(TRICKY)
     assert "int c=a+ +b- -a/ *p" in shrink(TRICKY)
 
@@ -76,60 +85,79 @@ def test_only_code_that_cannot_run_is_dropped():
 
 
 UNPACK = """
-#include "pocketzero/bot.hpp"
+#include <iostream>
+#include "pocketzero/packing.hpp"
 int main() {
-  int total, count, step, top, unit;
-  std::cin >> total >> count >> step >> top;
   std::u16string text;
-  while (std::cin >> unit) text += unit;
-  auto next = pz::unpacker(text.c_str(), count, step, top);
-  while (total--) std::cout << next() << ' ';
+  for (int unit; std::cin >> unit;) text += unit;
+  for (int number : pz::unpack(text.c_str())) std::cout << number << ' ';
 }
 """
 
 
-@settings(max_examples=60)
-@given(
-    arrays(np.int16, st.integers(1, 80), elements=st.integers(-2000, 2000)),
-    arrays(np.int16, st.integers(0, 10)),
-    st.integers(1, 98),
-)
-def test_packing_round_trips_in_the_alphabet_and_snaps_only_once(weights, others, top):
-    snapped = snap(weights, best_step(weights, top), top)
-    assert (snap(snapped, best_step(snapped, top), top) == snapped).all()
-    numbers = np.concatenate([snapped, others])
-    text = pack(numbers, len(snapped))
+@st.composite
+def nets(draw):
+    size, columns, blocks, slots, count = (draw(st.integers(1, most)) for most in (12, 5, 3, 3, 4))
+    images = [range(size), *(draw(st.permutations(range(size))) for _ in range(blocks - 1))]
+    factors = draw(arrays(np.int32, (size, slots - 1), elements=st.integers(0, count)))
+    sharing = Sharing(np.array(images, np.int32), factors)
+    block, shared = (draw(arrays(np.int16, (n, columns))) for n in (size, sharing.factor_count))
+    step = draw(st.sampled_from([1, 3, 4096]))
+    bias = draw(arrays(np.int16, blocks * columns))
+    return {**first_layer(sharing, block - np.fmod(block, step), shared), "input_bias": bias}
+
+
+@settings(max_examples=150)
+@given(nets())
+def test_packing_round_trips_exactly_in_the_alphabet(layers):
+    text = pack(layers)
+    assert len(text) == packed_length(layers)
     assert all("\u3400" <= c <= "\u9fff" or "\uac00" <= c <= "\ud7a3" for c in text)
-    assert unicodedata.normalize("NFC", text) == text
-    given = " ".join(map(str, [len(numbers), len(snapped), *grid_of(snapped), *map(ord, text)]))
-    program = build("unpack", UNPACK, [f"-I{INCLUDE}", "-Wno-psabi"])
-    assert subprocess.check_output(program, input=given, text=True).split() == [*map(str, numbers)]
+    program = build(
+        "unpack", UNPACK, [f"-I{INCLUDE}", "-fsanitize=address,undefined", "-fno-sanitize-recover"]
+    )
+    numbers = subprocess.check_output(program, input=" ".join(str(ord(c)) for c in text), text=True)
+    assert numbers.split() == [*map(str, [*layers["input_weight"].ravel(), *layers["input_bias"]])]
 
 
-@pytest.mark.parametrize(("name", "encoder"), [pair for pair in ENCODERS if pair[0] in ARENA_GAMES])
-def test_the_widest_student_fits_the_arena(name, encoder):
-    game = find_game(name)
-    hidden = game.encoder(encoder).student
-    source = bot_source(random_bot(game, encoder, hidden))
-    top = finest_fit(game, encoder, hidden, 100_000)
-    assert utf16_length(source) <= bot_length(game, encoder, hidden, top) <= 100_000
+def test_a_character_carries_over_15_bits_of_the_weights_entropy():
+    weights = np.rint(np.random.default_rng(1).laplace(0, 3, (8000, 32))).astype(np.int16)
+    shares = np.unique(weights, return_counts=True)[1] / weights.size
+    entropy = -weights.size * (shares * np.log2(shares)).sum()
+    assert 15 < entropy / packed_length({"input_weight": weights, "input_bias": weights[0]}) < 15.25
 
 
-def test_a_lower_limit_narrows_the_student_or_is_refused():
-    game = find_game("connect4")
-    hidden = widest_fit(game, "tuples", [16], 55_000)
-    player = random_bot(game, "tuples", hidden, limit=55_000)
-    source = bot_source(player)
-    assert utf16_length(source) <= 55_000 < bot_length(game, "tuples", [hidden[0] + 1], TOPS[-1])
-    check_values(player, source_player(game, source, "bot").command)
-    with pytest.raises(UserError, match="the limit is 40,000"):
-        verified_source(player, 40_000)
-    with pytest.raises(UserError, match=r"The smallest needs \d+"):
-        widest_fit(game, "tuples", [16], 1000)
+def test_the_articles_levels_round_little_and_only_once():
+    layers = {"input_weight": np.random.default_rng(1).normal(0, 80, (500, 16)).astype(np.int16)}
+    once = with_levels(layers, 197)
+    assert len(np.unique(once["input_weight"])) <= 197
+    assert (once["input_weight"] - layers["input_weight"]).std() < 1.5
+    assert (with_levels(once, 197)["input_weight"] == once["input_weight"]).all()
+
+
+@pytest.mark.parametrize("name", ARENA_GAMES)
+def test_a_shipped_bot_fits_its_estimate_and_is_unchanged_by_normalisation(name):
+    player = find_net_player(find_game(name), "student")
+    source, code = (
+        bot_source(player),
+        code_length(player.game, player.net.encoder.name, player.hidden),
+    )
+    estimate = code + packed_length(player.net.layers)
+    assert estimate - 150 < utf16_length(source) <= estimate <= 100_000
+    assert sum(characters(player).values()) == utf16_length(source)
+    assert unicodedata.normalize("NFC", source) == unicodedata.normalize("NFKC", source) == source
+
+
+def test_a_bot_compiles_with_crlf_line_ends():
+    player = find_net_player(find_game("yavalath"), "student")
+    Path("bot.cpp").write_text(bot_source(player), "utf-8", newline="\r\n")
+    subprocess.run(["g++", "-std=gnu++20", "bot.cpp", "-o", "bot"], check=True)
+    check_values(player, ("./bot",))
 
 
 def test_export_takes_search_settings_and_never_writes_an_oversized_file():
-    run("export", "connect4", "--player", "student:c=1.25", "-o", "é/my bot.cpp")
+    done = run("export", "connect4", "--player", "student:c=1.25", "-o", "é/my bot.cpp")
+    assert "first layer" in done.stdout
     source = Path("é/my bot.cpp").read_text()
     assert "{1.25," in source
     assert "limit is 50,000" in run("export", "connect4", "--limit", 50_000, status=2).stderr

@@ -9,22 +9,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pocketzero import UserError
-from pocketzero.arena.nets import game_behaviour
+from pocketzero.arena.nets import game_behaviour, new_net
 from pocketzero.conf.schema import Learner
 from pocketzero.engine.fingerprint import fixed_positions
 from pocketzero.engine.game import find_game
 from pocketzero.engine.inputs import load_inputs
-from pocketzero.engine.layers import VALUE_SCALE, flatten, layer_shapes
+from pocketzero.engine.layers import VALUE_SCALE, first_layer, flatten, layer_shapes, stored_rows
 from pocketzero.engine.network import Network
 from pocketzero.engine.records import SelfPlayStyle
 from pocketzero.engine.rules import load_rules
-from pocketzero.export.packing import best_step, packable
+from pocketzero.engine.sharing import Sharing, sharing_for
+from pocketzero.export.packing import packed_length
 from pocketzero.learner import bench
-from pocketzero.learner.model import first_units, initial_weights, outputs, row_sums
+from pocketzero.learner.model import first_units, initial_weights, outputs, row_sums, unit_health
 from pocketzero.learner.quantise import bounds, to_floats, to_integers
 from pocketzero.learner.recipe import Recipe
 from pocketzero.learner.replay import Replay
 from pocketzero.learner.resident import ResidentWindow
+from pocketzero.learner.revive import revive
 from pocketzero.learner.student import Lesson, train_student
 from pocketzero.learner.targets import examples
 from pocketzero.learner.teacher import TeacherLearner
@@ -76,20 +78,21 @@ def test_row_sums_equal_embedding_bags():
     torch.testing.assert_close(*(torch.autograd.grad(s, table, terms) for s in (ours, theirs)))
 
 
-@pytest.mark.parametrize("hidden", [[5], [16], [40, 8]])
+@pytest.mark.parametrize("hidden", [[5], [32], [40, 8]])
 def test_the_native_table_learns_as_torchs_adamw_does(hidden):
     inputs, states = load_inputs(CONNECT4, "threats"), sample_states(CONNECT4)
-    start, trained = initial_weights(inputs, hidden, 1), []
+    sharing = sharing_for(inputs, hidden[0])
+    start, trained = initial_weights(inputs, hidden, 1, sharing=sharing), []
     targets = np.linspace(-1, 1, len(states), dtype=np.float32)
     for native in (True, False):
-        trainer = Trainer(inputs, start, "cpu", decay=5, native=native)
+        trainer = Trainer(inputs, start, "cpu", decay=5, native=native, sharing=sharing)
         trainer.set_pace(0.02, memory=3)
-        trainer.set_grid(3, top=4)
         for seed in range(4):
             trainer.step(trainer.batch(states, targets, np.random.default_rng(seed)))
         trained.append(trainer.average["input_weight"])
-    moved = (trained[0] - start["input_weight"]).abs().mean()
-    assert (trained[0] - trained[1]).abs().mean() < moved / 100
+    moved, apart = (trained[0] - start["input_weight"]).abs(), (trained[0] - trained[1]).abs()
+    for rows in (slice(inputs.size), slice(inputs.size, None)):
+        assert apart[rows].mean() < moved[rows].mean() / 100
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -237,7 +240,7 @@ def test_the_teacher_learns_and_a_checkpoint_continues_exactly():
 @pytest.mark.parametrize(
     ("encoder", "hidden"), [("one_hot", [12]), ("one_hot", [12, 8]), ("scalars", [16])]
 )
-def test_a_student_follows_its_teacher_and_packs_exactly(encoder, hidden):
+def test_a_student_follows_its_teacher(encoder, hidden):
     folder, shards = write_games(OWARE, "one_hot", 1, 40_000)
     inputs, states = load_inputs(OWARE, "one_hot"), sample_states(OWARE)
     learner = TeacherLearner(inputs, [16], folder, RECIPE, "cpu", 1)
@@ -245,25 +248,94 @@ def test_a_student_follows_its_teacher_and_packs_exactly(encoder, hidden):
     replay = Replay(OWARE, folder, 16, RECIPE.horizon)
     replay.recall(shards)
 
-    def grid(layers):
-        return best_step(layers["input_weight"], 98) + 1, 98
-
     teacher = Network(inputs, learner.nets()["value"])
     lesson, inputs = (
         Lesson(teacher, replay.window, RECIPE, "cpu", 1, 400),
         load_inputs(OWARE, encoder),
     )
-    student = train_student(inputs, hidden, lesson, grid)
-    assert (packable(student, 98)["input_weight"] == student["input_weight"]).all()
+    student = train_student(inputs, hidden, Sharing.none(inputs.size), lesson)
     values = [network.values(states) for network in (teacher, Network(inputs, student))]
     assert np.corrcoef(*values)[0, 1] > (0.6 if encoder == "scalars" else 0.9)
 
 
-@pytest.mark.parametrize(("old", "new"), [([16], [40]), ([12, 8], [40, 12])])
-def test_a_wider_net_starts_with_exactly_the_old_values_and_uses_its_new_units(old, new):
-    folder, shards = write_games(OWARE, "one_hot", 1, 10_000)
+def test_learning_within_a_size_loses_less_than_rounding_to_it():
+    folder, shards = write_games(CONNECT4, "threats", 1, 60_000)
+    inputs = load_inputs(CONNECT4, "threats")
+    learner = TeacherLearner(inputs, [32], folder, replace(RECIPE, reuse=5), "cpu", 1)
+    learner.learn(shards, 0)
+    layers, sharing = learner.nets()["value"], sharing_for(inputs, 32)
+    teacher, size = Network(inputs, layers), packed_length(layers) // 5
+    window = learner.replay.window
+    played = window.sample(np.random.default_rng(1), window.capacity, len(window))[0]
+    window.add(played, np.float32(teacher.values(played) / VALUE_SCALE))
+    lesson = Lesson(teacher, window, RECIPE, "cpu", 1, 400)
+    student = train_student(inputs, [32], sharing, lesson, lambda net: packed_length(net) <= size)
+    assert 0.98 * size < packed_length(student) <= size
+    impossible = [81 * line + 40 for line in range(90)]  # Four in a row.
+    assert stored_rows(layers)[impossible].any()
+    assert not stored_rows(student)[impossible].any()
+
+    states = teacher.visited(played[:1000], 8, seed=2)
+
+    def rounded(step):
+        columns = np.rint(layers["input_weight"][:, :16] / step) * step
+        return {**layers, **first_layer(sharing, columns, 0 * layers["input_shared"])}
+
+    plain = next(net for net in map(rounded, range(1, 99)) if packed_length(net) <= size)
+    ours, theirs = (
+        np.var(Network(inputs, net).values(states) - teacher.values(states) * 1.0)
+        for net in (student, plain)
+    )
+    assert ours < 0.7 * theirs
+
+
+@pytest.mark.parametrize("hidden", [[16], [12, 8]])
+def test_stuck_units_are_revived_and_no_value_changes(hidden):
     inputs, states = load_inputs(OWARE, "one_hot"), sample_states(OWARE)
-    origin = random_player(OWARE, "one_hot", old)
+    start = initial_weights(inputs, hidden, 1)
+    for name in {"input_bias", "hidden_bias"} & start.keys():
+        start[name][..., :2], start[name][..., 2] = -4, 4
+    trainer = Trainer(inputs, start, "cpu", decay=0)
+    batch = trainer.on_device(*inputs.encode(states), np.ones(len(states), np.float32))
+    before = trainer.loss(batch)
+    assert unit_health(trainer.whole(), batch[0])["dead_units"] > 0
+    revive(trainer, batch[0])
+    health = unit_health(trainer.whole(), batch[0])
+    assert not any(share for name, share in health.items() if name.endswith("units"))
+    assert trainer.loss(batch).item() == pytest.approx(before.item(), abs=1e-5)
+
+
+def test_the_visited_positions_lie_a_few_moves_from_their_root():
+    rules, network = load_rules(CONNECT4), random_player(CONNECT4, "threats", [16]).network
+    root = rules.position("3344")
+    below, level = {}, [root]
+    for depth in range(1, 5):
+        level = [p.play(move) for p in level for move in p.legal_moves()]
+        below |= {p.state[:16]: depth for p in level}
+    found = network.visited(rules.stack([root]), 12, seed=1)
+    assert len({below[state[:16].tobytes()] for state in found}) > 1
+
+
+def test_a_tied_net_stays_the_same_in_a_wider_one():
+    folder, shards = write_games(CONNECT4, "threats", 1, 10_000)
+    inputs, states = load_inputs(CONNECT4, "threats"), sample_states(CONNECT4)
+    narrow, wide = (TeacherLearner(inputs, [n], folder, RECIPE, "cpu", 1) for n in (32, 40))
+    narrow.learn(shards, 0)
+    wide.adopt(new_net(CONNECT4, "threats", narrow.nets(), {}), [], 0, 0)
+    before, after = (Network(inputs, one.nets()["value"]).values(states) for one in (narrow, wide))
+    assert (before == after).all()
+
+
+@pytest.mark.parametrize(
+    ("game", "encoder", "old", "new"),
+    [(OWARE, "one_hot", [12, 8], [40, 12]), (CONNECT4, "threats", [16], [40])],
+)
+def test_a_wider_net_starts_with_exactly_the_old_values_and_uses_its_new_units(
+    game, encoder, old, new
+):
+    folder, shards = write_games(game, encoder, 1, 10_000)
+    inputs, states = load_inputs(game, encoder), sample_states(game)
+    origin = random_player(game, encoder, old)
     learner = TeacherLearner(inputs, new, folder, RECIPE, "cpu", 1)
     learner.adopt(origin.net, [], 0, 0)
     assert (

@@ -1,6 +1,8 @@
 """Whole runs, with real Ray, MLflow and compilers."""
 
+import csv
 import json
+import re
 import shutil
 import signal
 import socket
@@ -14,7 +16,7 @@ import pytest
 from filelock import FileLock
 from mlflow import MlflowClient
 
-from pocketzero.export.source import utf16_length
+from pocketzero.export.size import utf16_length
 from support import COMMAND, TINY, run, run_json
 
 pytestmark = pytest.mark.heavy
@@ -49,7 +51,7 @@ def home(tmp_path_factory):
 def test_a_run_leaves_a_working_bot(home):
     folder = home / FOLDER
     summary = read(folder, "summary.json")
-    assert (summary["teacher"]["hidden"], summary["student"]["hidden"]) == ([20], [16])
+    assert (summary["teacher"]["hidden"], summary["student"]["hidden"]) == ([20], [20])
     assert utf16_length((folder / "bot.cpp").read_text()) == summary["bot"]["characters"] <= 100_000
     assert len(list((folder / "shards").iterdir())) == 24
     assert (folder / "game" / "connect4.hpp").exists()
@@ -73,7 +75,14 @@ def test_mlflow_mirrors_the_run_and_the_ui_shows_it(home):
         assert logged == [(step, metrics[name]) for step, metrics in enumerate(history, 1)]
     artifacts = {artifact.path for artifact in client.list_artifacts(mirror.info.run_id)}
     nets = {"teacher.safetensors", "student.safetensors"}
-    assert artifacts >= {"config.yaml", "win_rate.png", "bot.cpp", *nets}
+    assert artifacts >= {
+        "config.yaml",
+        "win_rate.png",
+        "bot.cpp",
+        "students.csv",
+        "students.png",
+        *nets,
+    }
 
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -153,6 +162,16 @@ def alive(process):
         return False
 
 
+def test_the_smallest_limit_that_a_refusal_names_makes_a_bot(home):
+    shutil.copytree(home / FOLDER, folder := Path("copy"))
+    words = ["run.dir=copy", "iterations=1", "tracking.uri=sqlite:////dev/null/x"]
+    refusal = run("train", *words, "export.limit=9000", status=2).stderr
+    least = int(re.search(r"The smallest needs (\d+)", refusal)[1])
+    run("distill", *words, f"export.limit={least - 1}", status=2)
+    run("distill", *words, f"export.limit={least}")
+    assert utf16_length((folder / "bot.cpp").read_text()) <= least
+
+
 def test_distill_meets_a_lower_limit_and_keeps_the_better_bot(home):
     shutil.copytree(home / FOLDER, folder := Path("copy"))
     quick = [
@@ -161,9 +180,13 @@ def test_distill_meets_a_lower_limit_and_keeps_the_better_bot(home):
         "export.games=100",
         "tracking.uri=sqlite:////dev/null/x",
     ]
-    run("distill", *quick, "export.limit=60000")
+    done = run("distill", *quick, "export.limit=45000", "student.candidates=2")
+    rows = list(csv.DictReader((folder / "students.csv").read_text().splitlines()))
+    assert [row["name"] for row in rows] == ["threats 20", "tuples 16 (articles)"]
+    assert all(int(row["characters"]) <= 45_000 and row["name"] in done.stderr for row in rows)
+    assert [row["chosen"] for row in rows].count("True") == 1
     small = (folder / "bot.cpp").read_text()
-    assert utf16_length(small) <= 60_000
+    assert utf16_length(small) <= 45_000
     assert (folder / "bots/0001/bot.cpp").read_text() == (home / FOLDER / "bot.cpp").read_text()
     shutil.rmtree(folder / "bots/0001")
     # A learning rate this high ruins the student.

@@ -21,6 +21,28 @@ EXPORT void pz_values(const Net* net, const char* states, int64_t count, int16_t
   }
 }
 
+// For each root, `each` random positions among those that a short search from it evaluates.
+// The root stands in for one in which the game is over.
+EXPORT void pz_visited(const Net* net, const Tuning* tuning, const char* roots, int64_t count,
+                       int each, uint64_t seed, char* visited) {
+  using Searcher = Search<Game, Net>;
+  Searcher search(*net, *tuning);
+  Random random(seed);
+  std::vector<Searcher::Node*> nodes;
+  for (int64_t i = 0; i < count; ++i) {
+    const Game root = load_game(roots, i);
+    search.reset(root);
+    search.think({4 * each, INFINITY});
+    nodes.clear();
+    search.each_node([&](Searcher::Node& node) { nodes.push_back(&node); });
+    for (int k = 0; k < each; ++k) {
+      Searcher::Node& node = *nodes[random.below(nodes.size())];
+      const Game next = after(node.game, node.begin()[random.below(node.count)].move);
+      store_game(next.over() ? root : next, visited, i * each + k);
+    }
+  }
+}
+
 EXPORT Player* pz_net_player(const Net* net, const Tuning* tuning) {
   return new PlayerOf<Search<Game, Net>>(*net, *tuning);
 }

@@ -1,7 +1,8 @@
-// The learner's first layer on a CPU, WIDTH units wide. See engine/rows.py.
+// The learner's first layer on a CPU: WIDTH units, in blocks of COLUMNS. See engine/rows.py.
 // Each position lists `slots` rows of the table, and an index of `padding` ends its list early.
-// Memory traffic sets the speed, so sums read the table as integers, and a step makes one pass.
+// Memory traffic sets the speed, so sums read the table as integers.
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -13,19 +14,20 @@ namespace {
 constexpr float top = 255 / 256.f;  // Where an activation clips.
 
 // Spelled out as vectors, because g++ unrolls a short loop into scalar code.
-template <class Number>
+template <int Count = WIDTH, class Number>
 inline void add(Number* __restrict sum, const Number* __restrict term) {
 #ifdef __AVX512BW__
-  constexpr int bytes = WIDTH * sizeof(Number) % 64 ? 32 : 64;
+  constexpr int widest = 64;
 #else
-  constexpr int bytes = 32;
+  constexpr int widest = 32;
 #endif
+  constexpr int bytes = std::min<int>(widest, std::bit_floor(Count * sizeof(Number)));
   typedef Number Vector __attribute__((vector_size(bytes), aligned(2), may_alias));
-  constexpr int lanes = bytes / sizeof(Number), whole = WIDTH / lanes * lanes;
+  constexpr int lanes = bytes / sizeof(Number), whole = Count / lanes * lanes;
 #pragma GCC unroll 32
   for (int unit = 0; unit < whole; unit += lanes)
     *reinterpret_cast<Vector*>(sum + unit) += *reinterpret_cast<const Vector*>(term + unit);
-  for (int unit = whole; unit < WIDTH; ++unit) sum[unit] += term[unit];
+  if constexpr (whole < Count) add<Count - whole>(sum + whole, term + whole);
 }
 
 // Visits one position's rows. In a table that outgrows the cache, it fetches later ones meanwhile.
@@ -72,28 +74,101 @@ EXPORT void pz_backward(float* __restrict table, const int32_t* active, int64_t 
   }
 }
 
-struct AdamStep {
-  float rate, keep, epsilon;  // With the bias corrections, and the weight decay, worked in.
-  float beta1, beta2, bound, blend, grid;
+// The stored weights: a row of COLUMNS for each input, and then one for each factor.
+struct Table {
+  int64_t inputs, rows, slots;
+  const int32_t *images, *factors;  // As in engine/sharing.py.
+  float *weights, *means, *squares, *averages;
+  const float*
+      pulls;  // Of each row towards 0, by the cost of its bits. Negative once it is frozen.
+  const float* steps;                   // To which each row will be rounded.
+  float *gradients, *factor_gradients;  // The first is of the whole layer.
+  int16_t* layer;
+  float bound;
 };
 
-// AdamW, the clamp, the running average, the rounding, and zeroing the gradient.
-EXPORT void pz_adam(const AdamStep* settings, int64_t count, float* __restrict weights,
-                    float* __restrict gradients, float* __restrict means, float* __restrict squares,
-                    float* __restrict averages, int16_t* __restrict rounded) {
-  const AdamStep step = *settings;
-  const float per_level = 256 / step.grid;
-  for (int64_t i = 0; i < count; ++i) {
+struct AdamStep {
+  float rate, keep, epsilon;  // With the bias corrections, and the weight decay, worked in.
+  float beta1, beta2, blend;
+  float factor_pace;  // The factors' share of the rate.
+};
+
+namespace {
+
+constexpr int blocks = WIDTH / COLUMNS;
+
+inline float clamped(float value, float bound) {
+  return value > bound ? bound : value < -bound ? -bound : value;
+}
+
+// AdamW, the pull, the clamp and the running average.
+template <bool Pulled>
+inline void learn(const AdamStep step, float bound, float pull, float grid,
+                  const float* __restrict gradients, float* __restrict weights,
+                  float* __restrict means, float* __restrict squares, float* __restrict averages) {
+#pragma GCC unroll 1
+  for (int i = 0; i < COLUMNS; ++i) {
     // The tiny terms keep rows that are never active away from slow subnormal numbers.
     const float gradient = gradients[i] + 1e-18f;
-    gradients[i] = 0;
     const float mean = means[i] += (1 - step.beta1) * (gradient - means[i]);
     const float square = squares[i] +=
         (1 - step.beta2) * (gradient * gradient + 1e-30f - squares[i]);
-    float weight = weights[i] * step.keep - step.rate * mean / (std::sqrt(square) + step.epsilon);
-    weight = weight > step.bound ? step.bound : weight < -step.bound ? -step.bound : weight;
-    weights[i] = weight;
+    const float rate = step.rate / (std::sqrt(square) + step.epsilon);
+    float weight = weights[i] * step.keep - rate * mean;
+    if (Pulled) weight -= clamped(weight, rate * pull / (grid + std::abs(weight))) - 1e-20f;
+    weights[i] = weight = clamped(weight, bound);
     averages[i] += step.blend * (weight - averages[i]);
-    rounded[i] = int(std::nearbyint(weight * per_level) * step.grid);
+  }
+}
+
+}  // namespace
+
+// From the stored weights to the whole layer, in integers.
+EXPORT void pz_expand(const Table* given) {
+  const Table table = *given;
+  for (int64_t input = 0; input < table.inputs; ++input) {
+    alignas(64) float sum[COLUMNS];
+    alignas(64) int16_t rounded[COLUMNS];
+    std::memcpy(sum, table.weights + input * COLUMNS, sizeof sum);
+    for (int slot = 0; slot < table.slots; ++slot)
+      if (const int factor = table.factors[input * table.slots + slot])
+        add<COLUMNS>(sum, table.weights + (table.inputs + factor - 1) * COLUMNS);
+#pragma GCC unroll 1
+    for (int i = 0; i < COLUMNS; ++i)
+      rounded[i] = int(std::nearbyint(clamped(sum[i], table.bound) * 256));
+    for (int block = 0; block < blocks; ++block) {
+      const int64_t row = table.images[block * table.inputs + input];
+      std::memcpy(table.layer + row * WIDTH + block * COLUMNS, rounded, sizeof rounded);
+    }
+  }
+}
+
+// Gathers each stored row's gradient, which it leaves zeroed, and learns from it.
+EXPORT void pz_adam(const Table* given, const AdamStep* settings) {
+  const Table table = *given;
+  AdamStep step = *settings;
+  for (int64_t row = 0; row < table.rows; ++row) {
+    if (row == table.inputs)
+      step.rate *= step.factor_pace, step.keep = 1 - (1 - step.keep) * step.factor_pace;
+    alignas(64) float gradient[COLUMNS] = {};
+    auto take = [&](float* part) {
+      add<COLUMNS>(gradient, part);
+      std::memset(part, 0, sizeof gradient);
+    };
+    if (row < table.inputs) {
+      for (int block = 0; block < blocks; ++block)
+        take(table.gradients +
+             (int64_t(table.images[block * table.inputs + row]) * blocks + block) * COLUMNS);
+      for (int slot = 0; slot < table.slots; ++slot)
+        if (const int64_t factor = table.factors[row * table.slots + slot])
+          add<COLUMNS>(table.factor_gradients + (factor - 1) * COLUMNS, gradient);
+    } else {
+      take(table.factor_gradients + (row - table.inputs) * COLUMNS);
+    }
+    const int64_t at = row * COLUMNS;
+    if (const float pull = table.pulls[row]; pull >= 0)
+      (pull > 0 ? learn<true> : learn<false>)(step, table.bound, pull, table.steps[row], gradient,
+                                              table.weights + at, table.means + at,
+                                              table.squares + at, table.averages + at);
   }
 }

@@ -191,17 +191,6 @@ EXPORT int pz_replay(int games, const int32_t* setup_offsets, const char* setups
   return games;
 }
 
-// Replaces each position by the one after a random move that a search would try, unless that
-// move ends the game.
-EXPORT void pz_wander(char* states, int64_t count, uint64_t seed) {
-  Random random(seed);
-  for (int64_t i = 0; i < count; ++i) {
-    Game game = load_game(states, i);
-    game.play(random.pick(candidates(game)));
-    if (!game.over()) store_game(game, states, i);
-  }
-}
-
 // The outputs of a seat's brain, or 0 in a game that does not number its moves.
 EXPORT int pz_actions(int seat) { return actions<Game>(seat); }
 

@@ -209,6 +209,19 @@ struct Tuples {
     lines.update(before.discs[0], before.discs[1], cell, steal ? 1 : 1 + before.mover(), remove,
                  add);
   }
+
+#ifndef POCKETZERO_BOT
+  // A pattern means much the same in all lines of one direction and height, and a line's patterns
+  // with as many discs of each side are alike.
+  static void factors(int input, auto add) {
+    const uint64_t cells = lines.all[input / 81].cells;
+    const int start = std::countr_zero(cells), step = std::countr_zero(cells & (cells - 1)) - start;
+    int discs = 0;
+    for (int digits = input % 81; digits; digits /= 3) discs += digits % 3 == 2 ? 5 : digits % 3;
+    add((7 * step + start / 9) * 81 + input % 81);
+    add(size + input / 81 * 25 + discs);
+  }
+#endif
 };
 
 // Tuples without the upright lines, plus each column's top discs and its threats. Late in a game
@@ -263,6 +276,12 @@ struct Threats {
       encode_column(next, column, add);
     }
   }
+
+#ifndef POCKETZERO_BOT
+  static void factors(int input, auto add) {
+    if (input < tops) Tuples::factors(input, add);
+  }
+#endif
 };
 
 // One input for each cell and seat.

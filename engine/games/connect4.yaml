@@ -4,20 +4,17 @@ opening_plies: 4
 selfplay_evals: 70
 search: {c: 0.3, mean: 0.5, trust: 0.1}
 mcts: {c: 0.8}
+articles: {encoder: tuples, hidden: [16]}
 encoders:
   threats:
     struct: Threats
-    student: [16]
-    teacher: {0: [16], 60: [32], 480: [64]}
+    teacher: {0: [32], 15: [64], 240: [128]}
   tuples:
     struct: Tuples
-    student: [16]
-    teacher: {0: [16], 60: [32], 480: [64]}
+    teacher: {0: [32], 15: [64], 240: [128]}
   cells:
     struct: Cells
-    student: [256, 32]
     teacher: {0: [128], 120: [256, 32]}
   dead_discs:
     struct: DeadDiscs
-    student: [256, 32]
     teacher: {0: [128], 120: [256, 32]}

@@ -298,6 +298,16 @@ struct Attacks {
     for (int square = 0; square < 25; ++square)
       add(code_table.input[square][code[own ? 24 - square : square]]);
   }
+
+#ifndef POCKETZERO_BOT
+  // A code means much the same on all squares, and a piece counts whoever attacks it.
+  static void factors(int input, auto add) {
+    const int16_t* inputs = code_table.input[0];
+    const int place = std::find(inputs, inputs + 25 * 160, input) - inputs;
+    add(place % 160);
+    add(160 + place / 160 * 5 + place % 5);
+  }
+#endif
 };
 
 // Each kind of piece on each square, and each card in each place. The mover plays upwards.

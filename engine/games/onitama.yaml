@@ -7,9 +7,7 @@ mcts: {c: 0.7}
 encoders:
   attacks:
     struct: Attacks
-    student: [48]
-    teacher: {0: [48], 120: [96], 960: [192]}
+    teacher: {0: [64], 15: [128], 480: [256]}
   cards:
     struct: Cards
-    student: [256, 32]
     teacher: {0: [128], 120: [256, 32]}

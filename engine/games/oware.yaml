@@ -7,9 +7,7 @@ mcts: {c: 1.2}
 encoders:
   one_hot:
     struct: OneHot
-    student: [256, 32]
     teacher: {0: [128], 120: [256]}
   scalars:
     struct: Scalars
-    student: [256, 32]
     teacher: {0: [128], 120: [256, 32]}

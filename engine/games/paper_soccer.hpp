@@ -430,6 +430,15 @@ struct PointInputs {
     for (int i = 0; i < Bits; ++i) changed |= from.digits[i] ^ to.digits[i];
     each_point(changed, [&](int node) { remove(from.input(node)), add(to.input(node)); });
   }
+
+#ifndef POCKETZERO_BOT
+  // A point's distance and its degree each count for much on their own.
+  static void factors(int input, auto add) {
+    if (Bits == 3 || (input -= 316) < 0) return;
+    add(input / 8);
+    add(size + input / 64 * 8 + input % 8);
+  }
+#endif
 };
 
 using Distances = PointInputs<3>;

@@ -5,17 +5,14 @@ selfplay_evals: 100
 search: {c: 0.25, mean: 0.5, trust: 0.1}
 mcts: {c: 1.0}
 train: {learner.reuse: 5, gate.games: 400, gate.reference_ms: 1}
+articles: {encoder: distances, hidden: [32, 32]}
 encoders:
   degrees:
     struct: Degrees
-    student_encoder: distances
-    student: [16, 32]
     teacher: {0: [192, 32]}
   distances:
     struct: Distances
-    student: [96, 32]
     teacher: {0: [96, 32], 240: [192, 32]}
   edges:
     struct: Edges
-    student: [192, 32]
     teacher: {0: [96, 32], 240: [192, 32]}

@@ -274,6 +274,16 @@ struct Tuples {
         cell += cell < steps[way] ? 61 - steps[way] : -steps[way];
       }
   }
+
+#ifndef POCKETZERO_BOT
+  // Rows are alike if they have one pattern, or one line and as many stones of each side.
+  static void factors(int input, auto add) {
+    int stones = 0;
+    for (int digits = input % 81; digits; digits /= 3) stones += digits % 3 == 2 ? 5 : digits % 3;
+    add(input % 81);
+    add(81 + input / 81 * 25 + stones);
+  }
+#endif
 };
 
 // One input for each cell and seat.

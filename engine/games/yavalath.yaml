@@ -4,12 +4,11 @@ opening_plies: 2  # Random moves skip the steal, and four of them nearly always 
 selfplay_evals: 150
 search: {c: 0.18, mean: 0.5, trust: 0.1}
 mcts: {c: 0.6}
+articles: {encoder: tuples, hidden: [16]}
 encoders:
   tuples:
     struct: Tuples
-    student: [16]
-    teacher: {0: [16], 60: [32], 480: [64]}
+    teacher: {0: [48], 5: [96], 60: [192]}
   cells:
     struct: Cells
-    student: [256, 32]
-    teacher: {0: [128], 120: [256, 32]}
+    teacher: {0: [144], 120: [288, 32]}

@@ -8,5 +8,4 @@ encoders:
     teacher: {0: [128], 240: [256]}
   contacts:
     struct: Contacts
-    student: [96]
     teacher: {0: [64], 60: [96]}

@@ -5,4 +5,4 @@ selfplay_evals: 50
 search: {c: 0.5, mean: 0.5, trust: 0.1}
 mcts: {c: 1.0}
 encoders:
-  counts: {struct: Counts, student: [8], teacher: {0: [8]}}
+  counts: {struct: Counts, teacher: {0: [8]}}

@@ -3,23 +3,11 @@
 
 #include <iostream>
 
+#include "pocketzero/packing.hpp"
 #include "pocketzero/protocol.hpp"
 #include "pocketzero/search.hpp"
 
 namespace pz {
-
-// Gives the net's numbers one by one. export/packing.py describes the text.
-inline auto unpacker(const char16_t* text, int count, int step, int top) {
-  return [=, state = 0ULL]() mutable {
-    if (!count--) step = 1, top = 32768;
-    const uint64_t levels = 2 * top + 1;
-    for (; state < levels << 30; ++text)
-      state = state * 38820 + *text - (*text < 0xAC00 ? 0x3400 : 0x4000);
-    const int number = state % levels;
-    state /= levels;
-    return (number - top) * step;
-  };
-}
 
 // A line of input, less any white space at its end. The bot ends with its input.
 inline std::string read_line() {

@@ -1,0 +1,51 @@
+"""Where a bot's characters go, and what they leave for its weights."""
+
+import math
+from collections.abc import Sequence
+
+from pocketzero.arena.players import NetPlayer
+from pocketzero.engine.game import Game
+from pocketzero.engine.inputs import load_inputs
+from pocketzero.engine.layers import LATER, layer_shapes
+from pocketzero.export.packing import packed_length
+from pocketzero.export.source import bot_source, code_parts
+
+MAIN_ALLOWANCE = 330  # Characters for the first line and main(), less weights and struct name.
+LEAST_TABLE = 200  # Characters that hold a few rows of input weights.
+
+
+def utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2
+
+
+def code_length(game: Game, encoder: str, hidden: Sequence[int]) -> int:
+    """At least the length of any such bot, less its weights."""
+    main = MAIN_ALLOWANCE + len(game.encoder(encoder).struct)
+    return sum(map(utf16_length, code_parts(game, encoder, len(hidden) > 1))) + main
+
+
+def least_limit(game: Game, encoder: str, hidden: Sequence[int]) -> int:
+    """For a net of this shape that shares nothing, and has dropped most of its rows."""
+    shapes = layer_shapes(load_inputs(game, encoder), hidden)
+    later = sum(math.prod(shape) for name, shape in shapes.items() if name in LATER)
+    return code_length(game, encoder, hidden) + later + LEAST_TABLE
+
+
+def characters(player: NetPlayer) -> dict[str, int]:
+    """They add up to the length of its bot."""
+    layers, whole = player.net.layers, utf16_length(bot_source(player))
+    rules = utf16_length(
+        code_parts(player.game, player.net.encoder.name, len(player.hidden) > 1)[1]
+    )
+    weights = packed_length(layers)
+    first = packed_length({name: t for name, t in layers.items() if name.startswith("input")})
+    return {
+        "engine": whole - weights - rules,
+        "game": rules,
+        "first layer": first,
+        "later layers": weights - first,
+    }
+
+
+def describe_characters(parts: dict[str, int]) -> str:
+    return f"Characters: {', '.join(f'{name} {count:,}' for name, count in parts.items())}."

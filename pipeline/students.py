@@ -1,0 +1,164 @@
+"""The candidates for a bot: which shapes to try within the limit, and their training."""
+
+import math
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from pocketzero import UserError
+from pocketzero.arena.players import NetPlayer
+from pocketzero.engine.inputs import load_inputs
+from pocketzero.engine.layers import Layers, first_layer
+from pocketzero.engine.network import load_shape
+from pocketzero.engine.rows import load_kernels
+from pocketzero.engine.sharing import Sharing, sharing_for
+from pocketzero.export.packing import BITS, packed_length, with_levels
+from pocketzero.export.size import code_length, least_limit
+from pocketzero.learner.replay import Replay
+from pocketzero.pipeline.plan import NARROWEST, Plan
+from pocketzero.storage import run
+from pocketzero.storage.run import RunState
+
+SECONDS_EACH = 30  # Of one core, that a candidate needs to be worth its turn.
+MOST_CANDIDATES = 4
+COUNTED_STEPS = 100  # Of a candidate, per iteration of a run that counts them.
+LEAST_BITS = 0.5  # For each stored weight. A shape that would get fewer is not tried.
+ARTICLES_LEVELS = 197
+
+
+@dataclass(frozen=True)
+class Shape:
+    encoder: str
+    hidden: list[int]
+    articles: bool = False  # It shares nothing, and has no teacher.
+
+
+def make_candidates(
+    plan: Plan, state: RunState, teacher: NetPlayer, cores: int, seconds: float
+) -> dict[str, NetPlayer]:
+    """Nets that fit the limit, by name, the likeliest winner first."""
+    deadline, shapes = time.monotonic() + seconds, _shapes(plan, teacher, cores * seconds)
+    nets = {i: ready for i, s in enumerate(shapes) if (ready := _untrained(plan, teacher, s))}
+    if waiting := [i for i in range(len(shapes)) if i not in nets]:
+        nets |= zip(
+            waiting,
+            _train(plan, state, teacher, [shapes[i] for i in waiting], cores, deadline),
+            strict=True,
+        )
+    return {
+        _name(shape): plan.player({"value": nets[i]}, "the student", shape.encoder)
+        for i, shape in enumerate(shapes)
+    }
+
+
+def _name(shape: Shape) -> str:
+    return f"{shape.encoder} {'x'.join(map(str, shape.hidden))}{' (articles)' * shape.articles}"
+
+
+def _shapes(plan: Plan, teacher: NetPlayer, core_seconds: float) -> list[Shape]:
+    """The widest that the limit can feed, the articles' recipe, and then narrower ones."""
+    chosen, limit, encoder = plan.config.student, plan.config.export.limit, plan.student_encoder
+    known = plan.game.articles
+    articles = [Shape(known.encoder, known.hidden, articles=True)] if known else []
+    if plan.config.recipe == "articles":
+        return articles
+    if chosen.hidden:
+        return [Shape(encoder, chosen.hidden)]
+    ladder, (width, *second) = [], teacher.hidden
+    while width > NARROWEST:
+        ladder.append(Shape(encoder, [width, *second]))
+        # The engine works on 16 units at a time.
+        width = width // 32 * 16 if width > 32 else width // 2
+        second = [min(second[0], width)] if second and width >= 16 else []
+    narrowest = Shape(encoder, [min(NARROWEST, teacher.hidden[0])])
+    ladder = [shape for shape in ladder if _can_feed(plan, shape)] or [narrowest]
+    articles = [s for s in articles if least_limit(plan.game, s.encoder, s.hidden) <= limit]
+    affordable = int(min(max(2, core_seconds / SECONDS_EACH), MOST_CANDIDATES))
+    return [ladder[0], *articles, *ladder[1:]][: chosen.candidates or affordable]
+
+
+def _spare(plan: Plan, shape: Shape) -> int:
+    """The characters for its first layer."""
+    return plan.config.export.limit - least_limit(plan.game, shape.encoder, shape.hidden)
+
+
+def _can_feed(plan: Plan, shape: Shape) -> bool:
+    sharing = _sharing(plan, shape)
+    stored = sharing.size * shape.hidden[0] // sharing.blocks
+    return _spare(plan, shape) * BITS >= LEAST_BITS * stored
+
+
+def _sharing(plan: Plan, shape: Shape) -> Sharing:
+    """None where saying how would take half of the characters."""
+    inputs = load_inputs(plan.game, shape.encoder)
+    sharing = sharing_for(inputs, shape.hidden[0], plan.recipe.share and not shape.articles)
+    zeros = np.zeros((sharing.size, 1)), np.zeros((sharing.factor_count, 1))
+    empty = {**first_layer(sharing, *zeros), "input_bias": np.zeros(1, np.int16)}
+    return sharing if 2 * packed_length(empty) < _spare(plan, shape) else Sharing.none(inputs.size)
+
+
+def _fits(plan: Plan, shape: Shape, layers: Layers) -> bool:
+    code = code_length(plan.game, shape.encoder, shape.hidden)
+    return code + packed_length(layers) <= plan.config.export.limit
+
+
+def _untrained(plan: Plan, teacher: NetPlayer, shape: Shape) -> Layers | None:
+    """The teacher itself, if it has this shape and fits."""
+    if (shape.encoder, shape.hidden) != (teacher.net.encoder.name, teacher.hidden):
+        return None
+    layers = (
+        with_levels(teacher.net.layers, ARTICLES_LEVELS) if shape.articles else teacher.net.layers
+    )
+    return layers if layers and _fits(plan, shape, layers) else None
+
+
+def _train(
+    plan: Plan,
+    state: RunState,
+    teacher: NetPlayer,
+    shapes: list[Shape],
+    cores: int,
+    deadline: float,
+) -> list[Layers]:
+    """Side by side, on a core each."""
+    import torch
+
+    from pocketzero.learner.student import GAME_PASSES, Lesson, train_student
+
+    torch.set_num_threads(1)
+    recipe, threads = plan.recipe, min(cores, len(shapes))
+    replay = Replay(plan.game, plan.folder, recipe.window_megabytes, recipe.horizon)
+
+    def compile_for(shape: Shape) -> None:
+        load_shape(plan.game, shape.encoder, *shape.hidden)
+        load_kernels(shape.hidden[0], shape.hidden[0] // _sharing(plan, shape).blocks)
+
+    def train(shape: Shape, lesson: Lesson) -> Layers:
+        inputs, fits = load_inputs(plan.game, shape.encoder), partial(_fits, plan, shape)
+        if shape.articles:
+            passes = GAME_PASSES * len(replay.window) / recipe.batch
+            lesson = replace(lesson, teacher=None, steps=min(lesson.steps, passes))
+        layers = train_student(inputs, shape.hidden, _sharing(plan, shape), lesson, fits)
+        levelled = shape.articles and with_levels(layers, ARTICLES_LEVELS)
+        return levelled if levelled and fits(levelled) else layers
+
+    with ThreadPoolExecutor(threads) as pool:
+        compiling = pool.map(compile_for, shapes)
+        replay.recall(run.shard_names(plan.folder), at_most=state.history[-1]["window"])
+        if not replay.window:
+            raise UserError(
+                f"A student learns from games, and {plan.folder.at('shards')} has none."
+            )
+        list(compiling)
+        seconds = max(1, deadline - time.monotonic()) / math.ceil(len(shapes) / threads)
+        steps = COUNTED_STEPS * (plan.config.iterations or math.inf)
+        lesson = Lesson(
+            teacher.network, replay.window, recipe, "cpu", plan.config.seed, steps, seconds
+        )
+        try:
+            return list(pool.map(partial(train, lesson=lesson), shapes))
+        finally:
+            lesson.cancelled.set()
