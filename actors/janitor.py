@@ -1,29 +1,36 @@
 """Clear up after a driver that was killed. Ray's agents would linger, and so would its folder."""
 
 import contextlib
+import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable
+import time
 
 import psutil
 
 
-def start_janitor(folder: str, processes: Iterable[psutil.Process]) -> subprocess.Popen[bytes]:
+def start_janitor(folder: str) -> subprocess.Popen[bytes]:
     """It acts when its input closes, which happens however this process ends."""
-    command = [sys.executable, "-P", __file__, folder, *(str(process.pid) for process in processes)]
+    command = [sys.executable, "-P", __file__, folder]
     return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
 
 
-def _main(folder: str, *pids: str) -> None:
-    # psutil remembers when each process began, so it never kills another that took over its id.
-    watched = [process for process in psutil.process_iter() if str(process.pid) in pids]
+def _main(folder: str) -> None:
+    """The driver made this folder, so only its own Ray has it as a home."""
     sys.stdin.read()
-    for process in watched:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
+    while found := [
+        process
+        for process in psutil.process_iter(["environ", "uids"])
+        if (process.info["environ"] or {}).get("HOME") == folder
+        and process.info["uids"].real == os.getuid()
+    ]:
+        for process in found:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        time.sleep(0.1)
     shutil.rmtree(folder, ignore_errors=True)
 
 
 if __name__ == "__main__":
-    _main(*sys.argv[1:])
+    _main(sys.argv[1])

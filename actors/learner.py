@@ -1,31 +1,41 @@
-"""The learner as an actor. Only its process imports torch."""
+"""The learner as an actor. Only its process imports torch, and it touches no run folder."""
 
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from pocketzero.actors.cluster import Actor
+import ray
+
+from pocketzero.actors.cluster import Actor, beside_driver
 from pocketzero.engine.game import Game
 from pocketzero.engine.inputs import load_inputs
-from pocketzero.engine.layers import Nets, sharing_of
+from pocketzero.engine.layers import Nets
+from pocketzero.engine.sharing import Sharing
+from pocketzero.learner.device import choose_device
 from pocketzero.learner.recipe import QRecipe, Recipe
-from pocketzero.storage import run
-from pocketzero.storage.folder import Folder
 from pocketzero.storage.nets import NetFile
+from pocketzero.storage.shards import Shard
+
+GPU_SHARE = 0.25  # These nets are small, so the jobs of a sweep can share a GPU.
+
+
+@dataclass(frozen=True)
+class LearnerSetup:
+    game: Game
+    encoder: str
+    hidden: list[int]
+    recipe: Recipe
+    device: str
+    seed: int
+    q: QRecipe | None = None
+    sharing: Sharing | None = None  # In place of the game's present one.
 
 
 class LearnerActor(Actor):
-    def open(
-        self,
-        game: Game,
-        folder: Folder,
-        state: run.RunState,
-        recipe: Recipe,
-        device: str,
-        seed: int,
-        q: QRecipe | None,
-    ) -> Nets:
-        """Start afresh, or from the state's last iteration. Returns the present nets."""
+    """learner/base.py explains these methods."""
+
+    def open(self, setup: LearnerSetup) -> None:
         import torch
 
         from pocketzero.learner.base import Learner
@@ -33,35 +43,51 @@ class LearnerActor(Actor):
         from pocketzero.learner.teacher import TeacherLearner
 
         torch.set_num_threads(1)  # The other cores play.
-        inputs = load_inputs(game, state.encoder.name)
-        arguments = inputs, state.hidden, folder, recipe, device, seed
-        if q:
-            self._learner: Learner = BrainsLearner(*arguments, q)
-        else:  # A run keeps its sharing, whatever symmetries or factors the game has gained.
-            first = state.iteration and NetFile.read(folder, run.net_name(state.iteration))
-            self._learner = TeacherLearner(*arguments, sharing_of(first.layers) if first else None)
-        if state.iteration:
-            learned = [n for n in run.shard_names(folder) if run.shard_number(n) < state.shards]
-            self._learner.restore(run.checkpoint_name(state.iteration), learned)
-        return self._learner.nets()
+        inputs, device = load_inputs(setup.game, setup.encoder), choose_device(setup.device)
+        arguments = inputs, setup.hidden, setup.recipe, device, setup.seed
+        self._learner: Learner = (
+            BrainsLearner(*arguments, setup.q)
+            if setup.q
+            else TeacherLearner(*arguments, setup.sharing)
+        )
+
+    def restore(self, checkpoint: bytes, source: str) -> None:
+        self._learner.restore(checkpoint, source)
+
+    def inherit(self, newest: Shard, all_bytes: int) -> None:
+        self._learner.inherit(newest, all_bytes)
+
+    def recall(self, shards: Sequence[Shard]) -> bool:
+        return self._learner.recall(shards)
 
     def holds(self, origin: NetFile) -> bool:
         return self._learner.holds(origin)
 
-    def adopt(
-        self, origin: NetFile | None, shards: Sequence[str], steps: float, seconds: float
-    ) -> Nets:
-        self._learner.adopt(origin, shards, steps, seconds)
-        return self._learner.nets()
+    def adopt(self, origin: NetFile | None, steps: float, seconds: float) -> None:
+        self._learner.adopt(origin, steps, seconds)
 
     def learn(
-        self, iteration: int, shards: Sequence[str], progress: float, seconds: float
-    ) -> tuple[Nets, dict[str, float]]:
-        began = time.monotonic()
-        metrics = self._learner.learn(shards, progress, seconds)
-        self._learner.save(run.checkpoint_name(iteration))
-        return self._learner.nets(), metrics | {"learn_seconds": time.monotonic() - began}
+        self, shards: Sequence[Shard], progress: float, seconds: float, lessons: int
+    ) -> tuple[dict[str, float] | None, list[str]]:
+        """The metrics, and what was wrong with any shards since the last lesson."""
+        began, replay = time.monotonic(), self._learner.replay
+        metrics = self._learner.learn(shards, progress, seconds, lessons)
+        complaints, replay.complaints = replay.complaints, []
+        return metrics and metrics | {"learn_seconds": time.monotonic() - began}, complaints
+
+    def nets(self) -> Nets:
+        return self._learner.nets()
+
+    def checkpoint(self) -> bytes:
+        return self._learner.checkpoint()
 
 
 def start_learner(device: str) -> Any:
-    return LearnerActor.start(num_cpus=0, num_gpus=int(device == "cuda"))
+    """On any node with a GPU, or else on the driver's, which is the least likely to vanish."""
+    if device == "cuda":
+        return LearnerActor.start(num_cpus=0, num_gpus=GPU_SHARE)
+    return LearnerActor.start(num_cpus=0, scheduling_strategy=beside_driver())
+
+
+def stop_learner(learner: Any) -> None:
+    ray.kill(learner)

@@ -1,61 +1,212 @@
-"""One actor a core, for self-play and matches."""
+"""A pool of workers that follows the cluster's size, and that one thread keeps busy.
+
+Each worker has one job at a time, which bounds the work in flight. Jobs that somebody waits for
+go first, and otherwise the workers play what the feed gives them.
+"""
 
 import math
-from collections.abc import Sequence
+import queue
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
-from pocketzero.actors.cluster import Actor, fetch
-from pocketzero.arena.match import Match, on_threads
+import ray
+
+from pocketzero import UserError
+from pocketzero.actors.cluster import Died, own_errors, resources
+from pocketzero.actors.worker import ShardJob, Worker
+from pocketzero.arena.match import Match
 from pocketzero.arena.openings import Opening
 from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.results import Pair
-from pocketzero.engine.player import UNLIMITED
-from pocketzero.engine.records import SelfPlayStyle
-from pocketzero.storage.folder import Folder
-from pocketzero.storage.shards import write_shard
+from pocketzero.engine.compiler import engine_digest
+
+TICK = 0.05  # Seconds between two looks at a feed that had nothing.
+RECOUNT = 1.0  # And at the cluster's size.
+ATTEMPTS = 6  # Of one job, before its deaths count as its own fault.
+MOST_RESERVED = 8
+
+T = TypeVar("T")
+Feed = Callable[[], tuple[NetPlayer, ShardJob] | None]
 
 
-@dataclass(frozen=True)
-class ShardJob:
-    player: NetPlayer
-    style: SelfPlayStyle
-    folder: Folder
-    name: str
-    seed: int
-    positions: int = UNLIMITED
-    seconds: float = math.inf
-
-
-class Worker(Actor):
-    def play_shard(self, job: ShardJob) -> None:
-        player = job.player
-        games = player.self_play(job.style, job.seed, job.positions, job.seconds)
-        write_shard(job.folder, job.name, games, player.net.game, player.net.id)
-
-    def play_pairs(self, match: Match, openings: Sequence[Opening], seconds: float) -> list[Pair]:
-        return on_threads(1)(match, openings, seconds)
+@dataclass
+class _Task:
+    method: str
+    arguments: tuple[Any, ...]
+    deliver: Callable[[Any], None]
+    about: str
+    fed: bool = False
+    deaths: int = 0
 
 
 class Workers:
-    def __init__(self, count: int) -> None:
-        self._actors = [Worker.start(num_cpus=1) for _ in range(count)]
+    def __init__(
+        self, most: int | None, say: Callable[[str], None], kind: type[Worker] = Worker
+    ) -> None:
+        self._most, self._say, self._kind = most, say, kind
+        # Other threads only add to these queues.
+        self._events: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._waiting: deque[_Task] = deque()
+        self._starting: set[Any] = set()
+        self._idle: list[Any] = []
+        self._running: dict[Any, _Task] = {}
+        self._feed: tuple[Feed, Callable[[bytes], None]] | None = None
+        self._shared: dict[type, tuple[object, Any]] = {}
+        self._reserved, self._stopping = 0, False
+        self._error: BaseException | None = None
+        self.feeding = 0  # Jobs from the feed that are not yet delivered.
+        self.busy_seconds = self.present_seconds = 0.0  # Summed over the workers.
+
+    def __enter__(self) -> "Workers":
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping = True
+        self._thread.join(2)
+        for actor in [*self._starting, *self._idle, *self._running]:
+            ray.kill(actor)
 
     def __len__(self) -> int:
-        return len(self._actors)
+        return len(self._idle) + len(self._running)
 
-    def start_shards(self, jobs: Sequence[ShardJob]) -> list[Any]:
-        """Deal the jobs out in turn. `fetch` waits for what this returns."""
-        return [
-            self._actors[index % len(self)].play_shard.remote(job) for index, job in enumerate(jobs)
-        ]
+    def feed(self, jobs: Feed, deliver: Callable[[bytes], None]) -> None:
+        """From now on, free workers ask `jobs`. Both are called on the pool's thread."""
+        self._feed = jobs, deliver
+
+    def check(self) -> None:
+        """Raises what has stopped the pool."""
+        if self._error:
+            raise self._error
+
+    def result(self, future: Future[T]) -> T:
+        while not wait([future], TICK).done:
+            self.check()
+        with own_errors():
+            return future.result()
+
+    def start_shard(self, player: NetPlayer, job: ShardJob) -> Future[bytes]:
+        return self._submit("play_shard", (self._share(player), job), f"seed {job.seed}")
 
     def play_pairs(self, match: Match, openings: Sequence[Opening], seconds: float) -> list[Pair]:
         """A match's runner. The pairs come back in order, whatever the number of workers."""
-        size = math.ceil(len(openings) / len(self))
-        shares = [openings[start : start + size] for start in range(0, len(openings), size)]
-        calls = [
-            actor.play_pairs.remote(match, share, seconds)
-            for actor, share in zip(self._actors, shares, strict=False)
+        size = math.ceil(len(openings) / (self._reserved or len(self) or 1))
+        shared, parts = self._share(match), range(0, len(openings), size)
+        futures = [
+            self._submit(
+                "play_pairs",
+                (shared, openings[start : start + size], seconds),
+                f"{match.a.label} against {match.b.label}, from {openings[start]} on",
+            )
+            for start in parts
         ]
-        return [pair for pairs in fetch(calls) for pair in pairs]
+        return [pair for future in futures for pair in self.result(future)]
+
+    @contextmanager
+    def reserved(self) -> Iterator[None]:
+        """Keep some workers from the feed, so that a match's rounds need not wait for shards."""
+        self._reserved = min(math.ceil(max(1, len(self)) / 4), MOST_RESERVED) if self._feed else 0
+        try:
+            while self._reserved and not self._idle:
+                self.check()
+                time.sleep(TICK / 5)
+            yield
+        finally:
+            self._reserved = 0
+
+    def _submit(self, method: str, arguments: tuple[Any, ...], about: str) -> Future[Any]:
+        future: Future[Any] = Future()
+        self._waiting.append(_Task(method, arguments, future.set_result, about))
+        self._events.put(lambda: None)
+        return future
+
+    def _share(self, value: object) -> Any:
+        """One reference for all of its jobs, so that weights travel to each node once."""
+        known = self._shared.get(type(value))
+        if not known or known[0] is not value:
+            known = self._shared[type(value)] = value, ray.put(value)
+        return known[1]
+
+    def _serve(self) -> None:
+        counted, last = -math.inf, time.monotonic()
+        try:
+            while not self._stopping:
+                if last > counted + RECOUNT:
+                    self._grow()
+                    counted = last
+                self._assign()
+                busy, present = len(self._running), len(self)
+                try:
+                    event = self._events.get(timeout=TICK)
+                except queue.Empty:
+                    event = None
+                elapsed, last = time.monotonic() - last, time.monotonic()
+                self.busy_seconds += busy * elapsed
+                self.present_seconds += present * elapsed
+                if event:
+                    event()
+        except BaseException as error:  # Whoever waits for the pool raises it.
+            self._error = error
+
+    def _grow(self) -> None:
+        wanted = min(self._most or math.inf, resources("CPU"))
+        while len(self) + len(self._starting) < wanted:
+            self._starting.add(actor := self._kind.start(num_cpus=1))
+            self._then(actor.require_engine.remote(engine_digest()), partial(self._greet, actor))
+
+    def _assign(self) -> None:
+        while self._idle and (task := self._next_task()):
+            self._running[actor := self._idle.pop()] = task
+            call = getattr(actor, task.method).remote(*task.arguments, task.deaths > 0)
+            self._then(call, partial(self._finish, actor))
+
+    def _next_task(self) -> _Task | None:
+        if self._waiting:
+            return self._waiting.popleft()
+        playing = sum(task.fed for task in self._running.values()) if self._reserved else 0
+        if not self._feed or playing >= len(self) - self._reserved or not (fed := self._feed[0]()):
+            return None
+        self.feeding += 1
+        arguments = self._share(fed[0]), fed[1]
+        return _Task("play_shard", arguments, self._feed[1], f"seed {fed[1].seed}", fed=True)
+
+    def _then(self, call: Any, handle: Callable[[Future[Any]], None]) -> None:
+        call.future().add_done_callback(lambda done: self._events.put(partial(handle, done)))
+
+    def _greet(self, actor: Any, done: Future[None]) -> None:
+        self._starting.remove(actor)
+        try:
+            with own_errors():
+                done.result()
+        except Died as error:
+            if "No module named" in str(error.__cause__):
+                raise UserError("A node cannot import pocketzero. Install it on each.") from error
+            ray.kill(actor)
+        else:
+            self._idle.append(actor)
+
+    def _finish(self, actor: Any, done: Future[Any]) -> None:
+        task = self._running.pop(actor)
+        try:
+            with own_errors():
+                result = done.result()
+        except Died as error:
+            ray.kill(actor)
+            task.deaths += 1
+            if task.deaths == ATTEMPTS:
+                raise UserError(f"{ATTEMPTS} workers died of {task.about}. {error}") from error
+            self._say("A worker died, and another will take its job.")
+            self._waiting.append(task)
+            return
+        self._idle.append(actor)
+        self._assign()  # It need not wait for the delivery, which may be slow.
+        task.deliver(result)
+        self.feeding -= task.fed

@@ -15,13 +15,11 @@ from pocketzero.engine.compiler import build, find_compiler
 from pocketzero.engine.game import Game
 from pocketzero.engine.rules import load_rules
 from pocketzero.storage import run
-from pocketzero.storage.folder import Folder
+from pocketzero.storage.folder import S3, Folder
 
 MODELS = Path(__file__).parent.parent / "models"
-CHOICES = (
-    "random, mcts, perfect, teacher, student, a run folder, a .safetensors or .cpp file, "
-    "or cmd:COMMAND"
-)
+BUILT_IN = ("random", "mcts", "perfect", "teacher", "student")
+CHOICES = f"{', '.join(BUILT_IN)}, a run folder, a .safetensors or .cpp file, or cmd:COMMAND"
 NET_SETTINGS = {"c": float, "mean": float, "trust": float, "megabytes": int, "threads": int}
 
 
@@ -42,6 +40,10 @@ def find_player(game: Game, text: str) -> Player:
         return PerfectPlayer(game)
     if name.lower() == "mcts":
         return MctsPlayer(game, _read_settings(name, settings, {"c": float}).get("c", game.mcts_c))
+    if name.startswith(S3):
+        folder, _, file = name.rpartition("/") if name.endswith(".safetensors") else (name, "", "")
+        bucket, chosen = Folder.open(folder), _read_settings(name, settings, NET_SETTINGS)
+        return open_net(game, bucket, file or _run_net(bucket), **chosen)
     if name.lower() in ("teacher", "student"):
         path = MODELS / game.name / f"{name.lower()}.safetensors"
         if not path.exists():
@@ -49,7 +51,7 @@ def find_player(game: Game, text: str) -> Player:
     elif not name or not path.exists():
         raise UserError(f"There is no player '{name}'. Choose from: {CHOICES}.")
     elif path.is_dir():
-        path = _run_net(path)
+        path /= _run_net(Folder.local(path))
     elif path.suffix == ".cpp":
         _read_settings(name, settings, {})
         return source_player(game, path.read_text("utf-8-sig", errors="replace"), name)
@@ -68,13 +70,7 @@ def find_net_player(game: Game, text: str) -> NetPlayer:
 def absolute_player(text: str) -> str:
     """The same player, named so that it is found from any folder."""
     name = _split(text)[0]
-    if text.startswith("cmd:") or name.lower() in (
-        "random",
-        "mcts",
-        "perfect",
-        "teacher",
-        "student",
-    ):
+    if text.startswith(("cmd:", S3)) or name.lower() in BUILT_IN:
         return text
     return os.path.normpath(Path(name).expanduser().absolute()) + text[len(name) :]
 
@@ -95,11 +91,11 @@ def _command_player(game: Game, text: str) -> ProgramPlayer:
     return ProgramPlayer(game, tuple(command), text)
 
 
-def _run_net(folder: Path) -> Path:
+def _run_net(folder: Folder) -> str:
     for name in (run.STUDENT, run.TEACHER):
-        if (folder / name).exists():
-            return folder / name
-    raise UserError(f"{folder} holds no {run.STUDENT} or {run.TEACHER}.")
+        if folder.has(name):
+            return name
+    raise UserError(f"{folder.path} holds no {run.STUDENT} or {run.TEACHER}.")
 
 
 def _split(text: str) -> tuple[str, list[str]]:

@@ -8,8 +8,10 @@ import numpy as np
 from pocketzero.arena.statistics import Z
 
 
-def ratings(players: int, matches: Sequence[Mapping[str, float]]) -> list[tuple[float, float]]:
-    """Each player's rating above player 0, and the half-width of its interval.
+def ratings(
+    players: int, matches: Sequence[Mapping[str, float]], centred: bool = False
+) -> list[tuple[float, float]]:
+    """Each player's rating above player 0, or above their mean, and the half-width of its interval.
 
     A match has the players `a` and `b`, its `games`, and `score` for a. Each gets one drawn game
     added, which keeps a clean sweep finite. The matches must connect all players.
@@ -30,6 +32,10 @@ def ratings(players: int, matches: Sequence[Mapping[str, float]]) -> list[tuple[
         strength[1:] += step / max(1, abs(step).max())
         if abs(step).max() < 1e-6:
             break
-    errors = np.append(0, np.diag(np.linalg.inv(curvature[1:, 1:])) ** 0.5)
+    covariance = np.pad(np.linalg.inv(curvature[1:, 1:]), (1, 0))
+    if centred:
+        shift = np.eye(players) - 1 / players
+        strength, covariance = shift @ strength, shift @ covariance @ shift
+    errors = np.diag(covariance) ** 0.5
     unit = 400 / math.log(10)
     return list(zip((strength * unit).tolist(), (Z * errors * unit).tolist(), strict=True))

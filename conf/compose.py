@@ -9,6 +9,7 @@ from typing import Any, cast
 
 from hydra import compose, initialize_config_module
 from hydra.core.config_store import ConfigStore
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
@@ -19,6 +20,8 @@ from pocketzero.conf.schema import Config
 
 ConfigStore.instance().store(name="schema", node=Config)
 BUDGETS = {"minutes", "iterations"}
+NEVER_SWEPT = {"run.dir", "cluster", "tracking.uri", "tracking.experiment"}
+TEXT = (str, str | None)
 KINDS = {
     bool: "true or false",
     int: "a whole number",
@@ -65,6 +68,22 @@ def configure(overrides: Sequence[str]) -> Config:
     return config
 
 
+def choices(override: str) -> list[str]:
+    """The overrides that one of a sweep stands for, as in `seed=1,2` or `seed=range(1,3)`."""
+    key, (_, _, value) = key_of(override), override.partition("=")
+    if key not in SETTINGS or key in NEVER_SWEPT or _is_quoted(value):
+        return [override]
+    if SETTINGS[key].type in TEXT:
+        values = value.split(",")
+    else:
+        try:
+            parsed = OverridesParser.create().parse_override(f"key={value}")
+        except HydraException:
+            return [override]
+        values = list(parsed.sweep_string_iterator()) if parsed.is_discrete_sweep() else [value]
+    return [f"{key}={value}" for value in dict.fromkeys(values)]
+
+
 def literal(text: str) -> str:
     """Escaped, so that Hydra finds no interpolation in it."""
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
@@ -85,17 +104,22 @@ def _prepare(override: str) -> str:
         raise UserError(f"'{override}' is not a setting. Write KEY=VALUE, such as game=connect4.")
     if key not in SETTINGS:
         group = [known for known in SETTINGS if known.startswith(f"{key.split('.')[0]}.")]
-        choices = group or list(dict.fromkeys(known.partition(".")[0] for known in SETTINGS))
+        known_keys = group or list(dict.fromkeys(known.partition(".")[0] for known in SETTINGS))
         close = "".join(f" Did you mean {k}?" for k in difflib.get_close_matches(key, SETTINGS, 1))
-        raise UserError(f"There is no setting '{key}'.{close} Choose from: {', '.join(choices)}.")
-    if key in ("method", "recipe"):
+        raise UserError(
+            f"There is no setting '{key}'.{close} Choose from: {', '.join(known_keys)}."
+        )
+    if key in ("method", "recipe", "scale"):
         _check(key, SETTINGS[key], value)
-    elif SETTINGS[key].type in (str, str | None) and value != "null":
-        quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
-        if not (value := value[1:-1] if quoted else value):
+    elif SETTINGS[key].type in TEXT and value != "null":
+        if not (value := value[1:-1] if _is_quoted(value) else value):
             raise UserError(f"{key} is empty. Give it a value, or leave it out.")
         value = QuotedString(literal(value), Quote.single).with_quotes()
     return f"{key}{'_' * keyword.iskeyword(key)}={value}"
+
+
+def _is_quoted(value: str) -> bool:
+    return len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
 
 
 def _blame(overrides: list[str]) -> str | None:

@@ -11,6 +11,7 @@ def within(default: Any, low: float, high: float) -> Any:
 @dataclass
 class Run:
     dir: str | None = None  # runs/GAME
+    shard_gigabytes: float | None = within(None, 0, 10**9)  # Beyond this, old shards are deleted.
 
 
 @dataclass
@@ -82,6 +83,7 @@ class Export:
     limit: int = within(100_000, 1, 10**8)  # In UTF-16 code units.
     games: int = within(400, 2, 10**6)  # At most, in each match that measures a student,
     ms: float = within(5.0, 0.01, 60_000)  # with this time a move.
+    every_minutes: float = within(50.0, 0.01, 10**7)  # A long run starts on a bot this often.
 
 
 @dataclass
@@ -96,13 +98,17 @@ class Config:
     encoder: str | None = None
     method: str = field(default="search", metadata={"choices": ("search", "q")})  # A Hydra group.
     recipe: str = field(default="fitted", metadata={"choices": ("fitted", "articles")})  # Another.
+    scale: str = field(
+        default="machine", metadata={"choices": ("machine", "cluster")}
+    )  # And another.
+    cluster: str | None = None  # Its address, `auto` or `local`. Otherwise $RAY_ADDRESS, or local.
     from_: str | None = None  # A run or a net to start from. The key is `from`.
     minutes: float | None = within(None, 0.01, 10**7)  # Wall time. 5 unless `iterations` is set.
     iterations: int | None = within(None, 1, 10**6)  # Counts work, so a seed repeats its teacher.
     seed: int = within(1, 0, 2**62)
     reference: str = "mcts"  # The fixed opponent: any player.
     device: str = field(default="auto", metadata={"choices": ("auto", "cpu", "cuda")})
-    cores: int | None = within(None, 1, 4096)
+    cores: int | None = within(None, 1, 100_000)
     run: Run = field(default_factory=Run)
     teacher: Teacher = field(default_factory=Teacher)
     student: Student = field(default_factory=Student)

@@ -78,8 +78,7 @@ def _probe(command: tuple[str, ...]) -> Compiler:
 def build(name: str, source: str, flags: Sequence[str]) -> Path:
     """Compile `source`, which may include the engine's files, and return the cached result."""
     compiler = find_compiler()
-    engine = [path.read_text("utf-8") for path in _engine_files()]
-    key = "\0".join([source, *flags, *compiler.command, compiler.macros, *engine])
+    key = "\0".join([source, *flags, *compiler.command, compiler.macros, engine_digest()])
     target = cache_folder() / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:20]}.out"
     if target.exists():
         return target
@@ -129,5 +128,7 @@ def _first_error(output: str) -> str:
     return "\n".join([*context[-3:], *lines[first : first + 12]])
 
 
-def _engine_files() -> list[Path]:
-    return sorted([*INCLUDE.rglob("*.hpp"), *BINDINGS.glob("*pp")])
+@cache
+def engine_digest() -> str:
+    files = sorted([*INCLUDE.rglob("*.hpp"), *BINDINGS.glob("*pp")])
+    return hashlib.sha256("\0".join(path.read_text("utf-8") for path in files).encode()).hexdigest()

@@ -37,7 +37,11 @@ class Game:
         if not beside.is_file():
             raise UserError(f"{header} needs its settings beside it, in {beside.name}.")
         source, settings = (p.read_text("utf-8-sig", errors="replace") for p in (header, beside))
-        facts = read_settings(settings, beside)
+        return Game.of(header, source, settings)
+
+    @staticmethod
+    def of(header: Path, source: str, settings: str) -> "Game":
+        facts = read_settings(settings, header.with_suffix(".yaml"))
         return Game(header.stem.lower(), source, settings, header.absolute(), **facts)
 
     @property

@@ -32,6 +32,7 @@ class SelfPlayStyle:
     side_games: float
     side_plies: int
     against_random: bool = False
+    trace: int = 0
 
 
 class _Style(Structure):
@@ -42,6 +43,7 @@ class _Style(Structure):
         ("side_games", c_float),
         ("side_plies", c_int),
         ("against_random", c_bool),
+        ("trace", c_int),
     )
 
 

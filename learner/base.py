@@ -3,7 +3,7 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -12,45 +12,58 @@ from pocketzero.engine.layers import Nets, hidden_of, holds
 from pocketzero.learner.recipe import Recipe
 from pocketzero.learner.replay import Replay
 from pocketzero.learner.reshape import reshaped
-from pocketzero.learner.trainer import Trainer
-from pocketzero.storage.folder import Folder
+from pocketzero.learner.trainer import Trainer, finite
 from pocketzero.storage.header import stamp
 from pocketzero.storage.nets import NetFile
+from pocketzero.storage.shards import Shard
 from pocketzero.storage.tensors import decode_tensors, encode_tensors
 
 
 class Learner(ABC):
     def __init__(
-        self,
-        inputs: Inputs,
-        trainers: dict[str, Trainer],
-        folder: Folder,
-        recipe: Recipe,
-        seed: int,
+        self, inputs: Inputs, trainers: dict[str, Trainer], recipe: Recipe, seed: int
     ) -> None:
-        self.replay = Replay(inputs.game, folder, recipe.window_megabytes, recipe.horizon)
-        self._inputs, self._trainers = inputs, trainers
-        self._folder, self._recipe, self._seed = folder, recipe, seed
+        self.replay = Replay(inputs.game, recipe.window_megabytes, recipe.horizon)
+        self._inputs, self._trainers, self._recipe, self._seed = inputs, trainers, recipe, seed
         self._positions = 0  # In the whole run.
+        self._lessons = 1  # In an iteration.
 
     def nets(self) -> Nets:
         return {name: trainer.layers() for name, trainer in self._trainers.items()}
 
     def learn(
-        self, shards: Sequence[str], progress: float, seconds: float = math.inf
-    ) -> dict[str, float]:
-        """Take in new shards and train, `progress` of the way through the run. Returns metrics."""
-        deadline, recipe = time.monotonic() + seconds, self._recipe
+        self, shards: Sequence[Shard], progress: float, seconds: float = math.inf, lessons: int = 1
+    ) -> dict[str, float] | None:
+        """Take in new shards and train, `progress` of the way through the run.
+
+        It is one of an iteration's `lessons`. Returns metrics, unless the shards held nothing.
+        """
+        deadline, recipe, self._lessons = time.monotonic() + seconds, self._recipe, lessons
         fresh, games, duplicates = self.replay.take_in(shards)
+        if not fresh:
+            return None
         self._positions += fresh
         span = max(fresh, int(self._positions * recipe.window_share))
         steps = math.ceil(fresh * recipe.reuse / recipe.batch)
-        return self._train(fresh, span, steps, progress, deadline) | {
+        self._require_numbers()
+        metrics = self._train(fresh, span, steps, progress, deadline)
+        self._require_numbers()
+        window = min(span, len(self.replay.window))
+        return metrics | {
             "positions": fresh,
             "games": games,
             "duplicate_games": duplicates,
-            "window": min(span, len(self.replay.window)),
+            "window": window,
+            "oldest_shard": self.replay.oldest_within(window),
         }
+
+    def inherit(self, newest: Shard, all_bytes: int) -> None:
+        """Count another run's games as this one's past, going by their size and the newest."""
+        self._positions = self.replay.count(newest) * all_bytes // max(1, len(newest.data))
+
+    def recall(self, shards: Iterable[Shard]) -> bool:
+        """Refill the window from past shards, the newest first. Returns whether it has enough."""
+        return self.replay.recall(shards, max(1, self._positions * self._recipe.window_share))
 
     def holds(self, origin: NetFile) -> bool:
         """Whether its nets can start with exactly the origin's values."""
@@ -59,39 +72,35 @@ class Learner(ABC):
             for name, trainer in self._trainers.items()
         )
 
-    def adopt(
-        self, origin: NetFile | None, shards: Sequence[str], steps: float, seconds: float
-    ) -> None:
-        """Start from another run's games and nets. Learning them takes up to either limit."""
-        deadline = time.monotonic() + seconds
-        self._positions = self.replay.count(shards)
-        self.replay.recall(shards, at_most=max(1, self._positions * self._recipe.window_share))
+    def adopt(self, origin: NetFile | None, steps: float, seconds: float) -> None:
+        """Start from another run's nets and the window. Learning them takes up to either limit."""
         if origin and self.holds(origin):
             for name, trainer in self._trainers.items():
                 trainer.assign(
                     reshaped(self._inputs, origin.nets[name], trainer.average, trainer.sharing)
                 )
-        else:
-            self._learn_from(origin, steps, max(1, deadline - time.monotonic()))
+        elif self.replay.window:
+            self._learn_from(origin, steps, seconds)
 
-    def save(self, name: str) -> None:
+    def checkpoint(self) -> bytes:
         tensors = {
             f"{net}.{key}": tensor
             for net, trainer in self._trainers.items()
             for key, tensor in trainer.state().items()
         }
-        self._folder.write(
-            name, encode_tensors(stamp("checkpoint", positions=self._positions), tensors)
-        )
+        return encode_tensors(stamp("checkpoint", positions=self._positions), tensors)
 
-    def restore(self, name: str, shards: Sequence[str]) -> None:
-        header, tensors = decode_tensors(
-            self._folder.read(name), "checkpoint", self._folder.at(name)
-        )
+    def restore(self, checkpoint: bytes, source: str) -> None:
+        header, tensors = decode_tensors(checkpoint, "checkpoint", source)
         for net, trainer in self._trainers.items():
             trainer.restore(tensors, f"{net}.")
         self._positions = header["positions"]
-        self.replay.recall(shards)
+
+    def _require_numbers(self) -> None:
+        """Rounding to integers would hide a weight that is none."""
+        for trainer in self._trainers.values():
+            for weights in trainer.average.values():
+                finite(weights.sum())
 
     def _random(self) -> np.random.Generator:
         return np.random.default_rng([self._seed, self._positions])

@@ -6,7 +6,6 @@ It needs only torch, numpy, pyarrow, safetensors and a C++ compiler.
 """
 
 import json
-import math
 import os
 import sys
 import tempfile
@@ -35,7 +34,7 @@ from pocketzero.learner.trainer import Batch, value_loss
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.header import Behaviour
 from pocketzero.storage.nets import NetFile
-from pocketzero.storage.shards import write_shard
+from pocketzero.storage.shards import Shard, encode_shard
 
 GAME, WIDTH = "connect4", 64
 SETS = {"tuples": {"struct": "Tuples"}, "threats": {"struct": "Threats"}}
@@ -53,8 +52,7 @@ def measurements(only: Collection[str] | None = None) -> Iterator[dict[str, Any]
     inputs = load_inputs(Game(GAME, header.read_text("utf-8"), "", header, **facts), "tuples")
     for device in ("cpu", "cuda") if torch.cuda.is_available() else ("cpu",):
         if not only or NAMES[device] in only:
-            with tempfile.TemporaryDirectory() as scratch:
-                yield _compare(inputs, Folder.local(scratch), device)
+            yield _compare(inputs, device)
 
 
 def check_gradients(inputs: Inputs, batch: Batch) -> None:
@@ -68,9 +66,9 @@ def check_gradients(inputs: Inputs, batch: Batch) -> None:
     torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3, check_device=False)
 
 
-def _compare(inputs: Inputs, folder: Folder, device: str) -> dict[str, Any]:
-    shards = _play(inputs.game, folder, SHARDS[device])
-    replay = Replay(inputs.game, folder, RECIPE.window_megabytes, RECIPE.horizon)
+def _compare(inputs: Inputs, device: str) -> dict[str, Any]:
+    shards = list(_play(inputs.game, SHARDS[device]))
+    replay = Replay(inputs.game, RECIPE.window_megabytes, RECIPE.horizon)
     replay.recall(shards)
     random, batches = np.random.default_rng(1), list[Batch]()
     for _ in range(BASELINE_BATCHES[device]):
@@ -79,12 +77,13 @@ def _compare(inputs: Inputs, folder: Folder, device: str) -> dict[str, Any]:
         batches.append((active.to(device), heads.to(device), values.to(device)))
     if device == "cuda":
         check_gradients(inputs, batches[0])
-    learner, losses = TeacherLearner(inputs, [WIDTH], folder, RECIPE, device, 1), list[float]()
+    learner, losses = TeacherLearner(inputs, [WIDTH], RECIPE, device, 1), list[float]()
 
     def learn() -> int:
         metrics = learner.learn(shards, 0)
+        assert metrics
         losses.append(metrics["fresh_loss"])
-        return math.ceil(metrics["positions"] * RECIPE.reuse / RECIPE.batch) * RECIPE.batch
+        return int(metrics["steps"]) * RECIPE.batch
 
     clock = time.process_time if device == "cpu" else time.perf_counter
     ours, baseline = rate(learn, clock), rate(_embedding_bag(inputs, batches), clock)
@@ -94,7 +93,7 @@ def _compare(inputs: Inputs, folder: Folder, device: str) -> dict[str, Any]:
     return record
 
 
-def _play(game: Game, folder: Folder, count: int) -> list[str]:
+def _play(game: Game, count: int) -> Iterator[Shard]:
     net = NetFile.read(
         Folder.local(Path(__file__).parent.parent / "models" / GAME), "student.safetensors"
     )
@@ -102,8 +101,7 @@ def _play(game: Game, folder: Folder, count: int) -> list[str]:
     rules = Behaviour(GAME, rules_fingerprint(game, ()))
     for seed in range(count):
         games = network.self_play(game.search, SelfPlayStyle(30, 8, 0.03, 0.1, 8), seed, SHARD)
-        write_shard(folder, str(seed), games, rules, net.id)
-    return [str(seed) for seed in range(count)]
+        yield Shard(seed, "a shard", encode_shard(games, rules, net.id))
 
 
 def _embedding_bag(inputs: Inputs, batches: list[Batch]) -> Callable[[], int]:

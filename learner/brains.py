@@ -18,7 +18,6 @@ from pocketzero.learner.base import Learner
 from pocketzero.learner.model import initial_weights, unit_health
 from pocketzero.learner.recipe import QRecipe, Recipe
 from pocketzero.learner.trainer import Batch, Trainer, falling_rate, finite
-from pocketzero.storage.folder import Folder
 from pocketzero.storage.nets import NetFile
 
 PROBE = 2048  # Positions in a batch that only measures.
@@ -29,7 +28,6 @@ class BrainsLearner(Learner):
         self,
         inputs: Inputs,
         hidden: Sequence[int],
-        folder: Folder,
         recipe: Recipe,
         device: str,
         seed: int,
@@ -46,7 +44,7 @@ class BrainsLearner(Learner):
             )
             for seat, (name, count) in enumerate(zip(SEATS, self._actions, strict=True))
         }
-        super().__init__(inputs, trainers, folder, recipe, seed)
+        super().__init__(inputs, trainers, recipe, seed)
 
     def _learn_from(self, origin: NetFile | None, steps: float, seconds: float) -> None:
         """Q-learning needs no teacher: any player's games serve."""
@@ -79,6 +77,7 @@ class BrainsLearner(Learner):
         return {
             "loss": finite(torch.stack(errors).mean()),
             "fresh_loss": finite(torch.stack(before).mean()),
+            "steps": len(errors),
             **unit_health(trainers[0].average, probe[0][0]),
         }
 

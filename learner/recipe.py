@@ -2,6 +2,12 @@
 
 from dataclasses import dataclass
 
+from pocketzero import UserError
+
+
+class Diverged(UserError):
+    pass
+
 
 @dataclass(frozen=True)
 class Recipe:

@@ -1,7 +1,8 @@
 """Read a run's shards into a replay window."""
 
 import math
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -12,43 +13,61 @@ from pocketzero.engine.game import Game
 from pocketzero.engine.rules import States, load_rules
 from pocketzero.learner.targets import examples, game_keys
 from pocketzero.learner.window import Window
-from pocketzero.storage.folder import Folder
 from pocketzero.storage.header import Behaviour
-from pocketzero.storage.shards import read_shard
+from pocketzero.storage.shards import Damaged, Shard, decode_shard
 
 
 class Replay:
-    def __init__(self, game: Game, folder: Folder, megabytes: float, horizon: float) -> None:
-        self._rules, self._folder, self._horizon = load_rules(game), folder, horizon
+    """It skips a damaged shard, and says why in `complaints`."""
+
+    def __init__(self, game: Game, megabytes: float, horizon: float) -> None:
+        self._rules, self._horizon = load_rules(game), horizon
         self.window = Window(self._rules.state_size, megabytes)
+        self.complaints: list[str] = []
+        self._sources: deque[tuple[int, int]] = deque()  # Each shard's number and its positions.
+        self._sourced = 0
 
-    def recall(self, shards: Sequence[str], at_most: float = math.inf) -> None:
-        """Fill the window from old shards, and read no more of them than it holds."""
-        for name in reversed(shards):
-            if len(self.window) >= min(at_most, self.window.capacity):
-                return
-            self.window.add_older(*self._read(name)[1:])
+    def recall(self, shards: Iterable[Shard], at_most: float = math.inf) -> bool:
+        """Add old shards, given the newest first, as far as needed. Returns whether that is all."""
+        wanted = min(at_most, self.window.capacity)
+        for shard in shards if len(self.window) < wanted else ():
+            if read := self._read(shard):
+                self.window.add_older(*read[1:])
+                self._sources.appendleft((shard.number, len(read[1])))
+                self._sourced += len(read[1])
+            if len(self.window) >= wanted:
+                break
+        return len(self.window) >= wanted
 
-    def count(self, shards: Sequence[str]) -> int:
-        """About how many positions the shards hold, going by their sizes and the newest."""
-        if not shards:
-            return 0
-        sizes = [self._folder.size(name) for name in shards]
-        return len(self._read(shards[-1])[1]) * sum(sizes) // sizes[-1]
+    def count(self, shard: Shard) -> int:
+        return len(read[1]) if (read := self._read(shard)) else 0
 
-    def take_in(self, shards: Sequence[str]) -> tuple[int, int, float]:
+    def take_in(self, shards: Iterable[Shard]) -> tuple[int, int, float]:
         """Add new shards. Returns their positions, their games and the share of duplicates."""
-        positions, keys = 0, []
-        for name in shards:
-            games, states, targets = self._read(name)
-            self.window.add(states, targets)
-            positions += len(states)
-            keys += game_keys(games).chunks
-        played = pa.chunked_array(keys)
-        return positions, len(played), 1 - len(played.unique()) / len(played)
+        before, keys = self._sourced, []
+        for shard in shards:
+            if read := self._read(shard):
+                self.window.add(*read[1:])
+                self._sources.append((shard.number, len(read[1])))
+                self._sourced += len(read[1])
+                keys += game_keys(read[0]).chunks
+        played = pa.chunked_array(keys, pa.string())
+        repeats = len(played) - len(played.unique())
+        return self._sourced - before, len(played), repeats / max(1, len(played))
 
-    def _read(self, name: str) -> tuple[pa.Table, States, NDArray[np.float32]]:
-        game, (games, stored) = self._rules.game, read_shard(self._folder, name)
+    def oldest_within(self, span: int) -> int:
+        """The first shard with any of the newest `span` positions. Older ones are done with."""
+        while len(self._sources) > 1 and self._sourced - self._sources[0][1] >= span:
+            self._sourced -= self._sources.popleft()[1]
+        return self._sources[0][0]
+
+    def _read(self, shard: Shard) -> tuple[pa.Table, States, NDArray[np.float32]] | None:
+        game = self._rules.game
+        try:
+            games, stored = decode_shard(shard)
+        except Damaged as error:
+            self.complaints.append(f"{error} It is skipped.")
+            return None
         present = Behaviour(game.name, rules_fingerprint(game, stored.setups))
-        present.require(stored, "game", self._folder.at(name))
+        present.require(stored, "game", shard.source)
         return games, *examples(self._rules, games, self._horizon)

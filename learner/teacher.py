@@ -18,7 +18,6 @@ from pocketzero.learner.resident import Captured, ResidentWindow
 from pocketzero.learner.revive import revive
 from pocketzero.learner.student import GAME_PASSES, Lesson, train_student
 from pocketzero.learner.trainer import PROBE, Batch, Trainer, falling_rate, finite
-from pocketzero.storage.folder import Folder
 from pocketzero.storage.nets import NetFile
 
 TEACHER_PASSES = 40  # Through the games that a new run starts with, at most.
@@ -29,7 +28,6 @@ class TeacherLearner(Learner):
         self,
         inputs: Inputs,
         hidden: Sequence[int],
-        folder: Folder,
         recipe: Recipe,
         device: str,
         seed: int,
@@ -38,7 +36,7 @@ class TeacherLearner(Learner):
         sharing = sharing or sharing_for(inputs, hidden[0], recipe.share)
         start = initial_weights(inputs, hidden, seed, sharing=sharing)
         self._trainer = Trainer(inputs, start, device, recipe.decay, sharing=sharing)
-        super().__init__(inputs, {"value": self._trainer}, folder, recipe, seed)
+        super().__init__(inputs, {"value": self._trainer}, recipe, seed)
         self._errors = torch.zeros((), device=device)  # Summed there, so that no step waits.
         self._captured: Captured | None = None
         if device == "cuda":
@@ -82,7 +80,7 @@ class TeacherLearner(Learner):
 
         fresh_loss = finite(trainer.loss(draw(PROBE, fresh)))
         revive(trainer, draw(PROBE, span)[0])
-        trainer.set_pace(falling_rate(recipe.rate, progress), memory=steps / 5)
+        trainer.set_pace(falling_rate(recipe.rate, progress), memory=steps * self._lessons / 5)
         self._errors.zero_()
         if isinstance(self.replay.window, ResidentWindow):
             self.replay.window.focus(span)
@@ -93,5 +91,6 @@ class TeacherLearner(Learner):
         return {
             "loss": finite(self._errors / done),
             "fresh_loss": fresh_loss,
+            "steps": done,
             **unit_health(trainer.whole(), draw(PROBE, span)[0]),
         }

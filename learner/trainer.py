@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from pocketzero import UserError
 from pocketzero.engine.inputs import Inputs
 from pocketzero.engine.layers import WEIGHT_SCALE, Layers, first_layer, hidden_of
 from pocketzero.engine.rules import States
 from pocketzero.engine.sharing import Sharing
 from pocketzero.learner.model import Expansion, Weights, first_units, outputs
 from pocketzero.learner.quantise import bounds, to_integers
+from pocketzero.learner.recipe import Diverged
 from pocketzero.learner.table import BETAS, EPSILON, FACTOR_PACE, NativeTable
 from pocketzero.storage.tensors import Tensors
 
@@ -177,7 +177,7 @@ class Trainer:
 
 def finite(error: Tensor) -> float:
     if not math.isfinite(value := error.item()):
-        raise UserError("The loss is no longer a number. Continue with a lower learner.rate.")
+        raise Diverged("The loss is no longer a number, which a lower learner.rate may cure.")
     return value
 
 

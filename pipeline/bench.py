@@ -27,6 +27,7 @@ from pocketzero.engine.player import Limit, Searcher
 from pocketzero.engine.rules import Position, load_rules
 from pocketzero.engine.timing import Rate, measure, rate
 from pocketzero.export.source import bot_source
+from pocketzero.pipeline import cluster_bench
 
 Record = dict[str, Any]
 
@@ -39,6 +40,7 @@ WIDTH = 64  # A narrower first layer is padded to this.
 NAMES = (
     *("nodes", "search", "search_vs_inference", "simd_vs_scalar", "bot_vs_optimised"),
     *("threads_vs_one", "mcts", "learner_vs_embeddingbag", "gpu_learner_vs_embeddingbag"),
+    *cluster_bench.NAMES,
 )
 
 
@@ -58,6 +60,8 @@ def measurements(
         )
     jobs["mcts"] = bench.mcts
     yield from (job() for name, job in jobs.items() if not only or name in only)
+    if (game.built_in or player) and not bench.teacher.net.has_brains:
+        yield from cluster_bench.measurements(bench.teacher, only)
     if game.built_in and any("learner" in name for name in only or NAMES):
         from pocketzero.learner import bench as learner
 
@@ -98,7 +102,7 @@ class Bench:
         padding = {
             name: [(0, n) for n in np.subtract(shape, layers[name].shape)] for name, shape in shapes
         }
-        return Network(inputs, {name: np.pad(layers[name], padding[name]) for name in layers})
+        return Network(inputs, {name: np.pad(layers[name], padding[name]) for name in padding})
 
     @cached_property
     def positions(self) -> list[Position]:

@@ -3,8 +3,8 @@
 import io
 from typing import Any
 
-from pocketzero.pipeline.contest import Row
 from pocketzero.pipeline.plan import Plan
+from pocketzero.pipeline.tables import Row
 from pocketzero.storage import run
 from pocketzero.storage.run import RunState
 

@@ -20,7 +20,7 @@ In scope are games of two players who take turns and see everything, with chance
 setup."""
 SETTINGS = """\
 Common settings: game, minutes, run.dir, seed, encoder, teacher.hidden=[128,32], from=RUN,
-reference=PLAYER, export.limit, device=cpu, cores. --settings lists them all."""
+reference=PLAYER, export.limit, device=cpu, cores, cluster=ADDRESS. --settings lists them all."""
 
 
 def _number(kind: type, low: float, high: float) -> Callable[[str], Any]:
@@ -77,6 +77,9 @@ def _parser() -> argparse.ArgumentParser:
         sub = command(name, text, SETTINGS, game=False, json=False)
         sub.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
         sub.add_argument("--settings", action="store_true", help="list every setting and stop")
+        if name == "train":
+            text = "a sweep: one run for each combination, as of seed=1,2,3"
+            sub.add_argument("-m", "--multirun", action="store_true", help=text)
 
     sub = command("export", "Write a net as one verified C++ file.", PLAYERS, json=False)
     sub.add_argument("--player", default="student", help="default: the shipped student")
@@ -134,7 +137,10 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(words: Sequence[str] | None = None) -> None:
     words = sys.argv[1:] if words is None else words
-    arguments = _parser().parse_args(words, argparse.Namespace(started=time.monotonic()))
+    ordered = list(words)
+    if ordered[:1] in (["train"], ["distill"]):  # Options may stand among the settings.
+        ordered[1:] = sorted(ordered[1:], key=lambda word: not word.startswith("-"))
+    arguments = _parser().parse_args(ordered, argparse.Namespace(started=time.monotonic()))
     try:
         from pocketzero.pipeline import commands
 

@@ -36,7 +36,14 @@ from pocketzero.storage.folder import Folder
 
 
 def train(arguments: Namespace) -> None:
-    if not _listed_settings(arguments):
+    if _listed_settings(arguments):
+        return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if arguments.multirun:
+        from pocketzero.pipeline.sweep import sweep
+
+        sweep(arguments.overrides)
+    else:
         from pocketzero.pipeline.train import train as train_run
 
         _conclude(train_run(arguments.overrides, arguments.started))

@@ -1,10 +1,7 @@
 """Choose among the candidates for a bot by matches at equal time, and report on them."""
 
-import csv
-import io
 import time
 from collections.abc import Mapping
-from typing import Any
 
 from pocketzero.arena.match import Match, on_threads, play_match
 from pocketzero.arena.players import NetPlayer
@@ -14,11 +11,10 @@ from pocketzero.engine.player import Limit
 from pocketzero.export.packing import BITS
 from pocketzero.export.size import characters
 from pocketzero.pipeline.plan import Plan
+from pocketzero.pipeline.tables import Row
 
 CORE_SECONDS = 100  # That a match needs at export.ms. With fewer, its moves get less time,
 LEAST_MS = 0.25  # down to this.
-
-Row = dict[str, Any]
 
 
 def hold_contest(
@@ -81,11 +77,3 @@ def as_text(rows: list[Row]) -> str:
         for row in rows
     )
     return "\n".join([head, *lines])
-
-
-def as_csv(rows: list[Row]) -> str:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, rows[0])
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue()

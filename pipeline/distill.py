@@ -14,89 +14,82 @@ from pocketzero.export.size import characters, describe_characters, utf16_length
 from pocketzero.export.source import bot_source
 from pocketzero.export.verify import require_bot, verified_source
 from pocketzero.pipeline.chart import draw_students
-from pocketzero.pipeline.contest import as_csv, as_text, hold_contest
+from pocketzero.pipeline.contest import as_text, hold_contest
 from pocketzero.pipeline.gate import CLEAR
 from pocketzero.pipeline.plan import Plan
-from pocketzero.pipeline.planning import locate, make_plan
+from pocketzero.pipeline.planning import locate, make_plan, read_state
 from pocketzero.pipeline.progress import Progress
-from pocketzero.pipeline.session import locked
 from pocketzero.pipeline.students import make_candidates
+from pocketzero.pipeline.tables import as_csv
 from pocketzero.pipeline.tracking import Tracker
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
+from pocketzero.storage.locks import locked
 from pocketzero.storage.run import RunState
 
 VERIFY_SECONDS = 10.0  # About what it takes to compile and check a bot.
 CHALLENGE_SECONDS = 15.0  # And to play it against the present one.
 STUDENT_SHARE = 0.12  # Of a run goes to its candidates,
+LONGEST_STUDY = 3600.0  # but no more seconds than these,
 CONTEST_SHARE = 0.4  # and this much of that to their matches.
 
 
-def reserve(plan: Plan, state: RunState) -> float:
+def reserve(plan: Plan) -> float:
     """The seconds that a timed run keeps for its end."""
     if not plan.makes_bot:
         return _match_seconds(plan.seconds) / 5
-    return _checking_seconds(plan, state) + STUDENT_SHARE * plan.seconds
+    return _checking_seconds(plan) + min(STUDENT_SHARE * plan.seconds, LONGEST_STUDY)
 
 
 def distill(overrides: Sequence[str]) -> Folder:
     """The `distill` command. Its settings are not kept, and its minutes are its own."""
     folder = locate(overrides)
-    untrained = f"{folder.path} holds no trained teacher. Name a run with run.dir=FOLDER."
-    if not folder.has(run.STATE):
-        raise UserError(untrained)
-    with locked(folder):
-        if not (state := RunState.read(folder)).iteration:
-            raise UserError(untrained)
-        budget = [] if BUDGETS & set(map(key_of, overrides)) else ["minutes=2"]
-        plan = make_plan([*overrides, *budget], folder, state)
-        require_bot(plan.game, plan.has_brains)
-        with (
-            Progress.for_seconds(plan.seconds, plan.device) as display,
-            Tracker(plan, display) as tracker,
-        ):
-            finish(plan, state, plan.config.cores or available_cores(), plan.seconds, display)
-            tracker.mirror(state, finished=True)
+    if not (state := read_state(folder)) or not state.iteration:
+        raise UserError(f"{folder.path} holds no trained teacher. Name a run with run.dir=FOLDER.")
+    budget = [] if BUDGETS & set(map(key_of, overrides)) else ["minutes=2"]
+    plan = make_plan([*overrides, *budget, "device=cpu"], folder, state)
+    require_bot(plan.game, plan.has_brains)
+    with Progress.for_seconds(plan.seconds) as display, Tracker(plan, display) as tracker:
+        finish(plan, state, plan.seconds, display)
+        tracker.mirror_bot(state)
     return folder
 
 
-def finish(plan: Plan, state: RunState, cores: int, seconds: float, display: Progress) -> None:
-    """Publish the teacher and, where there is an arena, a bot. Measure the one that will play."""
-    folder, export, runner = plan.folder, plan.config.export, on_threads(cores)
-    teacher = plan.stored_player(state.best)
-    folder.write(run.TEACHER, teacher.net.encode())
-    player = _new_bot(plan, state, teacher, cores, seconds, display) if plan.makes_bot else teacher
-    display.stage(f"playing {plan.reference.label}")
-    match = Match(plan.game, player, plan.reference, Limit(ms=export.ms))
-    seconds = _match_seconds(plan.seconds)
-    result = play_match(match, export.games, plan.config.seed, runner, seconds=seconds)
-    if state.bot:
-        state.save(folder)
-        for name in (run.STUDENT, run.BOT):
-            folder.write(name, folder.read(f"{state.bot}/{name}"))
-    folder.write_json(run.SUMMARY, _summary(plan, state, teacher, player, result))
+def finish(plan: Plan, state: RunState, seconds: float, display: Progress) -> None:
+    """Publish a bot where there is an arena, and measure the net that will play.
+
+    It works on this machine, and leaves the trainer's files alone, so it can run beside one.
+    """
+    folder, export = plan.folder, plan.config.export
+    cores = min(plan.config.cores or available_cores(), available_cores())
+    display.stage("waiting for another distillation", minor=True)
+    with locked(folder, run.BOT_LOCK, wait=True):
+        player = teacher = plan.stored_player(state.best)
+        if plan.makes_bot:
+            seconds = max(seconds - _checking_seconds(plan), 3)
+            student = _best_student(plan, state, teacher, cores, seconds, display)
+            player = _new_bot(plan, student, on_threads(cores), display)
+        display.stage(f"playing {plan.reference.label}")
+        match = Match(plan.game, player, plan.reference, Limit(ms=export.ms))
+        seconds = _match_seconds(plan.seconds)
+        result = play_match(
+            match, export.games, plan.config.seed, on_threads(cores), seconds=seconds
+        )
+        folder.write_json(run.SUMMARY, _summary(plan, state, teacher, player, result))
 
 
-def _new_bot(
-    plan: Plan,
-    state: RunState,
-    teacher: NetPlayer,
-    cores: int,
-    seconds: float,
-    display: Progress,
-) -> NetPlayer:
-    """Make a student and its bot, which `state` then names unless the present one is better."""
-    folder, runner = plan.folder, on_threads(cores)
-    seconds = max(seconds - _checking_seconds(plan, state), 3)
-    student = _best_student(plan, state, teacher, cores, seconds, display)
+def _new_bot(plan: Plan, student: NetPlayer, runner: Runner, display: Progress) -> NetPlayer:
+    """Make the student's bot the run's, unless the present one is better. Returns the winner."""
+    folder, present = plan.folder, run.present_bot(plan.folder)
     display.stage("verifying the bot")
-    present = state.bot if state.bot and folder.has(state.bot) else None
-    state.bot = _publish(plan, student)
+    entry = _publish(plan, student)
     if present and (better := _better_present(plan, present, student, runner, display)):
         # Its net is better, but its source may be older than the game's protocol or clock.
         current = folder.read(f"{present}/{run.BOT}") == bot_source(better).encode()
-        state.bot = present if current else _publish(plan, better)
-        return better
+        entry, student = present if current else _publish(plan, better), better
+    folder.write_json(run.PRESENT_BOT, {"from": entry})
+    for name in (run.STUDENT, run.BOT):
+        folder.write(name, folder.read(f"{entry}/{name}"))
     return student
 
 
@@ -158,15 +151,20 @@ def _summary(
         "teacher": facts(teacher) | {"iteration": state.best},
         "strength": {"opponent": plan.reference.label, "ms": export.ms, **result.figures()},
     }
-    if state.bot:
+    if plan.makes_bot:
         parts = characters(student)
-        bot = {"from": state.bot, "characters": sum(parts.values()), "parts": parts}
+        bot = {
+            "from": run.present_bot(plan.folder),
+            "characters": sum(parts.values()),
+            "parts": parts,
+        }
         summary |= {"student": facts(student), "bot": bot, "limit": export.limit}
     return summary
 
 
-def _checking_seconds(plan: Plan, state: RunState) -> float:
-    return VERIFY_SECONDS + _match_seconds(plan.seconds) + (CHALLENGE_SECONDS if state.bot else 0)
+def _checking_seconds(plan: Plan) -> float:
+    challenge = CHALLENGE_SECONDS if run.present_bot(plan.folder) else 0
+    return VERIFY_SECONDS + _match_seconds(plan.seconds) + challenge
 
 
 def _match_seconds(run_seconds: float) -> float:

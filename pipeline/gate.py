@@ -3,7 +3,7 @@
 import time
 
 from pocketzero.arena.exactness import exactness
-from pocketzero.arena.match import Match, Runner, play_match
+from pocketzero.arena.match import Match, Runner, on_threads, play_match
 from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.rating import ratings
 from pocketzero.arena.results import Result
@@ -73,6 +73,7 @@ def _against_reference(
     if used > 3 * share * state.iteration:
         return {}
     match = Match(plan.game, net, plan.reference, Limit(ms=gate.reference_ms))
+    runner = on_threads(1) if plan.reference.outside else runner  # Only this machine has it.
     result = play_match(match, gate.reference_games, seed, runner, seconds=share)
     return _metrics("reference", result) | {
         **{

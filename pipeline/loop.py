@@ -1,194 +1,285 @@
-"""The loop: self-play, learning and the gate, until the run's time or iterations are used."""
+"""The loop: self-play, learning and the gate, until the run's time or iterations are used.
 
-import hashlib
+In a timed run all three go on at once. The workers play without a pause, the learner takes their
+shards in short lessons, and each iteration's net is judged while the next one is learned.
+"""
+
 import math
+import threading
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from typing import Any, NamedTuple, cast
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
 
-from pocketzero.actors.cluster import fetch, is_ready
-from pocketzero.actors.learner import start_learner
-from pocketzero.actors.workers import ShardJob, Workers
+from pocketzero import UserError
+from pocketzero.actors.cluster import Died
+from pocketzero.actors.workers import Workers
 from pocketzero.arena.nets import open_net
-from pocketzero.arena.players import NetPlayer
-from pocketzero.engine.brains import load_brain_shape
-from pocketzero.engine.inputs import load_inputs
-from pocketzero.engine.layers import Nets
-from pocketzero.engine.network import load_shape
-from pocketzero.engine.rows import load_kernels
-from pocketzero.engine.sharing import sharing_for
+from pocketzero.learner.recipe import Diverged
 from pocketzero.pipeline.gate import judge
+from pocketzero.pipeline.learning import Learning, Snapshot
 from pocketzero.pipeline.plan import Plan
 from pocketzero.pipeline.progress import Progress
+from pocketzero.pipeline.selfplay import SelfPlay
 from pocketzero.storage import run
+from pocketzero.storage.ledger import Ledger
 from pocketzero.storage.run import RunState
 
-ITERATIONS = 36  # What a timed run aims for, with iterations of a length in this range:
-SHORTEST, LONGEST = 3.0, 120.0
-COUNTED_SHARDS = 8  # Per counted iteration, whatever the cores.
+LESSONS = 5  # In an iteration. A shard takes as long as one.
+SHORTEST_LESSON = 1.0
+FIRST_BRAINS_SHARD = 2000  # Positions.
 ADOPTION_SHARE = 0.4  # Of a run, at most, goes to learning what its origin knew.
 COUNTED_ADOPTION_STEPS = 500
 HEAD_START = 0.5  # How far along the learning rate's fall such a run begins.
+RETRIES = 3  # Of a learner that fails before it has finished another iteration.
+POLL = 0.02
 
-
-class Pace(NamedTuple):
-    """How a timed run shares out its iterations."""
-
-    first: float  # Seconds of learning for each of self-play, before any were measured.
-    most: float  # And at most.
-    learning: float  # The most of an iteration that learning takes.
-    plays_on: bool  # Whether the other cores play meanwhile.
-
-
-# Brains play far faster than they learn, and their learner keeps all cores busy.
-PACES = {"search": Pace(0.5, 1.5, 0.6, plays_on=True), "q": Pace(10, 50, 1, plays_on=False)}
+Report = Callable[[dict[str, float]], None]
 
 
 class Loop:
     def __init__(
-        self, plan: Plan, state: RunState, cores: int, clock: Callable[[], float], display: Progress
+        self,
+        plan: Plan,
+        state: RunState,
+        workers: Workers,
+        clock: Callable[[], float],
+        display: Progress,
+        report: Report,
     ) -> None:
-        self._plan, self._state, self._clock, self._display = plan, state, clock, display
-        self._style, self._pace = plan.style(cores), PACES[plan.config.method]
-        self._workers, self._learner = Workers(cores), start_learner(plan.device)
-        # A timed run takes up at once the shards that an interrupted iteration left. A counted
-        # run comes to them in their turn.
-        stored = [] if plan.config.iterations else run.shard_names(plan.folder)
-        self._fresh = [name for name in stored if run.shard_number(name) >= state.shards]
-        self._next_shard = max([state.shards, *(run.shard_number(n) + 1 for n in self._fresh)])
+        """`report` gets each iteration's metrics, on any thread, once they are in `state`."""
+        self._plan, self._state, self._workers = plan, state, workers
+        self._clock, self._display, self._report = clock, display, report
+        self._ledger = Ledger(plan.folder, state.shards)
+        self._play = SelfPlay(plan, self._ledger, workers, clock)
+        self._gate: Future[None] | None = None
+        self._marks = self._tallies()
 
-        arguments = plan.game, plan.folder, state, plan.recipe, plan.device, plan.config.seed
-        opening = self._learner.open.remote(*arguments, plan.q_recipe(cores))
-        # These compile while torch loads.
-        (load_brain_shape if plan.has_brains else load_shape)(
-            plan.game, plan.encoder, *state.hidden
-        )
-        shares = plan.recipe.share and not plan.has_brains
-        sharing = sharing_for(load_inputs(plan.game, plan.encoder), state.hidden[0], shares)
-        load_kernels(state.hidden[0], state.hidden[0] // sharing.blocks)
-        nets = fetch(opening)
-        if not state.iteration:
-            nets = nets if state.inherited is None else self._adopt(state.inherited)
-            plan.folder.write(run.net_name(0), plan.player(nets, "net 0").net.encode())
+    def run(self, cores: int, until: float) -> None:
+        """To the clock's `until`, or the iteration count. A learner that fails is replaced."""
+        plan, state, failures, rate_share = self._plan, self._state, list[int](), 1.0
+        while True:
+            try:
+                with Learning(plan, state, self._ledger, self._workers, self._display) as learning:
+                    self._open(learning, cores, rate_share)
+                    self._counted(learning) if plan.config.iterations else self._timed(
+                        learning, until
+                    )
+                return
+            except (Died, Diverged) as error:
+                self._await_gate()
+                failures.append(state.iteration)
+                cause = f"The learner died. {error}" if isinstance(error, Died) else str(error)
+                if failures.count(state.iteration) > RETRIES:
+                    raise UserError(
+                        f"{cause} That happened {RETRIES + 1} times in a row."
+                    ) from error
+                rate_share /= 1 + isinstance(error, Diverged)
+                self._display.say(
+                    f"{cause} It goes back to the end of iteration {state.iteration}."
+                )
 
-    def _adopt(self, inherited: int) -> Nets:
-        """The first net of a run that starts from another. The old teacher plays meanwhile."""
-        plan, folder, timed = self._plan, self._plan.folder, not self._plan.config.iterations
-        self._display.stage("learning from the origin")
-        teacher = open_net(plan.game, folder, run.ORIGIN) if folder.has(run.ORIGIN) else None
-        shards = [run.shard_name(number) for number in range(inherited)]
-        seconds = max(1, ADOPTION_SHARE * (plan.seconds - self._clock()))
-        net = teacher.net if teacher else None
-        if net and fetch(self._learner.holds.remote(net)):
-            return cast(Nets, fetch(self._learner.adopt.remote(net, shards, 0, 0)))
-        if not shards:  # A net file comes without games.
-            self._play(seconds := seconds / 2, teacher)
-            shards = list(self._fresh)
-        steps = math.inf if timed else COUNTED_ADOPTION_STEPS
-        adopting = self._learner.adopt.remote(net, shards, steps, seconds)
-        while teacher and timed and len(self._workers) > 1 and not is_ready(adopting):
-            length = min(seconds / 4, LONGEST)
-            fetch(self._start_shards(len(self._workers) - 1, teacher, seconds=length))
-        return cast(Nets, fetch(adopting))
-
-    def _play(self, seconds: float, player: NetPlayer | None = None) -> None:
-        """Self-play on all cores. A run that counts iterations has endless seconds."""
-        if seconds < math.inf:
-            fetch(self._start_shards(len(self._workers), player, seconds=seconds))
+    def _open(self, learning: Learning, cores: int, rate_share: float) -> None:
+        plan, state, play = self._plan, self._state, self._play
+        opening = learning.start_opening(cores, rate_share)
+        play.learned = lambda: learning.shards
+        if state.iteration:  # The workers need not wait for the learner.
+            self._pace(self._iteration_seconds(state.iteration), None)
+            play.player = plan.stored_player(state.playing)
         else:
-            positions = math.ceil(self._plan.config.selfplay.positions / COUNTED_SHARDS)
-            fetch(self._start_shards(COUNTED_SHARDS, player, positions=positions))
-
-    def iterations(self, until: float) -> Iterator[dict[str, float]]:
-        """Run to the clock's `until`, or the iteration count. Yields each iteration's metrics."""
-        plan, state = self._plan, self._state
-        if count := plan.config.iterations:
-            while state.iteration < count:
-                yield self._iterate(math.inf, state.iteration / count)
+            plan.compile(state.hidden)  # Meanwhile torch loads.
+        for step in opening:
+            self._workers.result(step)
+        if state.iteration:
+            learning.restore()
             return
-        length = min(max(plan.seconds / ITERATIONS, SHORTEST), LONGEST)
-        while (left := until - self._clock()) > length / 3 or not state.iteration:
-            # The first nets change quickly, so their iterations are shorter.
-            seconds = length * min(1, (state.iteration + 2) / 10)
-            seconds = left if left < 1.5 * seconds else seconds
-            yield self._iterate(max(1, seconds), self._clock() / max(until, 1))
+        if state.inherited is not None:
+            self._adopt(learning)
+        first = plan.player(learning.call("nets"), "net 0")
+        plan.folder.write(run.net_name(0), first.net.encode())
+        self._pace(self._iteration_seconds(0), None)
+        play.against_random = self._against_random(0)
+        play.player, play.learned, self._marks = first, lambda: learning.shards, self._tallies()
 
-    def _iterate(self, seconds: float, progress: float) -> dict[str, float]:
-        plan, state, began = self._plan, self._state, time.monotonic()
-        number, timed = state.iteration + 1, seconds < math.inf
-
-        self._display.stage(f"iteration {number}: self-play", minor=True)
-        blind = (
-            plan.has_brains and state.inherited is None and progress < plan.config.q.random_share
+    def _adopt(self, learning: Learning) -> None:
+        """The first net of a run that starts from another. The old teacher plays meanwhile."""
+        plan, state, play, timed = (
+            self._plan,
+            self._state,
+            self._play,
+            not self._plan.config.iterations,
         )
-        self._style = replace(self._style, against_random=blind)
-        self._play(play_seconds := self._play_seconds(seconds))
-        played = time.monotonic()
-
-        self._display.stage(f"iteration {number}: learning", minor=True)
-        shards, self._fresh, state.shards = self._fresh, [], self._next_shard
-        if state.inherited is not None:  # A trained net would only lose by the first, high rates.
-            progress = HEAD_START + (1 - HEAD_START) * progress
-        learning = self._learner.learn.remote(
-            number, shards, progress, seconds * self._pace.learning
+        self._display.stage("learning from the origin")
+        teacher = (
+            open_net(plan.game, plan.folder, run.ORIGIN) if plan.folder.has(run.ORIGIN) else None
         )
-        if timed and self._pace.plays_on:  # For the next iteration.
-            learn_seconds = 0.9 * play_seconds * self._learning_per_play()
-            fetch(self._start_shards(len(self._workers) - 1, seconds=learn_seconds))
-        nets, metrics = fetch(learning)
-        challenger = plan.player(nets, f"net {number}")
-        plan.folder.write(run.net_name(number), challenger.net.encode())
-        learned = time.monotonic()
+        net, seconds = (
+            teacher and teacher.net,
+            max(1, ADOPTION_SHARE * (plan.seconds - self._clock())),
+        )
+        if not (net and learning.call("holds", net)):
+            play.seconds, play.learned = min(seconds / 8, 30), lambda: self._ledger.end
+            play.player = teacher
+            if not state.shards:  # A net file comes without games.
+                end = self._clock() + (seconds := seconds / 2)
+                if timed:
+                    self._wait(lambda: self._clock() > end and self._ledger.end > 0)
+                else:
+                    play.play_counted(0)
+                state.inherited = state.shards = self._ledger.end
+                state.save(plan.folder)
+        learning.inherit()
+        learning.call("adopt", net, math.inf if timed else COUNTED_ADOPTION_STEPS, seconds)
 
-        self._display.stage(f"iteration {number}: gate", minor=True)
-        runner = self._workers.play_pairs
-        metrics |= judge(plan, state, challenger, runner, seconds)
-        whole = time.monotonic() - began
+    def _counted(self, learning: Learning) -> None:
+        """The stages run in turn, so that a seed repeats its teacher."""
+        state, count = self._state, self._plan.config.iterations or 0
+        while state.iteration < count:
+            self._display.stage(f"iteration {state.iteration + 1}", minor=True)
+            progress = state.iteration / count
+            self._play.against_random = self._against_random(progress)
+            while not learning.lessons:
+                numbers = self._play.play_counted(learning.shards)
+                learning.learn(numbers, self._rate_progress(progress), math.inf, 1)
+            self._judge(learning.snapshot(), math.inf)
+
+    def _timed(self, learning: Learning, until: float) -> None:
+        state, clock, number = self._state, self._clock, self._state.iteration
+        while (left := until - clock()) > self._iteration_seconds(number) / 3 or not number:
+            seconds = self._iteration_seconds(number)
+            if last := left < 1.5 * seconds:  # Its last lesson and its gate overlap with nothing.
+                closing = state.history[-1]["gate_seconds"] if state.history else 0
+                seconds = max(1, left - closing - seconds / LESSONS / 2)
+                self._play.until = clock() + seconds if number else math.inf
+            self._display.stage(f"iteration {(number := number + 1)}", minor=True)
+            self._learn(learning, seconds, until, last and number > 1)
+            self._await_gate()
+            if learning.lessons:
+                self._gate = _in_background(partial(self._judge, learning.snapshot(), seconds))
+            if last:
+                break
+        self._play.until = 0
+        self._await_gate()
+
+    def _learn(self, learning: Learning, seconds: float, until: float, last: bool) -> None:
+        """For at least these seconds and one lesson, and until the gate is free."""
+        clock, ledger, play = self._clock, self._ledger, self._play
+        end, due = clock() + seconds, clock()
+
+        def over() -> bool:
+            if clock() < end or (self._gate and not self._gate.done()):
+                return False
+            if last:  # It waits a little for the shards that are under way.
+                drained = not self._workers.feeding and ledger.end <= learning.shards
+                return drained or clock() > end + 2 * play.seconds
+            return bool(learning.lessons) or (clock() > until and self._state.iteration > 0)
+
+        def turn() -> bool:
+            return over() or (clock() >= min(due, end) and ledger.end > learning.shards)
+
+        while True:
+            lesson = self._pace(seconds, learning.lessons[-1] if learning.lessons else None)
+            self._wait(turn)
+            if over():
+                return
+            progress, first = clock() / max(until, 1), learning.shards
+            if not (numbers := ledger.since(first, play.backlog)):
+                continue
+            play.against_random = self._against_random(progress)
+            due = clock() + (0 if len(numbers) == play.backlog else lesson)
+            learning.learn(
+                numbers, self._rate_progress(progress), 2 * lesson, round(seconds / lesson)
+            )
+
+    def _pace(self, iteration: float, last: dict[str, float] | None) -> float:
+        """Returns a lesson's seconds. Brains play far faster than they learn, so they play less."""
+        lesson = self._play.seconds = max(iteration / LESSONS, min(iteration, SHORTEST_LESSON))
+        if self._plan.has_brains:
+            if last := last or next(reversed(self._state.history), None):
+                learned = lesson * last["positions"] / last["learn_seconds"]
+                self._play.positions = math.ceil(learned / self._play.backlog)
+            else:
+                self._play.positions = FIRST_BRAINS_SHARD
+        return lesson
+
+    def _iteration_seconds(self, done: int) -> float:
+        """The first nets change quickly, so their iterations are shorter."""
+        return self._plan.iteration_seconds * min(1, (done + 2) / 10)
+
+    def _rate_progress(self, progress: float) -> float:
+        """A trained net would only lose by the first, high rates."""
+        return (
+            progress if self._state.inherited is None else HEAD_START + (1 - HEAD_START) * progress
+        )
+
+    def _against_random(self, progress: float) -> bool:
+        fresh = self._plan.has_brains and self._state.inherited is None
+        return fresh and progress < self._plan.config.q.random_share
+
+    def _judge(self, snapshot: Snapshot, seconds: float) -> None:
+        """An iteration counts once the state is saved. All that it names is written before."""
+        plan, state, folder, began = self._plan, self._state, self._plan.folder, time.monotonic()
+        number, marks = state.iteration + 1, self._tallies()
+        challenger = plan.player(snapshot.nets, f"net {number}")
+        folder.write(run.net_name(number), challenger.net.encode())
+        folder.write(run.checkpoint_name(number), snapshot.checkpoint)
+        with self._workers.reserved():
+            metrics = snapshot.metrics | judge(
+                plan, state, challenger, self._workers.play_pairs, seconds
+            )
+        self._play.player = (
+            challenger if state.playing == number else plan.stored_player(state.playing)
+        )
+
+        whole, busy, present = (now - then for now, then in zip(marks, self._marks, strict=True))
+        self._marks, state.shards = marks, snapshot.shards
         metrics |= {
-            "play_seconds": played - began,
-            "gate_seconds": time.monotonic() - learned,
+            "gate_seconds": time.monotonic() - began,
             "seconds": whole,
             "positions_per_second": metrics["positions"] / whole,
+            "workers": present / whole,
+            "workers_busy": busy / max(present, 1e-9),
+            "learner_busy": min(1, metrics["learn_seconds"] / whole),
             "run_seconds": self._clock(),
         }
-        self._commit(metrics)
-        return dict(metrics)
-
-    def _learning_per_play(self) -> float:
-        """Seconds of learning for each second of self-play, going by the last iteration."""
-        if not self._state.history:
-            return self._pace.first
-        last = self._state.history[-1]
-        return min(self._pace.most, last["learn_seconds"] / last["play_seconds"])
-
-    def _play_seconds(self, iteration: float) -> float:
-        gate = self._state.history[-1]["gate_seconds"] if self._state.history else 0
-        return max(iteration - gate, iteration / 2) / (1 + self._learning_per_play())
-
-    def _start_shards(self, count: int, player: NetPlayer | None = None, **limit: Any) -> list[Any]:
-        """Shards that exist already, from an interrupted iteration, are not played again."""
-        folder, player = self._plan.folder, player or self._plan.stored_player(self._state.playing)
-        names = [run.shard_name(self._next_shard + index) for index in range(count)]
-        self._next_shard += count
-        self._fresh += names
-        return self._workers.start_shards(
-            [
-                ShardJob(player, self._style, folder, name, self._seed(name), **limit)
-                for name in names
-                if not folder.has(name)
-            ]
-        )
-
-    def _seed(self, shard: str) -> int:
-        text = f"{self._plan.config.seed} {run.shard_number(shard)}"
-        return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8])
-
-    def _commit(self, metrics: dict[str, float]) -> None:
-        folder, state = self._plan.folder, self._state
         state.history.append(metrics)
         state.save(folder)
-        folder.write(run.TEACHER, self._plan.stored_player(state.best).net.encode())
+        folder.write(run.TEACHER, plan.stored_player(state.best).net.encode())
         for name in folder.names("checkpoints"):
-            if name != run.checkpoint_name(state.iteration):
+            if name != run.checkpoint_name(number):
                 folder.delete(name)
+        if (gigabytes := plan.config.run.shard_gigabytes) is not None:
+            self._ledger.prune(int(metrics["oldest_shard"]), gigabytes * 2**30)
+        self._report(metrics)
+
+    def _tallies(self) -> tuple[float, float, float]:
+        return time.monotonic(), self._workers.busy_seconds, self._workers.present_seconds
+
+    def _wait(self, ready: Callable[[], bool]) -> None:
+        while True:
+            self._workers.check()
+            if self._gate and self._gate.done():
+                self._await_gate()
+            if ready():
+                return
+            time.sleep(POLL)
+
+    def _await_gate(self) -> None:
+        if gate := self._gate:
+            self._gate = None
+            self._workers.result(gate)
+
+
+def _in_background(function: Callable[[], None]) -> Future[None]:
+    """On a thread that does not hold up an exit."""
+    future: Future[None] = Future()
+
+    def work() -> None:
+        try:
+            function()
+            future.set_result(None)
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return future

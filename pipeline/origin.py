@@ -9,7 +9,7 @@ from pocketzero.arena.nets import open_net, require_match, require_rules
 from pocketzero.arena.players import NetPlayer
 from pocketzero.engine.game import Game
 from pocketzero.storage import run
-from pocketzero.storage.folder import Folder
+from pocketzero.storage.folder import S3, Folder
 from pocketzero.storage.run import RunState
 
 
@@ -33,13 +33,14 @@ class Origin:
 
 
 def origin_run(text: str) -> Folder | None:
-    folder = Folder.local(text)
-    return folder if Path(folder.at(run.STATE)).is_file() else None
+    folder = Folder.open(text)
+    return folder if not text.endswith(".safetensors") and folder.has(run.STATE) else None
 
 
 def find_origin(game: Game, text: str, target: Folder) -> Origin:
     if not (folder := origin_run(text)):
-        if text.lower() not in ("teacher", "student") and not Path(text).expanduser().is_file():
+        named = text.lower() in ("teacher", "student") or text.startswith(S3)
+        if not named and not Path(text).expanduser().is_file():
             raise UserError(f"from={text} is not a run folder, a net file, teacher or student.")
         teacher = find_net_player(game, text)
         return Origin(teacher, None, teacher.net.encoder.name, f"Starting from {teacher.label}.")

@@ -6,9 +6,14 @@ from dataclasses import asdict, dataclass
 from pocketzero.arena.nets import net_player, new_net
 from pocketzero.arena.players import NetPlayer, Player
 from pocketzero.conf.schema import Config
+from pocketzero.engine.brains import load_brain_shape
 from pocketzero.engine.game import Game
+from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.layers import Nets
+from pocketzero.engine.network import load_shape
 from pocketzero.engine.records import SelfPlayStyle
+from pocketzero.engine.rows import load_kernels
+from pocketzero.engine.sharing import sharing_for
 from pocketzero.learner.recipe import QRecipe, Recipe
 from pocketzero.pipeline.origin import Origin
 from pocketzero.storage import run
@@ -16,6 +21,9 @@ from pocketzero.storage.folder import Folder
 from pocketzero.storage.nets import NetFile
 
 DEFAULT_MINUTES = 5.0
+ITERATIONS = 36  # What a timed run aims for, with iterations of a length in this range:
+SHORTEST, LONGEST = 3.0, 120.0
+MOST_ITERATIONS = 500  # They get longer still in a run of days, whose record so stays small.
 NARROWEST = 4  # The units of the student that the lowest limit allows.
 SECONDS_PER_COUNTED_ITERATION = 10  # What `iterations=N` is taken to cost when sizing the teacher.
 
@@ -28,7 +36,7 @@ class Plan:
     game: Game
     encoder: str
     reference: Player
-    device: str
+    device: str  # On a cluster it stays `auto` until that is joined.
     origin: Origin | None  # Until the run holds its own copy.
 
     @property
@@ -37,6 +45,12 @@ class Plan:
         if self.config.iterations:
             return math.inf
         return 60 * (self.config.minutes or DEFAULT_MINUTES)
+
+    @property
+    def iteration_seconds(self) -> float:
+        return max(
+            min(self.seconds / ITERATIONS, LONGEST), SHORTEST, self.seconds / MOST_ITERATIONS
+        )
 
     @property
     def has_brains(self) -> bool:
@@ -48,7 +62,7 @@ class Plan:
 
     def q_recipe(self, cores: int) -> QRecipe | None:
         q = self.config.q
-        return QRecipe(q.target_steps, q.discount, cores) if self.has_brains else None
+        return QRecipe(q.target_steps, q.discount, min(cores, 16)) if self.has_brains else None
 
     @property
     def recipe(self) -> Recipe:
@@ -80,6 +94,13 @@ class Plan:
         if (old := self.origin and self.origin.teacher) and old.net.encoder.name == self.encoder:
             hidden = max(old.hidden, hidden, key=lambda shape: shape[0])
         return self.config.teacher.hidden or hidden
+
+    def compile(self, hidden: list[int]) -> None:
+        """What the workers and the learner on this machine will need."""
+        (load_brain_shape if self.has_brains else load_shape)(self.game, self.encoder, *hidden)
+        shares = self.recipe.share and not self.has_brains
+        sharing = sharing_for(load_inputs(self.game, self.encoder), hidden[0], shares)
+        load_kernels(hidden[0], hidden[0] // sharing.blocks)
 
     def style(self, cores: int) -> SelfPlayStyle:
         """Longer runs search deeper. So do more cores, or one learner could not keep up."""

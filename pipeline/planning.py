@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from pocketzero import UserError
+from pocketzero.actors.start import cluster_address
 from pocketzero.arena.lookup import absolute_player, find_player
 from pocketzero.arena.match import Match, on_threads, play_match
 from pocketzero.arena.nets import require_match, require_rules
@@ -32,11 +33,14 @@ GAMES_OWN = ("method", "reference", "search", "selfplay", "learner", "q", "gate"
 
 def locate(overrides: Sequence[str]) -> Folder:
     config = configure(overrides)
-    if config.run.dir is None:
-        return Folder.local(f"runs/{_game(config, None).name}")
-    if "://" in config.run.dir:
-        raise UserError(f"run.dir must be a local folder, not '{config.run.dir}'.")
-    return Folder.local(config.run.dir)
+    return open_folder(config.run.dir or f"runs/{named_game(config).name}")
+
+
+def open_folder(address: str) -> Folder:
+    folder = Folder.open(address)
+    if "/runtime_resources/working_dir_files/" in folder.path:
+        raise UserError("Ray deletes a job's working folder. Give an absolute or an s3:// run.dir.")
+    return folder
 
 
 def read_state(folder: Folder) -> RunState | None:
@@ -47,7 +51,7 @@ def make_plan(overrides: Sequence[str], folder: Folder, state: RunState | None) 
     """A run that continues keeps its earlier settings, unless `overrides` changes them."""
     merged = merge(state.overrides if state else [], overrides)
     given = configure(overrides)
-    game = _game(given, folder if state else None)
+    game = named_game(given, folder if state else None)
     config = _with_the_games_settings(game, merged)
     if state and game.name != state.game.name:
         raise _changed(folder, "game", state.game.name, game.name)
@@ -61,7 +65,7 @@ def make_plan(overrides: Sequence[str], folder: Folder, state: RunState | None) 
         default = game.articles.encoder
     default = state.encoder.name if state else default
     game.encoder(encoder := (config.encoder or default).lower())
-    device = choose_device(config.device)
+    device = config.device if cluster_address(config.cluster) else choose_device(config.device)
     _compile_and_check(game, encoder)
 
     if state:
@@ -88,7 +92,7 @@ def make_plan(overrides: Sequence[str], folder: Folder, state: RunState | None) 
     return plan
 
 
-def _game(config: Config, existing: Folder | None) -> Game:
+def named_game(config: Config, existing: Folder | None = None) -> Game:
     """The game that is named, or else that of the run which continues or is started from."""
     if config.game is not None:
         return find_game(config.game)
@@ -98,7 +102,9 @@ def _game(config: Config, existing: Folder | None) -> Game:
     named = str(configure(state.overrides).game)
     if named in game_names() or Path(named).is_file():
         return find_game(named)
-    return find_game(folder.at(f"game/{state.game.name}.hpp"))  # The run has changed machines.
+    # The run has changed machines, and its own copy serves.
+    header, settings = (f"game/{state.game.name}.{ending}" for ending in ("hpp", "yaml"))
+    return Game.of(Path(folder.at(header)), *(folder.read(n).decode() for n in (header, settings)))
 
 
 def _with_the_games_settings(game: Game, overrides: list[str]) -> Config:
@@ -165,12 +171,16 @@ def _source(config: Config) -> str | None:
 
 
 def _kept(overrides: list[str], config: Config, game: Game) -> list[str]:
-    """What a run remembers. It can move and continue from any folder, and has no password."""
+    """What a run remembers. It can continue from any folder on any machine, and has no password."""
     paths = {"game": game.argument, "from": _source(config)}
     if "reference" in map(key_of, overrides):
         paths["reference"] = absolute_player(config.reference)
     merged = merge(overrides, [f"{key}={path}" for key, path in paths.items() if path])
-    return [text for text in merged if not re.match(r"\+*(run\.dir=|tracking\.uri=.*@)", text)]
+    return [
+        text
+        for text in merged
+        if not re.match(r"\+*(run\.dir=|cluster=|cores=|tracking\.uri=.*@)", text)
+    ]
 
 
 def _try_out(game: Game, reference: Player) -> None:

@@ -1,6 +1,7 @@
 """What a run shows on standard error: a live line in a terminal, and plain lines anywhere."""
 
 import math
+import textwrap
 import time
 from collections.abc import Callable
 
@@ -12,21 +13,23 @@ from rich.text import Text
 
 
 class Progress:
-    def __init__(self, clock: Callable[[], float], seconds: float, device: str) -> None:
-        self._clock, self._end, self._device = clock, seconds, device
+    def __init__(self, clock: Callable[[], float], seconds: float, label: str = "") -> None:
+        """With a label, which starts each line, it shares the terminal and has no live line."""
+        self._clock, self._end, self._label = clock, seconds, label
         self._stage = ""
         self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+        self._is_live = self._console.is_terminal and not label
         self._live = Live(
             console=self._console, get_renderable=self._bar, refresh_per_second=2, transient=True
         )
 
     @staticmethod
-    def for_seconds(seconds: float, device: str) -> "Progress":
+    def for_seconds(seconds: float, label: str = "") -> "Progress":
         began = time.monotonic()
-        return Progress(lambda: time.monotonic() - began, seconds, device)
+        return Progress(lambda: time.monotonic() - began, seconds, label)
 
     def __enter__(self) -> "Progress":
-        if self._console.is_terminal:
+        if self._is_live:
             self._live.start()
         return self
 
@@ -34,11 +37,11 @@ class Progress:
         self._live.stop()
 
     def say(self, text: str) -> None:
-        self._console.print(Text(text))
+        self._console.print(Text(textwrap.indent(text, self._label and f"[{self._label}] ")))
 
     def stage(self, name: str, minor: bool = False) -> None:
         self._stage = name
-        if not minor and not self._console.is_terminal:
+        if not minor and not self._is_live:
             self.say(f"{name.capitalize()}...")
 
     def iteration(self, number: int, metrics: dict[str, float], count: int | None) -> None:
@@ -52,7 +55,10 @@ class Progress:
             line += f"  reference {metrics['reference_score']:4.0%}"
         if exact := [f"{value:.1%}" for key, value in metrics.items() if key.startswith("exact_")]:
             line += f"  exact {' '.join(exact)}"
-        tail = "" if self._console.is_terminal else f"  {self._left()}"
+        gate = min(1, metrics["gate_seconds"] / metrics["seconds"])
+        busy = "  busy: {workers:.0f} workers {workers_busy:.0%}, learner {learner_busy:.0%}, gate"
+        line += f"{busy.format(**metrics)} {gate:.0%}"
+        tail = "" if self._is_live else f"  {self._left()}"
         self.say(f"{number:3}  {line}{tail}")
 
     def _left(self) -> str:
@@ -65,5 +71,5 @@ class Progress:
         row = Table.grid(padding=(0, 2))
         total = None if self._end == math.inf else self._end
         bar = ProgressBar(total, self._clock(), width=20)
-        row.add_row(bar, self._left(), f"learner on {self._device}", Text(self._stage))
+        row.add_row(bar, self._left(), Text(self._stage))
         return row

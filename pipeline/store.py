@@ -1,21 +1,26 @@
 """Where MLflow keeps its runs, and the server that shows them."""
 
+import logging
 import os
 import socket
 import sys
+import tempfile
+from contextlib import nullcontext
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 from urllib.parse import quote, unquote
 
 from pocketzero import UserError
 
 DEFAULT_DATABASE = Path("runs/mlflow.db")
 SQLITE = "sqlite:///"
+RUN_TAG = "pocketzero.run"
 SETTINGS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",  # It points outside this machine.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",  # With the default, one call can block for minutes.
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # Its workers take gigabytes.
 }
 
@@ -33,6 +38,47 @@ def configure_mlflow() -> None:
     """Call this before importing mlflow."""
     for name, value in SETTINGS.items():
         os.environ.setdefault(name, value)
+
+
+def open_run(chosen: str | None, experiment: str, identity: str, title: str) -> tuple[Any, str]:
+    """A client, and MLflow's id of the run that mirrors `identity`. It is created if need be."""
+    configure_mlflow()
+    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
+    os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+    from filelock import FileLock
+    from mlflow import MlflowClient
+
+    logging.getLogger("alembic").setLevel(logging.ERROR)
+    if file := database(uri := tracking_uri(chosen)):
+        file.parent.mkdir(parents=True, exist_ok=True)
+    # Processes that create a new store together break it.
+    with FileLock(file.with_name(f".{file.name}.lock")) if file else nullcontext():
+        if file and not file.exists():  # So does a kill, unless it appears whole.
+            (partial := file.with_name(f".{file.name}.new")).unlink(missing_ok=True)
+            MlflowClient(SQLITE + quote(str(partial))).search_experiments()
+            partial.replace(file)
+        client = MlflowClient(uri)
+        if found := client.get_experiment_by_name(experiment):
+            number = found.experiment_id
+            if found.lifecycle_stage == "deleted":  # Its name stays taken.
+                client.restore_experiment(number)
+        else:
+            artifacts = (file.parent / "mlflow-artifacts").as_uri() if file else None
+            number = client.create_experiment(experiment, artifacts)
+    runs = client.search_runs([number], f"tags.`{RUN_TAG}` = '{identity}'")
+    mirror = runs[0] if runs else client.create_run(number, None, {RUN_TAG: identity}, title)
+    return client, mirror.info.run_id
+
+
+def upload(client: Any, run_id: str, name: str, data: bytes) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, name).write_bytes(data)
+        client.log_artifact(run_id, str(Path(scratch, name)))
+
+
+def describe_failure(error: Exception) -> str:
+    reason = f"{type(error).__name__}: {str(error).partition(chr(10))[0][:200]}"
+    return f"MLflow is behind, and will catch up when it can. {reason}"
 
 
 def serve(chosen: str | None, port: int) -> NoReturn:

@@ -19,7 +19,7 @@ from pocketzero.export.packing import BITS, packed_length, with_levels
 from pocketzero.export.size import code_length, least_limit
 from pocketzero.learner.replay import Replay
 from pocketzero.pipeline.plan import NARROWEST, Plan
-from pocketzero.storage import run
+from pocketzero.storage.ledger import Ledger
 from pocketzero.storage.run import RunState
 
 SECONDS_EACH = 30  # Of one core, that a candidate needs to be worth its turn.
@@ -130,7 +130,7 @@ def _train(
 
     torch.set_num_threads(1)
     recipe, threads = plan.recipe, min(cores, len(shapes))
-    replay = Replay(plan.game, plan.folder, recipe.window_megabytes, recipe.horizon)
+    replay = Replay(plan.game, recipe.window_megabytes, recipe.horizon)
 
     def compile_for(shape: Shape) -> None:
         load_shape(plan.game, shape.encoder, *shape.hidden)
@@ -147,7 +147,7 @@ def _train(
 
     with ThreadPoolExecutor(threads) as pool:
         compiling = pool.map(compile_for, shapes)
-        replay.recall(run.shard_names(plan.folder), at_most=state.history[-1]["window"])
+        replay.recall(Ledger(plan.folder).before(state.shards), at_most=state.history[-1]["window"])
         if not replay.window:
             raise UserError(
                 f"A student learns from games, and {plan.folder.at('shards')} has none."

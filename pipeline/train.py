@@ -4,41 +4,49 @@ import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from pocketzero import UserError
-from pocketzero.actors.cluster import local_cluster
+from pocketzero.actors.start import cluster_address, connected
+from pocketzero.arena.match import available_cores
 from pocketzero.arena.nets import encoder_behaviour, game_behaviour
 from pocketzero.conf.compose import literal, to_yaml
-from pocketzero.conf.schema import Run, Search, Teacher
+from pocketzero.conf.schema import Search, Teacher
 from pocketzero.pipeline.chart import draw_chart
+from pocketzero.pipeline.clock import RunClock
 from pocketzero.pipeline.distill import finish, reserve
-from pocketzero.pipeline.loop import Loop
+from pocketzero.pipeline.interim import InterimBots
 from pocketzero.pipeline.plan import Plan
 from pocketzero.pipeline.planning import locate, make_plan, read_state
 from pocketzero.pipeline.progress import Progress
-from pocketzero.pipeline.session import RunClock, locked
 from pocketzero.pipeline.tracking import Tracker
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
+from pocketzero.storage.locks import locked
 from pocketzero.storage.run import RunState
 
 CHART_EVERY = 120.0
 
 
-def train(overrides: Sequence[str], started: float) -> Folder:
+class SweepJob(NamedTuple):
+    name: str
+    parent: str | None  # The sweep's run in MLflow.
+
+
+def train(overrides: Sequence[str], started: float, job: SweepJob | None = None) -> Folder:
     """`started` is when the command began, on the monotonic clock."""
     folder = locate(overrides)
     state = read_state(folder)
     if not state and set(folder.names()) - {run.CLOCK}:
         raise UserError(f"{folder.path} is not empty, and holds no run. Choose another run.dir.")
     plan = make_plan(overrides, folder, state)
-    with locked(folder):
+    with locked(folder, run.TRAINER_LOCK):
         if read_state(folder) != state:
             raise UserError(f"Another pocketzero has just worked in {folder.path}. Try again.")
         clock = RunClock(folder, started)
         with (
-            Progress(clock, plan.seconds, plan.device) as display,
-            Tracker(plan, display) as tracker,
+            Progress(clock, plan.seconds, job.name if job else "") as display,
+            Tracker(plan, display, job.parent if job else None) as tracker,
         ):
             if state and state.finished == plan.overrides and _has_this_game(plan):
                 budget = "iterations" if plan.config.iterations else "minutes"
@@ -69,30 +77,65 @@ def _has_this_game(plan: Plan) -> bool:
 def _work(
     plan: Plan, state: RunState | None, clock: RunClock, display: Progress, tracker: Tracker
 ) -> RunState:
-    display.stage("starting")
-    with local_cluster(plan.config.cores, gpus=int(plan.device == "cuda")) as cores:
-        state = _open(plan, state, cores)
-        display.say(
-            f"{'Continuing' if state.iteration else 'Training'} {plan.game.name} on "
-            f"{plan.encoder} with hidden layers {state.hidden}, in {plan.folder.path}. "
-            f"Self-play has {cores} cores, and the learner runs on {plan.device}."
-        )
-        if plan.origin:
-            display.say(plan.origin.note)
-        tracker.mirror(state)
-        drawn = time.monotonic()
-        loop = Loop(plan, state, cores, clock, display)
-        for metrics in loop.iterations(until=plan.seconds - reserve(plan, state)):
-            display.iteration(state.iteration, metrics, plan.config.iterations)
-            if time.monotonic() > drawn + CHART_EVERY:
-                draw_chart(plan, state)
-                drawn = time.monotonic()
-            tracker.mirror(state)
+    until = plan.seconds - reserve(plan)
+    counted = plan.config.iterations
+    if state and state.iteration and (state.iteration >= counted if counted else clock() > until):
+        state = _open(plan, state, plan.config.cores or available_cores())  # Only its end is left.
+    else:
+        display.stage("starting")
+        address = cluster_address(plan.config.cluster)
+        with connected(address, plan.config.cores, gpus=int(plan.device == "cuda")):
+            state = _loop(plan, state, clock, until, display, tracker)
     draw_chart(plan, state)
-    seconds = max(plan.seconds - clock(), reserve(plan, state))
-    finish(plan, state, cores, seconds, display)
+    plan.folder.write(run.TEACHER, plan.stored_player(state.best).net.encode())
+    finish(plan, state, max(plan.seconds - clock(), reserve(plan)), display)
     state.finished = plan.overrides
     state.save(plan.folder)
+    return state
+
+
+def _loop(
+    plan: Plan,
+    before: RunState | None,
+    clock: RunClock,
+    until: float,
+    display: Progress,
+    tracker: Tracker,
+) -> RunState:
+    from pocketzero.actors.cluster import resources  # Ray must be imported after its start.
+    from pocketzero.actors.workers import Workers
+    from pocketzero.pipeline.loop import Loop
+
+    if plan.device == "auto":
+        plan = replace(plan, device="cuda" if resources("GPU") else "cpu")
+    cores = plan.config.cores or max(1, resources("CPU"))
+    state, drawn = _open(plan, before, cores), time.monotonic()
+    display.say(
+        f"{'Continuing' if state.iteration else 'Training'} {plan.game.name} on "
+        f"{plan.encoder} with hidden layers {state.hidden}, in {plan.folder.path}. "
+        f"Self-play has {min(cores, resources('CPU'))} cores, "
+        f"and the learner runs on {plan.device}."
+    )
+    if plan.device == "cuda" and not resources("GPU"):
+        display.say("The learner waits for a node with a GPU.")
+    if plan.origin:
+        display.say(plan.origin.note)
+    tracker.mirror(state)
+
+    def report(metrics: dict[str, float]) -> None:
+        nonlocal drawn
+        display.iteration(state.iteration, metrics, plan.config.iterations)
+        if time.monotonic() > drawn + CHART_EVERY:
+            draw_chart(plan, state)
+            drawn = time.monotonic()
+        tracker.mirror(state)
+        bots.note(state)
+
+    with (
+        Workers(plan.config.cores, display.say) as workers,
+        InterimBots(plan, clock, until) as bots,
+    ):
+        Loop(plan, state, workers, clock, display, report).run(cores, until)
     return state
 
 
@@ -105,6 +148,7 @@ def _open(plan: Plan, state: RunState | None, cores: int) -> RunState:
     )
     state.overrides, state.finished = plan.overrides, None
     state.save(folder)
+    folder.sweep_up()
     for name, text in _game_files(plan).items():
         folder.write(name, text)
     if plan.origin:
@@ -119,7 +163,7 @@ def _open(plan: Plan, state: RunState | None, cores: int) -> RunState:
         minutes=None if config.iterations else plan.seconds / 60,
         device=plan.device,
         cores=cores,
-        run=Run(literal(folder.path)),
+        run=replace(config.run, dir=literal(folder.path)),
         teacher=Teacher(state.hidden),
         student=replace(config.student, encoder=plan.student_encoder if plan.makes_bot else None),
         search=Search(tuning.c, tuning.mean, tuning.trust),

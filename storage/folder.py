@@ -1,15 +1,26 @@
-"""A folder in which each file appears whole or not at all."""
+"""A folder in which each file appears whole or not at all: on this machine, or in an S3 bucket."""
 
+import contextlib
 import json
 import os
+import sys
+import time
 import uuid
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeVar
 
 from pyarrow import fs
 
 from pocketzero import UserError
+
+S3 = "s3://"
+PATIENCE = 1800.0  # Seconds for which a store may be away.
+PARTIAL = ".partial"
+STALE = 60.0  # Seconds after which nobody is still writing such a file.
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -21,45 +32,65 @@ class Folder:
     def local(path: str | Path) -> "Folder":
         return Folder(fs.LocalFileSystem(), str(Path(path).expanduser().absolute()))
 
+    @staticmethod
+    def open(address: str) -> "Folder":
+        if address.startswith(S3):
+            return Bucket.connect(address)
+        if "://" in address:
+            raise UserError(f"A folder is a local path or an {S3} address, not '{address}'.")
+        return Folder.local(address)
+
     def at(self, name: str) -> str:
         return f"{self.path}/{name}"
 
     def has(self, name: str) -> bool:
-        return bool(self.system.get_file_info(self.at(name)).type != fs.FileType.NotFound)
+        return bool(self._do(self.system.get_file_info, name).type != fs.FileType.NotFound)
 
-    def size(self, name: str) -> int:
-        return int(self.system.get_file_info(self.at(name)).size)
+    def sizes(self, subfolder: str = "") -> dict[str, int]:
+        """What a subfolder holds, in order and less hidden files, by paths within this folder."""
+        found = self._do(
+            lambda key: self.system.get_file_info(fs.FileSelector(key, allow_not_found=True)),
+            subfolder,
+        )
+        shown = (info for info in found if not info.base_name.startswith("."))
+        return dict(
+            sorted((str(PurePosixPath(subfolder, i.base_name)), i.size or 0) for i in shown)
+        )
 
     def names(self, subfolder: str = "") -> list[str]:
-        """What a subfolder holds, in order and less hidden files, as paths within this folder."""
-        found = self.system.get_file_info(fs.FileSelector(self.at(subfolder), allow_not_found=True))
-        names = (info.base_name for info in found if not info.base_name.startswith("."))
-        return sorted(str(PurePosixPath(subfolder, name)) for name in names)
+        return list(self.sizes(subfolder))
 
     def read(self, name: str) -> bytes:
-        with self.system.open_input_file(self.at(name)) as file:
-            return bytes(file.read())
+        def read(key: str) -> bytes:
+            with self.system.open_input_file(key) as file:
+                return bytes(file.read())
+
+        return self._do(read, name)
 
     def write(self, name: str, data: bytes) -> None:
-        target = PurePosixPath(self.at(name))
-        if not isinstance(self.system, fs.LocalFileSystem):
-            # An object store shows an object only once it is closed.
-            with self.system.open_output_stream(str(target), compression=None) as stream:
-                stream.write(data)
-            return
-        self.system.create_dir(str(target.parent))
-        partial = Path(target.with_name(f".{uuid.uuid4().hex}.partial"))
+        target = Path(self.at(name))
+        partial = target.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+        target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(target)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror or str(error), str(target)) from error
         finally:
             partial.unlink(missing_ok=True)
 
     def delete(self, name: str) -> None:
-        self.system.delete_file(self.at(name))
+        Path(self.at(name)).unlink(missing_ok=True)
+
+    def sweep_up(self) -> None:
+        """Delete what writers that were killed some time ago had begun."""
+        for partial in Path(self.path).rglob(f".*{PARTIAL}"):
+            with contextlib.suppress(FileNotFoundError):
+                if partial.stat().st_mtime < time.time() - STALE:
+                    partial.unlink()
 
     def read_json(self, name: str) -> Any:
         try:
@@ -69,3 +100,71 @@ class Folder:
 
     def write_json(self, name: str, value: Any) -> None:
         self.write(name, json.dumps(value, indent=1, allow_nan=False).encode() + b"\n")
+
+    def _do(self, action: Callable[[str], T], name: str) -> T:
+        return action(self.at(name))
+
+
+@dataclass(frozen=True)
+class Bucket(Folder):
+    """It waits for a store that is away. Each attempt at a change first asks the `guards`."""
+
+    patience: float = PATIENCE
+    guards: list[Callable[[], None]] = field(default_factory=list, compare=False)
+
+    @staticmethod
+    def connect(address: str) -> "Bucket":
+        """The usual AWS variables give the credentials, the region and any other endpoint."""
+        bucket = address.removeprefix(S3).partition("/")[0]
+        if "@" in bucket:
+            raise UserError("Give S3 credentials in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
+        endpoint = os.environ.get("AWS_ENDPOINT_URL")
+        region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
+        try:
+            system = fs.S3FileSystem(
+                endpoint_override=endpoint,
+                region=region or ("us-east-1" if endpoint else fs.resolve_s3_region(bucket)),
+                connect_timeout=3,
+                request_timeout=5,
+                retry_strategy=fs.AwsStandardS3RetryStrategy(max_attempts=1),
+            )
+            found = system.get_file_info(bucket).type
+        except (OSError, ValueError) as error:
+            raise UserError(f"Cannot open {address}: {error}") from error
+        if found == fs.FileType.NotFound:
+            raise UserError(f"There is no bucket '{bucket}'. Create it first.")
+        return Bucket(system, address.rstrip("/"))
+
+    def write(self, name: str, data: bytes) -> None:
+        def write(key: str) -> None:  # An object shows only once it is closed.
+            with self.system.open_output_stream(key, compression=None) as stream:
+                stream.write(data)
+
+        self._do(write, name, changes=True)
+
+    def delete(self, name: str) -> None:
+        if self.has(name):
+            self._do(self.system.delete_file, name, changes=True)
+
+    def sweep_up(self) -> None:
+        """An object that was not closed leaves nothing."""
+
+    def _do(self, action: Callable[[str], T], name: str, changes: bool = False) -> T:
+        deadline, told = time.monotonic() + self.patience, False
+        while True:
+            try:
+                for guard in list(self.guards) if changes else ():
+                    guard()
+                return action(self.at(name).removeprefix(S3).rstrip("/"))
+            except OSError as error:
+                refused = isinstance(error, FileNotFoundError) or "ACCESS_DENIED" in str(error)
+                if refused or time.monotonic() >= deadline:
+                    raise
+                if not told:
+                    print(f"Waiting for the store of {self.path}. {error}", file=sys.stderr)
+                told = True
+            time.sleep(1)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process holds none of this one's leases."""
+        return Bucket, (self.system, self.path, self.patience)

@@ -5,7 +5,7 @@ from typing import Any
 
 from pocketzero import UserError
 
-VERSIONS = {"shard": 1, "net": 1, "checkpoint": 1, "run": 1}
+VERSIONS = {"shard": 1, "net": 1, "checkpoint": 1, "run": 1, "sweep": 1}
 
 
 def stamp(kind: str, **facts: Any) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The run folder. docs/formats.md lists its files."""
 
+import re
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -17,6 +18,9 @@ TEACHER = "teacher.safetensors"
 STUDENT = "student.safetensors"
 BOT = "bot.cpp"
 ORIGIN = "origin.safetensors"
+PRESENT_BOT = "bot.json"
+TRAINER_LOCK = ".lock"
+BOT_LOCK = ".bot.lock"
 
 
 def net_name(iteration: int) -> str:
@@ -35,8 +39,18 @@ def shard_number(name: str) -> int:
     return int(name.removeprefix("shards/").removesuffix(".parquet"))
 
 
+def is_shard(name: str) -> bool:
+    return bool(re.fullmatch(r"shards/\d{9}\.parquet", name))
+
+
 def shard_names(folder: Folder) -> list[str]:
-    return [name for name in folder.names("shards") if name.endswith(".parquet")]
+    return list(filter(is_shard, folder.names("shards")))
+
+
+def present_bot(folder: Folder) -> str | None:
+    """The folder under bots/ that bot.cpp and the student come from."""
+    entry = folder.read_json(PRESENT_BOT)["from"] if folder.has(PRESENT_BOT) else None
+    return entry if entry and folder.has(f"{entry}/{BOT}") else None
 
 
 def next_bot(folder: Folder) -> str:
@@ -62,7 +76,6 @@ class RunState:
     playing: int = 0  # The iteration whose net plays the next games.
     shards: int = 0  # Shards with a lower number have been learned from.
     inherited: int | None = None  # The shards that `from` gave, once they are all copied.
-    bot: str | None = None  # The folder under bots/ that bot.cpp and the student come from.
     finished: list[str] | None = None  # The settings under which the run came to its end.
 
     @property

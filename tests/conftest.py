@@ -1,4 +1,6 @@
 import os
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -10,7 +12,18 @@ settings.load_profile("seeded")
 
 os.environ["POCKETZERO_CACHE"] = str(ROOT / "build" / "cache")
 os.environ["OMP_NUM_THREADS"] = "1"  # Torch's threads would spin beside the other tests.
+os.environ["PATH"] = os.pathsep.join(
+    [
+        str(Path(sys.executable).parent),
+        os.environ["PATH"],
+        str(ROOT / "build/tools/bin"),
+        "/usr/sbin",
+    ]
+)
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+os.environ.pop("RAY_ADDRESS", None)
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+os.environ["AWS_REGION"] = "us-east-1"
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["MLFLOW_MODEL_CATALOG_URI"] = ""
 

@@ -1,13 +1,19 @@
 import gzip
 import json
+import math
 import os
 import shutil
+import signal
+import socket
 import subprocess
 import sys
+import time
+import uuid
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from pocketzero.arena.nets import net_player, new_net
@@ -16,6 +22,7 @@ from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.layers import layer_shapes
 from pocketzero.engine.rules import load_rules
 from pocketzero.pipeline.positions import setup_text
+from pocketzero.storage.shards import Shard, encode_shard
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
@@ -87,6 +94,88 @@ def random_layers(game, encoder, hidden, seed=0, outputs=1):
 def random_player(game, encoder, hidden, seed=0, **settings):
     net = new_net(game, encoder, {"value": random_layers(game, encoder, hidden, seed)}, {})
     return net_player(game, net, "a random net", **settings)
+
+
+def shard_of(player, style, number, positions):
+    games = player.self_play(style, number, positions, math.inf)
+    return Shard(number, f"{number}.parquet", encode_shard(games, player.net.game, player.net.id))
+
+
+def wait_for(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Background:
+    """A command that a test disturbs. Whatever it has started must be gone soon after it."""
+
+    def __init__(self, *words):
+        self._mark, self._log = uuid.uuid4().hex, Path("background.log")
+        with self._log.open("w") as log:
+            self.process = psutil.Popen(
+                [*COMMAND, *map(str, words)],
+                stdout=log,
+                stderr=log,
+                env=os.environ | {"POCKETZERO_TEST": self._mark, "SPT_NOENV": "1"},
+                # A shell's background job, as CI may be, inherits an ignored SIGINT.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, error, *_):
+        family = self.process.children(recursive=True) if self.process.poll() is None else []
+        if self.process.poll() is None:
+            self.process.kill()
+        self.process.wait()
+        print(self.output)
+        if not error:
+            wait_for(lambda: not any(map(alive, family)) and not self._marked(), 30)
+            assert "Traceback" not in self.output
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def until(self, condition):
+        wait_for(lambda: condition() or self.process.poll() is not None)
+        assert condition()
+
+    def until_it_says(self, text, times=1):
+        self.until(lambda: self.output.count(text) >= times)
+
+    def actor(self, title):
+        def found():
+            children = self.process.children(recursive=True)
+            return [
+                p
+                for p in psutil.process_iter(["cmdline"])
+                if p in children and title in "".join(p.info["cmdline"] or ())
+            ]
+
+        self.until(found)
+        return found()[0]
+
+    def _marked(self):
+        everyone = psutil.process_iter(["environ"])
+        return [
+            p for p in everyone if (p.info["environ"] or {}).get("POCKETZERO_TEST") == self._mark
+        ]
+
+
+def alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def run(*words, command=COMMAND, env=None, status=0, **options):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from pocketzero import UserError
 from pocketzero.arena.lookup import MODELS, find_net_player
-from pocketzero.conf.compose import SETTINGS, configure, merge
+from pocketzero.conf.compose import SETTINGS, choices, configure, merge
 from pocketzero.engine import timing
 from pocketzero.engine.game import find_game
 from pocketzero.pipeline import bench
@@ -72,8 +72,9 @@ def test_bench(call, monkeypatch):
     monkeypatch.setattr(timing, "REPEATS", 1)
     monkeypatch.setattr(bench, "POSITIONS", 2)
     rival = shlex.join([sys.executable, "-c", "print(len(open(0).readlines()), 0.5)"])
-    rows = {row["name"]: row for row in call("bench", "oware", "--rival", rival)}
-    assert set(rows) == {name for name in bench.NAMES if "learner" not in name}
+    names = [name for name in bench.NAMES if name not in bench.cluster_bench.NAMES]
+    rows = {row["name"]: row for row in call("bench", "oware", "--rival", rival, "--only", *names)}
+    assert set(rows) == {name for name in names if "learner" not in name}
     assert rows["search"]["baseline"] == 4
     for name, row in rows.items():
         assert row["value"] > 0
@@ -104,6 +105,10 @@ def test_a_positions_file_as_windows_saves_it(call):
         ("train game=oware minutes=-1", "minutes needs a number from"),
         ("train game=oware minutes=nan", "minutes needs a number from"),
         ("train game=oware seed=1,2", "seed needs a whole number"),
+        ("train -m game=oware seed=1", "-m needs a setting with several values"),
+        ("train game=oware seed=1,x -m", "seed needs a whole number"),
+        ("train game=oware run.dir=gs://a/b", "a local path or an s3:// address"),
+        ("train game=oware recipe=articles", "needs the key `articles`"),
         ("train game=oware minutes=1 iterations=1", "not both"),
         ("train game=oware device=tpu", "one of auto, cpu, cuda"),
         ("train game=oware encoder=tuples", "no input set 'tuples'. Choose from: one_hot"),
@@ -183,6 +188,14 @@ def test_an_unusable_gpu_stops_a_run_unless_the_cpu_was_chosen(tmp_path, monkeyp
 @given(st.text("aé =,'\"\\${}[]:/.*", min_size=1))
 def test_any_folder_name_is_taken_as_it_is(name):
     assert configure([f"run.dir=runs/{name}"]).run.dir == f"runs/{name}"
+
+
+def test_a_sweep_splits_values_as_hydra_does():
+    assert choices("teacher.hidden=[8,4],[16]") == ["teacher.hidden=[8,4]", "teacher.hidden=[16]"]
+    assert choices("seed=range(1,3)") == ["seed=1", "seed=2"]
+    assert choices("reference=é.cpp,mcts") == ["reference=é.cpp", "reference=mcts"]
+    for single in ("teacher.hidden=[8,4]", "run.dir=a,b", "reference='a:c=1,mean=0'"):
+        assert choices(single) == [single]
 
 
 def test_newer_settings_replace_older_ones():

@@ -13,7 +13,7 @@ import torch
 
 from pocketzero.arena.lookup import find_net_player, find_player
 from pocketzero.arena.match import Match, on_threads, play_match
-from pocketzero.arena.nets import game_behaviour, net_player, new_net
+from pocketzero.arena.nets import net_player, new_net
 from pocketzero.conf.schema import Learner
 from pocketzero.engine.brains import SEATS
 from pocketzero.engine.game import find_game
@@ -25,9 +25,7 @@ from pocketzero.learner.brains import BrainsLearner, q_loss
 from pocketzero.learner.model import first_units, outputs
 from pocketzero.learner.quantise import to_floats
 from pocketzero.learner.recipe import QRecipe, Recipe
-from pocketzero.storage.folder import Folder
-from pocketzero.storage.shards import write_shard
-from support import DATA, QUIET, positions, random_layers, records, run, run_json
+from support import DATA, QUIET, positions, random_layers, records, run, run_json, shard_of
 
 GAME = find_game("dandelions")
 SQUARES = [column + row for row in "12345" for column in "abcde"]
@@ -164,20 +162,18 @@ def test_brains_judge_a_position_and_its_mirror_image_alike():
 
 
 def test_the_brains_learn_and_a_checkpoint_continues_exactly():
-    folder, player = Folder.local("."), random_brains([20])
-    for name in "ab":
-        games = player.self_play(STYLE, ord(name), 30_000, math.inf)
-        write_shard(folder, name, games, game_behaviour(GAME), player.net.id)
+    player = random_brains([20])
+    a, b = ([shard_of(player, STYLE, ord(name), 30_000)] for name in "ab")
     recipe = Recipe(**asdict(Learner(batch=256, reuse=6, window_megabytes=16)))
     inputs = load_inputs(GAME, "prospects")
     one, other = (
-        BrainsLearner(inputs, [32, 32], folder, recipe, "cpu", 1, QRecipe(20, 1, threads))
+        BrainsLearner(inputs, [32, 32], recipe, "cpu", 1, QRecipe(20, 1, threads))
         for threads in (1, 2)
     )
-    one.learn(["a"], 0)
-    one.save("checkpoint")
-    other.restore("checkpoint", ["a"])
-    assert one.learn(["b"], 0.5) == other.learn(["b"], 0.5)
+    one.learn(a, 0)
+    other.restore(one.checkpoint(), "the checkpoint")
+    other.recall(a)
+    assert one.learn(b, 0.5) == other.learn(b, 0.5)
     learned = net_player(GAME, new_net(GAME, "prospects", one.nets(), player.net.search), "learned")
     # Values spread back from the end, and aimless games teach little more than their last gusts.
     late = (position for position in positions(GAME, 400) if len(position.moves) in (11, 13))

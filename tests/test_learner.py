@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pocketzero import UserError
-from pocketzero.arena.nets import game_behaviour, new_net
+from pocketzero.arena.nets import new_net
 from pocketzero.conf.schema import Learner
 from pocketzero.engine.fingerprint import fixed_positions
 from pocketzero.engine.game import find_game
@@ -32,9 +32,8 @@ from pocketzero.learner.targets import examples
 from pocketzero.learner.teacher import TeacherLearner
 from pocketzero.learner.trainer import Trainer
 from pocketzero.learner.window import Window
-from pocketzero.storage.folder import Folder
-from pocketzero.storage.shards import SCHEMA, write_shard
-from support import edited, heaps, random_layers, random_player, run_json
+from pocketzero.storage.shards import SCHEMA
+from support import edited, heaps, random_layers, random_player, run_json, shard_of
 
 CONNECT4, OWARE = find_game("connect4"), find_game("oware")
 RECIPE = Recipe(**asdict(Learner(batch=512, window_megabytes=16)))
@@ -45,12 +44,9 @@ def sample_states(game):
     return load_rules(game).stack(p for p in fixed_positions(game) if not p.over)
 
 
-def write_games(game, encoder, count, positions):
-    folder, player = Folder.local("."), random_player(game, encoder, [16])
-    for number in range(count):
-        games = player.network.self_play(player.tuning, STYLE, number, positions)
-        write_shard(folder, f"{number}.parquet", games, game_behaviour(game), player.net.id)
-    return folder, [f"{number}.parquet" for number in range(count)]
+def play_shards(game, encoder, count, positions):
+    player = random_player(game, encoder, [16])
+    return [shard_of(player, STYLE, number, positions) for number in range(count)]
 
 
 @pytest.mark.parametrize(
@@ -127,9 +123,9 @@ def test_the_resident_window_draws_the_newest_positions_under_their_symmetries(d
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_learning_on_the_device_is_as_good_as_from_the_host(device):
-    folder, shards = write_games(OWARE, "one_hot", 2, 50_000)
+    shards = play_shards(OWARE, "one_hot", 2, 50_000)
     host, resident = (
-        TeacherLearner(load_inputs(OWARE, "one_hot"), [16], folder, RECIPE, place, 1)
+        TeacherLearner(load_inputs(OWARE, "one_hot"), [16], RECIPE, place, 1)
         for place in ("cpu", device)
     )
     resident.keep_on_device(2**25)
@@ -222,14 +218,12 @@ def test_the_window_holds_the_newest(additions):
 
 
 def test_the_teacher_learns_and_a_checkpoint_continues_exactly():
-    folder, shards = write_games(OWARE, "one_hot", 3, 50_000)
+    shards = play_shards(OWARE, "one_hot", 3, 50_000)
     recipe = replace(RECIPE, reuse=8)
-    learners = [
-        TeacherLearner(load_inputs(OWARE, "one_hot"), [16], folder, recipe, "cpu", 1) for _ in "ab"
-    ]
+    learners = [TeacherLearner(load_inputs(OWARE, "one_hot"), [16], recipe, "cpu", 1) for _ in "ab"]
     first = learners[0].learn(shards[:2], 0)
-    learners[0].save("checkpoint")
-    learners[1].restore("checkpoint", shards[:2])
+    learners[1].restore(learners[0].checkpoint(), "the checkpoint")
+    assert learners[1].recall(shards[1::-1])
     second, restored = (learner.learn(shards[2:], 0.5) for learner in learners)
     assert second["fresh_loss"] < 0.7 * first["fresh_loss"]
     assert second == restored
@@ -241,11 +235,11 @@ def test_the_teacher_learns_and_a_checkpoint_continues_exactly():
     ("encoder", "hidden"), [("one_hot", [12]), ("one_hot", [12, 8]), ("scalars", [16])]
 )
 def test_a_student_follows_its_teacher(encoder, hidden):
-    folder, shards = write_games(OWARE, "one_hot", 1, 40_000)
+    shards = play_shards(OWARE, "one_hot", 1, 40_000)
     inputs, states = load_inputs(OWARE, "one_hot"), sample_states(OWARE)
-    learner = TeacherLearner(inputs, [16], folder, RECIPE, "cpu", 1)
+    learner = TeacherLearner(inputs, [16], RECIPE, "cpu", 1)
     learner.learn(shards, 0)
-    replay = Replay(OWARE, folder, 16, RECIPE.horizon)
+    replay = Replay(OWARE, 16, RECIPE.horizon)
     replay.recall(shards)
 
     teacher = Network(inputs, learner.nets()["value"])
@@ -259,9 +253,9 @@ def test_a_student_follows_its_teacher(encoder, hidden):
 
 
 def test_learning_within_a_size_loses_less_than_rounding_to_it():
-    folder, shards = write_games(CONNECT4, "threats", 1, 60_000)
+    shards = play_shards(CONNECT4, "threats", 1, 60_000)
     inputs = load_inputs(CONNECT4, "threats")
-    learner = TeacherLearner(inputs, [32], folder, replace(RECIPE, reuse=5), "cpu", 1)
+    learner = TeacherLearner(inputs, [32], replace(RECIPE, reuse=5), "cpu", 1)
     learner.learn(shards, 0)
     layers, sharing = learner.nets()["value"], sharing_for(inputs, 32)
     teacher, size = Network(inputs, layers), packed_length(layers) // 5
@@ -317,11 +311,11 @@ def test_the_visited_positions_lie_a_few_moves_from_their_root():
 
 
 def test_a_tied_net_stays_the_same_in_a_wider_one():
-    folder, shards = write_games(CONNECT4, "threats", 1, 10_000)
+    shards = play_shards(CONNECT4, "threats", 1, 10_000)
     inputs, states = load_inputs(CONNECT4, "threats"), sample_states(CONNECT4)
-    narrow, wide = (TeacherLearner(inputs, [n], folder, RECIPE, "cpu", 1) for n in (32, 40))
+    narrow, wide = (TeacherLearner(inputs, [n], RECIPE, "cpu", 1) for n in (32, 40))
     narrow.learn(shards, 0)
-    wide.adopt(new_net(CONNECT4, "threats", narrow.nets(), {}), [], 0, 0)
+    wide.adopt(new_net(CONNECT4, "threats", narrow.nets(), {}), 0, 0)
     before, after = (Network(inputs, one.nets()["value"]).values(states) for one in (narrow, wide))
     assert (before == after).all()
 
@@ -333,11 +327,11 @@ def test_a_tied_net_stays_the_same_in_a_wider_one():
 def test_a_wider_net_starts_with_exactly_the_old_values_and_uses_its_new_units(
     game, encoder, old, new
 ):
-    folder, shards = write_games(game, encoder, 1, 10_000)
+    shards = play_shards(game, encoder, 1, 10_000)
     inputs, states = load_inputs(game, encoder), sample_states(game)
     origin = random_player(game, encoder, old)
-    learner = TeacherLearner(inputs, new, folder, RECIPE, "cpu", 1)
-    learner.adopt(origin.net, [], 0, 0)
+    learner = TeacherLearner(inputs, new, RECIPE, "cpu", 1)
+    learner.adopt(origin.net, 0, 0)
     assert (
         Network(inputs, learner.nets()["value"]).values(states) == origin.network.values(states)
     ).all()
@@ -346,7 +340,18 @@ def test_a_wider_net_starts_with_exactly_the_old_values_and_uses_its_new_units(
 
 
 def test_games_under_other_rules_are_not_learned():
-    folder, shards = write_games(heaps(), "counts", 1, 100)
-    replay = Replay(edited(heaps(), "last_heap == 2", "last_heap == 1"), folder, 1, 0.5)
+    shards = play_shards(heaps(), "counts", 1, 100)
+    replay = Replay(edited(heaps(), "last_heap == 2", "last_heap == 1"), 1, 0.5)
     with pytest.raises(UserError, match=r"The rules of heaps changed after .*0\.parquet"):
         replay.recall(shards)
+
+
+def test_a_damaged_shard_is_skipped_and_those_that_left_the_window_are_named():
+    shards = play_shards(OWARE, "one_hot", 5, 1000)
+    shards[3] = shards[3]._replace(data=shards[3].data[:-30])
+    replay = Replay(OWARE, 1, 0.5)
+    sizes = [replay.take_in([shard])[0] for shard in shards]
+    assert (sizes[3], len(replay.window)) == (0, sum(sizes))
+    assert [complaint[:20] for complaint in replay.complaints] == ["3.parquet is damaged"]
+    spans = sum(sizes), sizes[4] + sizes[2] + 1, sizes[4] + sizes[2], 1
+    assert list(map(replay.oldest_within, spans)) == [0, 1, 2, 4]

@@ -8,7 +8,6 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pyarrow import fs
 from safetensors.numpy import save
 
 from pocketzero import UserError
@@ -16,8 +15,9 @@ from pocketzero.arena.nets import open_net
 from pocketzero.engine.game import find_game
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.header import Behaviour
+from pocketzero.storage.ledger import Ledger
 from pocketzero.storage.nets import NetFile
-from pocketzero.storage.shards import read_shard, write_shard
+from pocketzero.storage.shards import Shard, decode_shard, encode_shard
 from pocketzero.storage.tensors import decode_tensors, encode_tensors
 from support import random_player
 
@@ -41,11 +41,9 @@ ROW = {
 GAMES = pa.Table.from_pylist([ROW | {"result": -1}] * 50)
 
 
-@pytest.fixture(params=["local", "other"])
-def folder(request, tmp_path):
-    if request.param == "local":
-        return Folder.local("é x")
-    return Folder(fs.SubTreeFileSystem(str(tmp_path), fs.LocalFileSystem()), ".")
+@pytest.fixture
+def folder():
+    return Folder.local("é x")
 
 
 def test_a_file_with_several_nets_round_trips(folder):
@@ -92,19 +90,28 @@ def test_a_net_for_something_else_is_refused(change, message):
         open_net(game, folder, "net")
 
 
-def test_shards_round_trip_and_are_checked(folder):
-    write_shard(folder, "shard", GAMES, GAME, "id")
-    games, rules = read_shard(folder, "shard")
+def test_shards_round_trip_and_are_checked():
+    data = encode_shard(GAMES, GAME, "id")
+    games, rules = decode_shard(Shard(0, "shard", data))
     assert (games.to_pylist()[0], rules) == (ROW | {"result": -1, "net": "id"}, GAME)
-    folder.write("shard", folder.read("shard")[:-20])
     with pytest.raises(UserError, match="shard is damaged"):
-        read_shard(folder, "shard")
+        decode_shard(Shard(0, "shard", data[:-20]))
 
 
 def test_a_shard_is_plain_parquet():
-    write_shard(Folder.local("."), "shard", GAMES, GAME, "id")
+    Folder.local(".").write("shard", encode_shard(GAMES, GAME, "id"))
     assert pq.read_table("shard")["moves"][0].as_py() == ["a", "b"]
     assert json.loads(pq.read_schema("shard").metadata[b"pocketzero"])["format"] == 1
+
+
+def test_pruning_takes_the_oldest_shards_and_spares_the_window(folder):
+    ledger = Ledger(folder)
+    for number in range(6):
+        ledger.publish(bytes([number]) * 100)
+    ledger.prune(end=4, room=450)
+    assert [shard.data[0] for shard in Ledger(folder).before(6)] == [5, 4, 3, 2]
+    ledger.prune(end=4, room=0)
+    assert (Ledger(folder).since(0, 9), Ledger(folder).end) == ([4, 5], 6)
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):

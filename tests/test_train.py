@@ -4,12 +4,10 @@ import csv
 import json
 import re
 import shutil
-import signal
-import socket
-import subprocess
 import time
 import urllib.request
 from pathlib import Path
+from random import Random
 
 import psutil
 import pytest
@@ -17,7 +15,8 @@ from filelock import FileLock
 from mlflow import MlflowClient
 
 from pocketzero.export.size import utf16_length
-from support import COMMAND, TINY, run, run_json
+from pocketzero.storage.tensors import decode_tensors, encode_tensors
+from support import COMMAND, QUIET, TINY, Background, free_port, needs, run, run_json, wait_for
 
 pytestmark = pytest.mark.heavy
 
@@ -27,13 +26,6 @@ SETTINGS = ["game=connect4", "teacher.hidden=[20]", "seed=3", *TINY]
 
 def read(folder, name):
     return json.loads((folder / name).read_text())
-
-
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @pytest.fixture(scope="module")
@@ -84,8 +76,7 @@ def test_mlflow_mirrors_the_run_and_the_ui_shows_it(home):
         *nets,
     }
 
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     with psutil.Popen([*COMMAND, "ui", "--port", str(port)], cwd=home) as server:
         try:
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -124,42 +115,71 @@ def test_a_finished_run_stays_as_it_is_and_admits_one_trainer(home):
     assert (home / FOLDER / "run.json").read_bytes() == before
 
 
-def test_a_run_that_is_interrupted_and_killed_ends_with_the_same_teacher(home):
-    folder = Path("again")
-    words = [
-        "train",
-        "run.dir=again",
-        "iterations=3",
-        *SETTINGS,
-        "tracking.uri=sqlite:////dev/null/x",
+def test_a_run_that_is_killed_at_20_moments_ends_with_the_same_teacher(home):
+    """Each moment is a random time after something that the run says or writes."""
+    folder, random = Path("again"), Random(1)
+    uri = f"sqlite:///{urllib.request.pathname2url(str(home))}/runs/mlflow.db"
+    words = ["train", "run.dir=again", "iterations=3", *SETTINGS, f"tracking.uri={uri}"]
+    words += ["tracking.experiment=again", "student.hidden=[16]"]
+    files = ["shards/000000002.parquet", "nets/000001.safetensors", "shards/000000009.parquet"]
+    files += ["checkpoints/000002.safetensors", "shards/000000017.parquet"]
+    moments = [("", 1.0)] * 3 + [("Starting", 2.5)] * 3 + [("Training", 1.0)]
+    moments += [(name, 0.02) for name in files] + [("Distilling", 2.0)] * 4
+    moments += [
+        ("Playing the candidates", 0.3),
+        ("Verifying", 1.0),
+        ("Verifying", 1.0),
+        ("Playing mcts", 0),
     ]
-    for number, stop in ((1, signal.SIGINT), (2, signal.SIGKILL)):
-        with psutil.Popen(
-            [*COMMAND, *words], stderr=subprocess.PIPE, text=True, preexec_fn=heed_interrupts
-        ) as process:
-            wait_for((folder / f"shards/{8 * number:09}.parquet").exists)
-            children = process.children(recursive=True)
-            process.send_signal(stop)
-            process.wait(20)
-            wait_for(lambda: not any(map(alive, children)), 20)  # noqa: B023
-            assert (
-                stop == signal.SIGKILL or "To continue: pocketzero train" in process.stderr.read()
-            )
-    assert "MLflow is behind" in run(*words).stderr
+    assert len(moments) == 20
+    published = {}
+    for sign, spread in moments:
+        with Background(*words) as command:
+            command.until((folder / sign).exists) if sign in files else command.until_it_says(sign)
+            time.sleep(random.uniform(0, spread))
+            assert command.process.poll() is None
+        for path in folder.glob("shards/*.parquet"):
+            assert published.setdefault(path, path.stat().st_mtime_ns) == path.stat().st_mtime_ns
+    run(*words)
+    assert set(published) == set(folder.glob("shards/*.parquet"))
     teachers = (path / "teacher.safetensors" for path in (folder, home / FOLDER))
     assert len({teacher.read_bytes() for teacher in teachers}) == 1
+    histories = [read(path, "run.json")["history"] for path in (folder, home / FOLDER)]
+    for key in ("positions", "window", "loss", "rating"):
+        assert len({tuple(metrics[key] for metrics in history) for history in histories}) == 1
+    client = MlflowClient(uri)
+    (mirror,) = client.search_runs([client.get_experiment_by_name("again").experiment_id])
+    assert [m.step for m in client.get_metric_history(mirror.info.run_id, "loss")] == [1, 2, 3]
+    assert mirror.info.status == "FINISHED"
 
 
-def heed_interrupts():
-    """A shell's background job, as CI may be, inherits an ignored SIGINT."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+def test_weights_that_are_no_numbers_stop_the_run_and_leave_its_teacher(home):
+    shutil.copytree(home / FOLDER, folder := Path("copy"))
+    path = folder / "checkpoints/000003.safetensors"
+    header, tensors = decode_tensors(path.read_bytes(), "checkpoint", "")
+    tensors["value.input_weight.exp_avg"][7] = float("nan")
+    path.write_bytes(encode_tensors(header, tensors))
+    done = run("train", "run.dir=copy", "iterations=4", *QUIET, status=2)
+    assert "no longer a number" in done.stderr.splitlines()[-1]
+    assert "It goes back to the end of iteration 3" in done.stderr
+    for name in ("teacher.safetensors", "bot.cpp"):
+        assert (folder / name).read_bytes() == (home / FOLDER / name).read_bytes()
 
 
-def alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+def test_a_full_disk_stops_the_run_and_harms_nothing(home):
+    needs("unshare")
+    script = """
+        mount -t tmpfs -o size=$(($(du -sk "$0" | cut -f1) + 1500))k none disk &&
+        cp -r "$0" disk/run &&
+        { "$@"; status=$?; cp -r disk/run after; exit $status; }"""
+    Path("disk").mkdir()
+    small = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, home / FOLDER, *COMMAND]
+    done = run("train", "run.dir=disk/run", "iterations=9", *QUIET, command=small, status=2)
+    assert re.search(r"No space left on device: .*disk/run/", done.stderr)
+    for name in ("teacher.safetensors", "bot.cpp", "checkpoints/000003.safetensors"):
+        assert Path("after", name).read_bytes() == (home / FOLDER / name).read_bytes()
+    assert len(read(Path("after"), "run.json")["history"]) == 3
+    assert not list(Path("after").rglob("*.partial"))
 
 
 def test_the_smallest_limit_that_a_refusal_names_makes_a_bot(home):

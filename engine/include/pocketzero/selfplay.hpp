@@ -1,6 +1,9 @@
 // Games of a net against itself, recorded column by column as a shard stores them.
 #pragma once
 
+#include <unistd.h>
+
+#include <cstdio>
 #include <limits>
 
 #include "pocketzero/notation.hpp"
@@ -15,6 +18,15 @@ struct SelfPlayStyle {
   float side_games;             // Per ply of a game. Each leaves it by one random move.
   int side_plies;               // A side game is left unfinished after this many moves.
   bool against_random = false;  // For brains: one seat of each game moves at random.
+  int trace = 0;  // If not 0, a file that holds the present game, for the report of a crash.
+
+  void note_setup(const std::string& setup) const {
+    if (trace && !ftruncate(trace, 0)) note(setup);
+  }
+  const std::string& note(const std::string& line) const {
+    if (trace) dprintf(trace, "%s\n", line.c_str());
+    return line;
+  }
 };
 
 // Arrow's layout for a column of strings.
@@ -76,11 +88,12 @@ class SelfPlay {
   Line play(const std::string& setup, Game game, Line line, int random_plies, int plies,
             Records& records) {
     auto record = [&](const Ply& ply, float value) {
-      records.moves.add(game.text(ply.move));
+      records.moves.add(style_.note(game.text(ply.move)));
       records.values.push_back(value);
       records.random.push_back(ply.random);
       game.play(ply.move);
     };
+    style_.note_setup(setup);
     records.setups.add(setup);
     records.first_plies.push_back(line.size());
     for (const Ply& ply : line) record(ply, std::numeric_limits<float>::quiet_NaN());

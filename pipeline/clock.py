@@ -1,29 +1,15 @@
-"""One process's hold on a run folder: the lock and the clock."""
+"""The time that a run has used."""
 
 import contextlib
 import threading
 import time
-from collections.abc import Iterator
-from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from pocketzero import UserError
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 
 SAVE_EVERY = 3.0
-
-
-@contextlib.contextmanager
-def locked(folder: Folder) -> Iterator[None]:
-    Path(folder.path).mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder.at(".lock")).acquire(timeout=0)
-    except Timeout as error:
-        raise UserError(f"Another pocketzero is working in {folder.path}.") from error
-    with lock:
-        yield
+LAST_SAVE = 1.0  # Seconds to wait for it.
 
 
 class RunClock:
@@ -44,11 +30,11 @@ class RunClock:
 
     def __exit__(self, *_: object) -> None:
         self._stop.set()
-        self._thread.join()
+        self._thread.join(LAST_SAVE)
 
     def _keep_saving(self) -> None:
         stopping = False
         while not stopping:
             stopping = self._stop.wait(SAVE_EVERY)
-            with contextlib.suppress(OSError):  # The loop's own writes report a full disk.
+            with contextlib.suppress(OSError, UserError):  # The loop's own writes report these.
                 self._folder.write_json(run.CLOCK, {"seconds": self()})

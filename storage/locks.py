@@ -1,0 +1,108 @@
+"""Keep two processes from the same work in one folder: a lock on a disk, and a lease on S3."""
+
+import contextlib
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from pocketzero import UserError
+from pocketzero.storage.folder import Bucket, Folder
+
+LEASE = 15.0  # Seconds after which a lease that was not renewed is free.
+RENEWAL = 2.0
+SETTLING = 1.0  # A store cannot compare and swap, so the later of two claims gets this to arrive.
+
+
+class Busy(UserError):
+    def __init__(self, path: str) -> None:
+        super().__init__(f"Another pocketzero is working in {path}.")
+
+
+@contextlib.contextmanager
+def locked(folder: Folder, name: str, wait: bool = False) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        while True:
+            try:
+                held = Lease(folder, name) if isinstance(folder, Bucket) else _lock(folder, name)
+                stack.enter_context(held)
+                break
+            except Busy:
+                if not wait:
+                    raise
+            time.sleep(0.5)
+        yield
+
+
+@contextlib.contextmanager
+def _lock(folder: Folder, name: str) -> Iterator[None]:
+    Path(folder.path).mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder.at(name)).acquire(timeout=0)
+    except Timeout as error:
+        raise Busy(folder.path) from error
+    with lock:
+        yield
+
+
+class Lease:
+    """Its holder keeps rewriting one object. Others watch it for changes, so no clocks must agree.
+
+    While it is held, the bucket changes nothing unless the lease was renewed a moment ago.
+    """
+
+    def __init__(self, bucket: Bucket, name: str) -> None:
+        self._bucket, self._name, self._holder = bucket, name, uuid.uuid4().hex
+        self._direct = replace(bucket, patience=0, guards=[])
+        self._renewed, self._turn, self._stop = 0.0, threading.Lock(), threading.Event()
+
+    def __enter__(self) -> None:
+        seen, deadline = self._read(self._bucket), time.monotonic() + LEASE
+        while seen and time.monotonic() < deadline:
+            time.sleep(0.5)
+            if (now := self._read(self._bucket)) and now != seen:
+                raise Busy(self._bucket.path)
+            seen = now
+        self._write()
+        time.sleep(SETTLING)
+        self._renew()
+        self._bucket.guards.append(self._require)
+        threading.Thread(target=self._keep, daemon=True).start()
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        self._bucket.guards.remove(self._require)
+        with contextlib.suppress(OSError), self._turn:  # Otherwise it runs out.
+            if self._read(self._direct).startswith(self._holder):
+                self._direct.delete(self._name)
+
+    def _keep(self) -> None:
+        while not self._stop.wait(RENEWAL):
+            with contextlib.suppress(OSError, Busy):  # The next change reports these.
+                self._renew()
+
+    def _require(self) -> None:
+        if time.monotonic() > self._renewed + LEASE / 2:
+            self._renew()
+
+    def _renew(self) -> None:
+        with self._turn:
+            if self._stop.is_set() or not self._read(self._direct).startswith(self._holder):
+                self._renewed = 0
+                raise Busy(self._bucket.path)
+            self._write()
+
+    def _write(self) -> None:
+        now = time.monotonic()
+        self._direct.write(self._name, f"{self._holder} {now}".encode())
+        self._renewed = now
+
+    def _read(self, bucket: Bucket) -> str:
+        try:
+            return bucket.read(self._name).decode()
+        except FileNotFoundError:
+            return ""
