@@ -3,9 +3,15 @@
 # program is missing is skipped, and fails in CI.
 set -eu
 
+if [ ! -x build/tools/bin/minio ] && command -v micromamba >/dev/null; then
+  micromamba create --yes --quiet --prefix "$PWD/build/tools" --channel conda-forge \
+    minio-server docker-compose >/dev/null
+fi
+
 missing=
 for pair in g++:g++ clang++:clang git:git strace:strace ip:iproute2 qemu-aarch64:qemu-user \
-    aarch64-linux-gnu-g++:g++-aarch64-linux-gnu; do
+    aarch64-linux-gnu-g++:g++-aarch64-linux-gnu ssh:openssh-client /usr/sbin/sshd:openssh-server \
+    rsync:rsync pgrep:procps; do
   command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
 [ -n "$missing" ] || exit 0
@@ -13,7 +19,7 @@ done
 if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
   apt-get update -qq
   # shellcheck disable=SC2086
-  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $missing >/dev/null
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >/dev/null
 else
   echo "Some tests will be skipped. To run them, install these Debian packages or their like:$missing"
 fi
