@@ -1,7 +1,8 @@
 """What all actors share: their start, their results and their deaths."""
 
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -20,6 +21,15 @@ class Died(Exception):
 def resources(kind: str) -> int:
     """The "CPU" or "GPU" count of the nodes that are alive."""
     return int(ray.cluster_resources().get(kind, 0))
+
+
+def await_cores(say: Callable[[str], None]) -> int:
+    """A cluster's head may have none, and its other nodes may still be starting."""
+    if not resources("CPU"):
+        say("Waiting for a node with cores.")
+    while not (cores := resources("CPU")):
+        time.sleep(1)
+    return cores
 
 
 def beside_driver() -> NodeAffinitySchedulingStrategy:

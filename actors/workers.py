@@ -70,7 +70,7 @@ class Workers:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stopping = True
+        self._stopping, self._error = True, self._error or InterruptedError()
         self._thread.join(2)
         for actor in [*self._starting, *self._idle, *self._running]:
             ray.kill(actor)
@@ -130,6 +130,7 @@ class Workers:
 
     def _share(self, value: object) -> Any:
         """One reference for all of its jobs, so that weights travel to each node once."""
+        self.check()  # After Ray's end, `put` would start another.
         known = self._shared.get(type(value))
         if not known or known[0] is not value:
             known = self._shared[type(value)] = value, ray.put(value)
@@ -159,8 +160,11 @@ class Workers:
     def _grow(self) -> None:
         wanted = min(self._most or math.inf, resources("CPU"))
         while len(self) + len(self._starting) < wanted:
-            self._starting.add(actor := self._kind.start(num_cpus=1))
-            self._then(actor.require_engine.remote(engine_digest()), partial(self._greet, actor))
+            self._call_up(self._kind.start(num_cpus=1))
+
+    def _call_up(self, actor: Any) -> None:
+        self._starting.add(actor)
+        self._then(actor.require_engine.remote(engine_digest()), partial(self._greet, actor))
 
     def _assign(self) -> None:
         while self._idle and (task := self._next_task()):
@@ -203,7 +207,10 @@ class Workers:
             task.deaths += 1
             if task.deaths == ATTEMPTS:
                 raise UserError(f"{ATTEMPTS} workers died of {task.about}. {error}") from error
-            self._say("A worker died, and another will take its job.")
+            alone = "" if len(self) else " None is left, so the run waits for one."
+            self._say(f"A worker died, and another will take its job.{alone}")
+            while self._idle:  # They may have gone with its node.
+                self._call_up(self._idle.pop())
             self._waiting.append(task)
             return
         self._idle.append(actor)

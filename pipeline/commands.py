@@ -53,6 +53,7 @@ def distill(arguments: Namespace) -> None:
     if not _listed_settings(arguments):
         from pocketzero.pipeline.distill import distill as distill_run
 
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         _conclude(distill_run(arguments.overrides))
 
 

@@ -1,7 +1,6 @@
 """The bots that a long run makes on its way, each in a process beside the driver."""
 
 import copy
-import math
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -22,10 +21,10 @@ class InterimBots:
 
     def __init__(self, plan: Plan, clock: Callable[[], float], until: float) -> None:
         self._every = 60 * plan.config.export.every_minutes
-        config = replace(plan.config, minutes=SHARE * self._every / 60, cores=1)
+        config = replace(plan.config, minutes=SHARE * self._every / 60, iterations=None, cores=1)
         self._plan, self._clock = replace(plan, config=config, origin=None), clock
         # One that would come just before the last is left out.
-        self._until = until - self._every / 10 if plan.makes_bot and plan.seconds < math.inf else 0
+        self._until = until - self._every / 10 if plan.makes_bot else 0
         self._state: RunState | None = None
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._serve, daemon=True)

@@ -32,9 +32,14 @@ ADOPTION_SHARE = 0.4  # Of a run, at most, goes to learning what its origin knew
 COUNTED_ADOPTION_STEPS = 500
 HEAD_START = 0.5  # How far along the learning rate's fall such a run begins.
 RETRIES = 3  # Of a learner that fails before it has finished another iteration.
+PATIENCE = 30.0  # Seconds beyond its time for which a run waits for a worker.
 POLL = 0.02
 
 Report = Callable[[dict[str, float]], None]
+
+
+class Deserted(Exception):
+    pass
 
 
 class Loop:
@@ -53,11 +58,12 @@ class Loop:
         self._ledger = Ledger(plan.folder, state.shards)
         self._play = SelfPlay(plan, self._ledger, workers, clock)
         self._gate: Future[None] | None = None
-        self._marks = self._tallies()
+        self._marks, self._give_up = self._tallies(), math.inf
 
     def run(self, cores: int, until: float) -> None:
         """To the clock's `until`, or the iteration count. A learner that fails is replaced."""
         plan, state, failures, rate_share = self._plan, self._state, list[int](), 1.0
+        self._give_up = until + PATIENCE
         while True:
             try:
                 with Learning(plan, state, self._ledger, self._workers, self._display) as learning:
@@ -65,6 +71,10 @@ class Loop:
                     self._counted(learning) if plan.config.iterations else self._timed(
                         learning, until
                     )
+                return
+            except Deserted:
+                self._display.say("The time is up and no worker is left, so training ends here.")
+                state.matches = [match for match in state.matches if match["a"] <= state.iteration]
                 return
             except (Died, Diverged) as error:
                 self._await_gate()
@@ -258,16 +268,17 @@ class Loop:
     def _wait(self, ready: Callable[[], bool]) -> None:
         while True:
             self._workers.check()
-            if self._gate and self._gate.done():
-                self._await_gate()
+            if not len(self._workers) and self._state.iteration and self._clock() > self._give_up:
+                raise Deserted
+            if (gate := self._gate) and gate.done():
+                self._gate = None
+                gate.result()
             if ready():
                 return
             time.sleep(POLL)
 
     def _await_gate(self) -> None:
-        if gate := self._gate:
-            self._gate = None
-            self._workers.result(gate)
+        self._wait(lambda: not self._gate)
 
 
 def _in_background(function: Callable[[], None]) -> Future[None]:

@@ -23,6 +23,7 @@ from pocketzero.export.size import least_limit
 from pocketzero.learner.device import choose_device
 from pocketzero.pipeline.origin import Origin, find_origin, origin_run
 from pocketzero.pipeline.plan import NARROWEST, Plan
+from pocketzero.pipeline.store import is_doomed
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.run import RunState
@@ -38,7 +39,7 @@ def locate(overrides: Sequence[str]) -> Folder:
 
 def open_folder(address: str) -> Folder:
     folder = Folder.open(address)
-    if "/runtime_resources/working_dir_files/" in folder.path:
+    if is_doomed(folder.path):
         raise UserError("Ray deletes a job's working folder. Give an absolute or an s3:// run.dir.")
     return folder
 
@@ -179,7 +180,7 @@ def _kept(overrides: list[str], config: Config, game: Game) -> list[str]:
     return [
         text
         for text in merged
-        if not re.match(r"\+*(run\.dir=|cluster=|cores=|tracking\.uri=.*@)", text)
+        if not re.match(r"\+*(run\.dir=|cluster=|cores=|tracking\.uri=.*[@?])", text)
     ]
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import socket
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from pocketzero import UserError
 DEFAULT_DATABASE = Path("runs/mlflow.db")
 SQLITE = "sqlite:///"
 RUN_TAG = "pocketzero.run"
+PARENT_TAG = "mlflow.parentRunId"
 SETTINGS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",  # It points outside this machine.
@@ -25,8 +27,14 @@ SETTINGS = {
 }
 
 
+def is_doomed(path: str) -> bool:
+    """Whether it lies in the working folder of a Ray job, which Ray deletes."""
+    return "/runtime_resources/working_dir_files/" in path
+
+
 def tracking_uri(chosen: str | None) -> str:
-    default = SQLITE + quote(str(DEFAULT_DATABASE.absolute()))
+    home = Path.home() if is_doomed(str(Path.cwd())) else Path.cwd()
+    default = SQLITE + quote(str(home / DEFAULT_DATABASE))
     return chosen or os.environ.get("MLFLOW_TRACKING_URI") or default
 
 
@@ -77,8 +85,9 @@ def upload(client: Any, run_id: str, name: str, data: bytes) -> None:
 
 
 def describe_failure(error: Exception) -> str:
-    reason = f"{type(error).__name__}: {str(error).partition(chr(10))[0][:200]}"
-    return f"MLflow is behind, and will catch up when it can. {reason}"
+    """Less the parts of any address that may hold a password."""
+    said = re.sub(r"(?<=://)\S*@|\?\S+", "", str(error)).partition("\n")[0][:200]
+    return f"MLflow is behind, and will catch up when it can. {type(error).__name__}: {said}"
 
 
 def serve(chosen: str | None, port: int) -> NoReturn:

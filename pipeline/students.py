@@ -5,6 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from pocketzero.storage.run import RunState
 SECONDS_EACH = 30  # Of one core, that a candidate needs to be worth its turn.
 MOST_CANDIDATES = 4
 COUNTED_STEPS = 100  # Of a candidate, per iteration of a run that counts them.
+LOADING_SHARE = 0.25  # Of the time, at most, goes to reading games.
 LEAST_BITS = 0.5  # For each stored weight. A shape that would get fewer is not tried.
 ARTICLES_LEVELS = 197
 
@@ -48,10 +50,16 @@ def make_candidates(
             _train(plan, state, teacher, [shapes[i] for i in waiting], cores, deadline),
             strict=True,
         )
-    return {
+    fitting = {
         _name(shape): plan.player({"value": nets[i]}, "the student", shape.encoder)
         for i, shape in enumerate(shapes)
+        if _fits(plan, shape, nets[i])
     }
+    if not fitting:
+        raise UserError(
+            f"No student came within export.limit={plan.config.export.limit}. Raise it."
+        )
+    return fitting
 
 
 def _name(shape: Shape) -> str:
@@ -147,7 +155,12 @@ def _train(
 
     with ThreadPoolExecutor(threads) as pool:
         compiling = pool.map(compile_for, shapes)
-        replay.recall(Ledger(plan.folder).before(state.shards), at_most=state.history[-1]["window"])
+        enough = time.monotonic() + LOADING_SHARE * (deadline - time.monotonic())
+        shards = takewhile(
+            lambda _: not replay.window or time.monotonic() < enough,
+            Ledger(plan.folder).before(state.shards),
+        )
+        replay.recall(shards, at_most=state.history[-1]["window"])
         if not replay.window:
             raise UserError(
                 f"A student learns from games, and {plan.folder.at('shards')} has none."

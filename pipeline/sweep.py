@@ -15,9 +15,9 @@ from pocketzero.actors.start import Connection, cluster_address, connected
 from pocketzero.conf.compose import choices, configure, key_of, merge
 from pocketzero.conf.schema import Config
 from pocketzero.learner.device import choose_device
-from pocketzero.pipeline.planning import named_game, open_folder
+from pocketzero.pipeline.planning import locate, named_game, open_folder, read_state
 from pocketzero.pipeline.progress import Progress
-from pocketzero.pipeline.store import describe_failure, open_run, upload
+from pocketzero.pipeline.store import PARENT_TAG, describe_failure, open_run, upload
 from pocketzero.pipeline.tables import as_csv
 from pocketzero.pipeline.tournament import as_text, hold_tournament
 from pocketzero.pipeline.train import SweepJob, train
@@ -59,7 +59,7 @@ def sweep(overrides: Sequence[str]) -> None:
         if rows := state["tournament"]["rows"]:
             folder.write(RATINGS, as_csv(rows).encode())
             print(f"{as_text(rows)}\nThe runs and {RATINGS} are in {folder.path}.")
-        parent.close(rows, bool(failed))
+        parent.close(list(map(locate, places.values())), rows, bool(failed))
     if failed:
         raise UserError(
             f"{len(failed)} of {len(jobs)} jobs failed: {', '.join(failed)}. "
@@ -101,15 +101,23 @@ def _run_jobs(
     display: Progress,
 ) -> list[str]:
     """All get equally many cores, unless `cores` says otherwise. Returns those that failed."""
-    from pocketzero.actors.cluster import resources
+    from pocketzero.actors.cluster import await_cores, resources
+    from pocketzero.actors.learner import GPU_SHARE
 
-    even = max(1, resources("CPU") // len(jobs))
-    cores = {name: config.cores or even for name, config in configs.items()}
+    def side_by_side() -> int:
+        """A job whose learner waited for a GPU would use up its time."""
+        on_gpu = any(config.device != "cpu" for config in configs.values()) and resources("GPU")
+        return min(len(jobs), int(on_gpu / GPU_SHARE) or len(jobs))
+
+    await_cores(display.say)
     waiting, running, failed = list(jobs), dict[str, Child](), list[str]()
+    cores: dict[str, int] = {}
     try:
         while waiting or running:
-            used = sum(cores[name] for name in running)
-            if waiting and (not running or used + cores[waiting[0]] <= resources("CPU")):
+            free = resources("CPU") - sum(cores[name] for name in running)
+            for name in waiting[:1]:
+                cores[name] = configs[name].cores or max(1, resources("CPU") // side_by_side())
+            if waiting and len(running) < side_by_side() and (not running or cores[name] <= free):
                 name = waiting.pop(0)
                 display.say(f"Starting {name} on {cores[name]} cores.")
                 settings = merge(
@@ -153,9 +161,14 @@ class _Parent:
             return None
         return run_id
 
-    def close(self, rows: list[dict[str, Any]], failed: bool) -> None:
+    def close(self, jobs: list[Folder], rows: list[dict[str, Any]], failed: bool) -> None:
+        """It adopts the jobs that began while MLflow was away."""
         try:
             client, run_id = open_run(*self._names)
+            for job in jobs:
+                if state := read_state(job):
+                    child = open_run(*self._names[:2], state.id, Path(job.path).name)[1]
+                    client.set_tag(child, PARENT_TAG, run_id)
             if rows:
                 upload(client, run_id, RATINGS, as_csv(rows).encode())
             client.set_terminated(run_id, "FAILED" if failed else "FINISHED")

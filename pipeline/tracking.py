@@ -11,7 +11,7 @@ import yaml
 
 from pocketzero.pipeline.plan import Plan
 from pocketzero.pipeline.progress import Progress
-from pocketzero.pipeline.store import describe_failure, open_run, upload
+from pocketzero.pipeline.store import PARENT_TAG, describe_failure, open_run, upload
 from pocketzero.storage import run
 from pocketzero.storage.run import RunState
 
@@ -108,7 +108,7 @@ class Tracker:
             tracking.uri, tracking.experiment or self._plan.game.name, state.id, title
         )
         if self._parent:
-            self._client.set_tag(self._run_id, "mlflow.parentRunId", self._parent)
+            self._client.set_tag(self._run_id, PARENT_TAG, self._parent)
 
     def _upload(self, name: str, data: bytes) -> None:
         if self._uploaded.get(name) != hash(data):

@@ -102,18 +102,22 @@ def _loop(
     display: Progress,
     tracker: Tracker,
 ) -> RunState:
-    from pocketzero.actors.cluster import resources  # Ray must be imported after its start.
+    from pocketzero.actors.cluster import (  # Ray must be imported after its start.
+        await_cores,
+        resources,
+    )
     from pocketzero.actors.workers import Workers
     from pocketzero.pipeline.loop import Loop
 
+    present = await_cores(display.say)
     if plan.device == "auto":
         plan = replace(plan, device="cuda" if resources("GPU") else "cpu")
-    cores = plan.config.cores or max(1, resources("CPU"))
+    cores = plan.config.cores or present
     state, drawn = _open(plan, before, cores), time.monotonic()
     display.say(
         f"{'Continuing' if state.iteration else 'Training'} {plan.game.name} on "
         f"{plan.encoder} with hidden layers {state.hidden}, in {plan.folder.path}. "
-        f"Self-play has {min(cores, resources('CPU'))} cores, "
+        f"Self-play has {min(cores, present)} cores, "
         f"and the learner runs on {plan.device}."
     )
     if plan.device == "cuda" and not resources("GPU"):

@@ -7,6 +7,7 @@ import sys
 import time
 import uuid
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
@@ -140,7 +141,11 @@ class Bucket(Folder):
             with self.system.open_output_stream(key, compression=None) as stream:
                 stream.write(data)
 
-        self._do(write, name, changes=True)
+        def uninterrupted(key: str) -> None:  # A stream that Ctrl-C leaves is closed, and empty.
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(write, key).result()
+
+        self._do(uninterrupted, name, changes=True)
 
     def delete(self, name: str) -> None:
         if self.has(name):

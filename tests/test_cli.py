@@ -15,6 +15,7 @@ from pocketzero.engine import timing
 from pocketzero.engine.game import find_game
 from pocketzero.pipeline import bench
 from pocketzero.pipeline.cli import main
+from pocketzero.pipeline.store import describe_failure
 from support import ARENA_GAMES, DATA, GAMES, ROOT, random_player, run
 
 
@@ -196,6 +197,11 @@ def test_a_sweep_splits_values_as_hydra_does():
     assert choices("reference=é.cpp,mcts") == ["reference=é.cpp", "reference=mcts"]
     for single in ("teacher.hidden=[8,4]", "run.dir=a,b", "reference='a:c=1,mean=0'"):
         assert choices(single) == [single]
+
+
+def test_a_failure_of_mlflow_shows_no_password():
+    said = describe_failure(OSError("To https://me:p@ss@host/api and sql://host/db?password=ss"))
+    assert said.endswith("OSError: To https://host/api and sql://host/db")
 
 
 def test_newer_settings_replace_older_ones():
