@@ -14,10 +14,14 @@ bot: .venv/.product
 	    >/dev/null || $(INSTALL) --editable '.[zig]'
 	$(BIN)/pocketzero train game='$(GAME)' minutes='$(MINUTES)' $(SETTINGS)
 
-# The two halves run side by side. Ray's workers are nice by as much.
-test: test-tools lint
-	$(BIN)/pytest -q -m heavy & nice -n 15 $(BIN)/pytest -q -m 'not heavy'; \
-	    rest=$$?; wait $$! && exit $$rest
+# Three parts run side by side, all about as nice as Ray's workers are.
+PYTEST := nice -n 15 $(BIN)/pytest -q
+test:
+	$(MAKE) -j2 test-tools lint
+	$(BIN)/python -m compileall -q pocketzero $(PACKAGES)
+	$(PYTEST) -m patient & first=$$!; $(PYTEST) -m heavy & second=$$!; \
+	    $(PYTEST) -m 'not heavy and not patient'; status=$$?; \
+	    wait $$first || status=1; wait $$second || status=1; exit $$status
 
 # mypy sees the packages through links, in the shape that they have once installed.
 lint: .venv/.dev

@@ -204,7 +204,7 @@ class Loop:
     def _pace(self, iteration: float, last: dict[str, float] | None) -> float:
         """Returns a lesson's seconds. Brains play far faster than they learn, so they play less."""
         lesson = self._play.seconds = max(iteration / LESSONS, min(iteration, SHORTEST_LESSON))
-        if self._plan.has_brains:
+        if self._plan.has_brains and iteration < math.inf:
             if last := last or next(reversed(self._state.history), None):
                 learned = lesson * last["positions"] / last["learn_seconds"]
                 self._play.positions = math.ceil(learned / self._play.backlog)

@@ -50,6 +50,8 @@ def configure_mlflow() -> None:
 
 def open_run(chosen: str | None, experiment: str, identity: str, title: str) -> tuple[Any, str]:
     """A client, and MLflow's id of the run that mirrors `identity`. It is created if need be."""
+    if file := database(uri := tracking_uri(chosen)):
+        file.parent.mkdir(parents=True, exist_ok=True)
     configure_mlflow()
     os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
     os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
@@ -57,8 +59,6 @@ def open_run(chosen: str | None, experiment: str, identity: str, title: str) -> 
     from mlflow import MlflowClient
 
     logging.getLogger("alembic").setLevel(logging.ERROR)
-    if file := database(uri := tracking_uri(chosen)):
-        file.parent.mkdir(parents=True, exist_ok=True)
     # Processes that create a new store together break it.
     with FileLock(file.with_name(f".{file.name}.lock")) if file else nullcontext():
         if file and not file.exists():  # So does a kill, unless it appears whole.

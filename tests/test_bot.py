@@ -59,6 +59,8 @@ def test_the_bot_follows_whole_games_from_both_seats(name):
                         script["moves"][len(position.moves) :][:1],
                         position.legal_moves(99),
                     )
+                    if len(position.moves) == 1 and number % 8 == 0:
+                        wish = ["STEAL", *position.moves, *wish]
                     position = position.play(next(m for m in [*wish, *legal] if m in legal))
                     continue
                 answer, report, complaints = ask(lines + position.prompt())
