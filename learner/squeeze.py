@@ -18,8 +18,8 @@ Fits = Callable[[Layers], bool]
 
 # Rounding to a step s adds curvature * s^2 / 24 to the loss, and a bit is worth 2 ln 2 of that.
 PRICE_PER_CURVATURE = 2 * math.log(2) / 24
-# The bits charged as a weight grows by a factor of e. It takes about 1, but more learns better.
-PULL = 5.0
+# The bits charged as a weight grows by a factor of e. It takes about 1.
+PULL = 1.5
 DEAD_ZONE = 0.1  # Of a step. Rounding leans towards 0 by this much, where bits are cheaper.
 STEPS = torch.tensor([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, math.inf])
 PRICES = (
@@ -27,6 +27,7 @@ PRICES = (
     10.0,
 )  # As logarithms of base 2. The lowest changes nothing, and the highest drops all.
 SHRINK = 2.0  # A factor takes little from a few coarse rows: this many fine ones count as zeros.
+FACTORS_GAIN = 0.3  # By which they must lower the price, since they also blur rows of zeros.
 SPARE = 0.05  # Of the rows that are in use stay free until the end, to take up any change in size.
 
 
@@ -41,8 +42,8 @@ class Squeeze:
         """Set the price at which the net now fits, and freeze this share of its rows."""
         table, trainer, size = self._table, self._trainer, self._trainer.sharing.size
         self._measure(loss)
-        if self._price is not None and (table.pulls[size:] >= 0).any():
-            self._move_into_factors(self._common_parts(self._price))
+        if (table.pulls[size:] >= 0).any():
+            self._settle_factors()
         self._price = price = self._lowest_price(tolerance=0.1)
         steps = self._steps(price)
         table.steps.copy_(steps / WEIGHT_SCALE)
@@ -63,6 +64,21 @@ class Squeeze:
         """The net with all rows rounded. It fails to fit only if no price makes it fit."""
         self._measure(loss)
         return self._trainer.layers(self._rounded(self._lowest_price(tolerance=0.01)))
+
+    def _settle_factors(self) -> None:
+        """Give the factors what their inputs have in common, or drop them if that is cheaper."""
+        trainer, size, first = self._trainer, self._trainer.sharing.size, self._price is None
+        if self._price is None:
+            self._price = self._lowest_price(tolerance=0.5)
+        self._move_into_factors(self._common_parts(self._price))
+        if first:
+            price, shared = self._lowest_price(tolerance=0.1), trainer.average[TABLE][size:].clone()
+            self._move_into_factors(-shared)
+            if self._lowest_price(tolerance=0.1) > price + FACTORS_GAIN:
+                self._move_into_factors(shared)
+            else:
+                trainer.weights[TABLE].detach()[size:] = 0
+                self._table.pulls[size:] = -1
 
     def _common_parts(self, price: float) -> Tensor:
         """For each factor, what its inputs' own rows have in common. The finer ones count more."""

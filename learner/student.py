@@ -21,7 +21,6 @@ from pocketzero.learner.squeeze import Fits, Squeeze
 from pocketzero.learner.trainer import PROBE, Trainer, falling_rate, finite
 from pocketzero.learner.window import Window
 
-TEACHER_SHARE = 0.5  # In a played position. The rest is the target from its game.
 GAME_PASSES = 8  # With no teacher to label new positions, more would learn the games by heart.
 VISITED_PER_SEARCH = 16
 STAGES = 12  # Of fitting a size. The later half of them freeze rows.
@@ -56,7 +55,7 @@ def train_student(
     rate = recipe.rate
     if teacher and teacher.inputs.name == inputs.name:
         probe = window.sample(random, PROBE, len(window))[0]
-        start, rate = reshaped(inputs, teacher.layers, start, sharing, probe), rate / 4
+        start, rate = reshaped(inputs, teacher.layers, start, sharing, probe), 0.75 * rate
     trainer = Trainer(inputs, start, lesson.device, recipe.decay, sharing=sharing)
     squeeze = fits and Squeeze(trainer, fits, recipe.batch)
     stage, progress = 0, 0.0
@@ -85,8 +84,6 @@ def _examples(
             states[:half] = teacher.visited(roots, VISITED_PER_SEARCH, int(random.integers(2**63)))[
                 :half
             ]
-            values = np.array(teacher.values(states) / VALUE_SCALE, np.float32)
-            values[half:] += (1 - TEACHER_SHARE) * (targets[half:] - values[half:])
-            targets = values
+            targets = np.array(teacher.values(states) / VALUE_SCALE, np.float32)
         yield states, targets
     raise InterruptedError

@@ -42,7 +42,10 @@ def test_the_bindings_build_without_warnings(compiler):
     needs(compiler)
     for game in map(find_game, [*GAMES, str(BREAKTHROUGH)]):
         names = ["rules", "inputs", "sharing", "rows", "network" if game.arena else "brains"]
-        source = game.prelude(next(iter(game.encoders)), 16, 8) + "constexpr int WIDTH = 20, COLUMNS = 10;\n"
+        source = (
+            game.prelude(next(iter(game.encoders)), 16, 8)
+            + "constexpr int WIDTH = 20, COLUMNS = 10;\n"
+        )
         source += "".join(f'#include "{BINDINGS / name}.cpp"\n' for name in names)
         command = [compiler, "-std=gnu++20", *STRICT, "-fsyntax-only", "-x", "c++", "-"]
         done = subprocess.run(command, input=source, capture_output=True, text=True)

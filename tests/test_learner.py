@@ -259,17 +259,16 @@ def test_learning_within_a_size_loses_less_than_rounding_to_it():
     learner.learn(shards, 0)
     layers, sharing = learner.nets()["value"], sharing_for(inputs, 32)
     teacher, size = Network(inputs, layers), packed_length(layers) // 5
-    window = learner.replay.window
-    played = window.sample(np.random.default_rng(1), window.capacity, len(window))[0]
-    window.add(played, np.float32(teacher.values(played) / VALUE_SCALE))
-    lesson = Lesson(teacher, window, RECIPE, "cpu", 1, 400)
+    lesson = Lesson(teacher, window := learner.replay.window, RECIPE, "cpu", 1, 400)
     student = train_student(inputs, [32], sharing, lesson, lambda net: packed_length(net) <= size)
     assert 0.98 * size < packed_length(student) <= size
     impossible = [81 * line + 40 for line in range(90)]  # Four in a row.
     assert stored_rows(layers)[impossible].any()
     assert not stored_rows(student)[impossible].any()
 
-    states = teacher.visited(played[:1000], 8, seed=2)
+    states = teacher.visited(
+        window.sample(np.random.default_rng(2), 1000, len(window))[0], 8, seed=2
+    )
 
     def rounded(step):
         columns = np.rint(layers["input_weight"][:, :16] / step) * step
