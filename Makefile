@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 CPP := $(wildcard engine/*/*pp engine/include/*/*pp tests/*/*pp examples/*/*pp)
 PACKAGES := actors arena conf engine export learner pipeline storage
 
-.PHONY: bot test lint format test-tools
+.PHONY: bot test test-faults lint format test-tools
 
 bot: .venv/.product
 	@$(if $(filter environment command,$(origin CXX)),true,(command -v g++ || command -v clang++)) \
@@ -19,9 +19,14 @@ PYTEST := nice -n 15 $(BIN)/pytest -q
 test:
 	$(MAKE) -j2 test-tools lint
 	$(BIN)/python -m compileall -q pocketzero $(PACKAGES)
-	$(PYTEST) -m patient & first=$$!; $(PYTEST) -m heavy & second=$$!; \
+	$(PYTEST) -m 'patient and not faults' & first=$$!; \
+	    $(PYTEST) -m 'heavy and not faults' & second=$$!; \
 	    $(PYTEST) -m 'not heavy and not patient'; status=$$?; \
 	    wait $$first || status=1; wait $$second || status=1; exit $$status
+
+# These start many runs only to break them, which takes too long for `test`.
+test-faults: test-tools .venv/.dev
+	$(BIN)/pytest -q -m faults
 
 # mypy sees the packages through links, in the shape that they have once installed.
 lint: .venv/.dev

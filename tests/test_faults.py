@@ -25,6 +25,7 @@ def history(folder):
     return json.loads(path.read_text())["history"] if path.exists() else []
 
 
+@pytest.mark.faults
 def test_a_timed_run_outlives_its_worker_its_learner_and_a_truncated_shard():
     words = ["train", *OWARE, "run.dir=run", "minutes=3", *QUIET]
 
@@ -63,6 +64,7 @@ def test_a_timed_run_outlives_its_worker_its_learner_and_a_truncated_shard():
     assert max(metrics["workers_busy"] for metrics in state["history"]) > 0.8
 
 
+@pytest.mark.faults
 def test_a_crash_that_repeats_ends_the_run_with_its_seed_and_moves():
     """The game crashes in Ray's processes only, so that the check before a run passes."""
     crash = 'if (getenv("RAY_JOB_ID") && heaps[0] + heaps[1] + heaps[2] == 2) abort();'
@@ -77,6 +79,7 @@ def test_a_crash_that_repeats_ends_the_run_with_its_seed_and_moves():
     run(*words, env={"RAY_JOB_ID": "1"}, status=-signal.SIGABRT)
 
 
+@pytest.mark.faults
 def test_the_benchmarks_that_go_through_ray():
     script = (
         "from pocketzero.engine import timing; from pocketzero.pipeline import cli, cluster_bench;"

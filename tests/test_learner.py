@@ -259,7 +259,7 @@ def test_learning_within_a_size_loses_less_than_rounding_to_it():
     learner.learn(shards, 0)
     layers, sharing = learner.nets()["value"], sharing_for(inputs, 32)
     teacher, size = Network(inputs, layers), packed_length(layers) // 5
-    lesson = Lesson(teacher, window := learner.replay.window, RECIPE, "cpu", 1, 400)
+    lesson = Lesson(teacher, window := learner.replay.window, RECIPE, "cpu", 1, 1000)
     student = train_student(inputs, [32], sharing, lesson, lambda net: packed_length(net) <= size)
     assert 0.98 * size < packed_length(student) <= size
     impossible = [81 * line + 40 for line in range(90)]  # Four in a row.

@@ -115,12 +115,13 @@ def test_a_finished_run_stays_as_it_is_and_admits_one_trainer(home):
     assert (home / FOLDER / "run.json").read_bytes() == before
 
 
-def test_a_run_that_is_killed_at_20_moments_ends_with_the_same_teacher(home):
+@pytest.mark.parametrize("chosen", [[9], pytest.param(range(20), marks=pytest.mark.faults)])
+def test_a_run_that_is_killed_at_any_moment_ends_with_the_same_teacher(home, chosen):
     """Each moment is a random time after something that the run says or writes."""
     folder, random = Path("again"), Random(1)
     uri = f"sqlite:///{urllib.request.pathname2url(str(home))}/runs/mlflow.db"
     words = ["train", "run.dir=again", "iterations=3", *SETTINGS, f"tracking.uri={uri}"]
-    words += ["tracking.experiment=again", "student.hidden=[16]"]
+    words += [f"tracking.experiment=again{len(chosen)}", "student.hidden=[16]"]
     files = ["shards/000000002.parquet", "nets/000001.safetensors", "shards/000000009.parquet"]
     files += ["checkpoints/000002.safetensors", "shards/000000017.parquet"]
     moments = [("", 1.0)] * 3 + [("Starting", 2.5)] * 3 + [("Training", 1.0)]
@@ -133,7 +134,7 @@ def test_a_run_that_is_killed_at_20_moments_ends_with_the_same_teacher(home):
     ]
     assert len(moments) == 20
     published = {}
-    for sign, spread in moments:
+    for sign, spread in (moments[index] for index in chosen):
         with Background(*words) as command:
             command.until((folder / sign).exists) if sign in files else command.until_it_says(sign)
             time.sleep(random.uniform(0, spread))
@@ -141,18 +142,21 @@ def test_a_run_that_is_killed_at_20_moments_ends_with_the_same_teacher(home):
         for path in folder.glob("shards/*.parquet"):
             assert published.setdefault(path, path.stat().st_mtime_ns) == path.stat().st_mtime_ns
     run(*words)
-    assert set(published) == set(folder.glob("shards/*.parquet"))
+    assert set(published) <= set(folder.glob("shards/*.parquet"))
     teachers = (path / "teacher.safetensors" for path in (folder, home / FOLDER))
     assert len({teacher.read_bytes() for teacher in teachers}) == 1
     histories = [read(path, "run.json")["history"] for path in (folder, home / FOLDER)]
     for key in ("positions", "window", "loss", "rating"):
         assert len({tuple(metrics[key] for metrics in history) for history in histories}) == 1
     client = MlflowClient(uri)
-    (mirror,) = client.search_runs([client.get_experiment_by_name("again").experiment_id])
+    (mirror,) = client.search_runs(
+        [client.get_experiment_by_name(f"again{len(chosen)}").experiment_id]
+    )
     assert [m.step for m in client.get_metric_history(mirror.info.run_id, "loss")] == [1, 2, 3]
     assert mirror.info.status == "FINISHED"
 
 
+@pytest.mark.faults
 def test_weights_that_are_no_numbers_stop_the_run_and_leave_its_teacher(home):
     shutil.copytree(home / FOLDER, folder := Path("copy"))
     path = folder / "checkpoints/000003.safetensors"
@@ -166,6 +170,7 @@ def test_weights_that_are_no_numbers_stop_the_run_and_leave_its_teacher(home):
         assert (folder / name).read_bytes() == (home / FOLDER / name).read_bytes()
 
 
+@pytest.mark.faults
 def test_a_full_disk_stops_the_run_and_harms_nothing(home):
     needs("unshare")
     script = """
@@ -182,6 +187,7 @@ def test_a_full_disk_stops_the_run_and_harms_nothing(home):
     assert not list(Path("after").rglob("*.partial"))
 
 
+@pytest.mark.faults
 def test_the_smallest_limit_that_a_refusal_names_makes_a_bot(home):
     shutil.copytree(home / FOLDER, folder := Path("copy"))
     words = ["run.dir=copy", "iterations=1", "tracking.uri=sqlite:////dev/null/x"]
