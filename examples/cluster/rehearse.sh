@@ -36,19 +36,19 @@ await() {
 }
 listens() { : <"/dev/tcp/$1/$2"; }
 
-# Each machine has its own /mnt, with its home and Ray's files.
+# Each machine has its own /run/own, with its home and Ray's files.
 new_home() {
-  mount -t tmpfs none /mnt
-  mkdir -p /mnt/home/.ssh
+  mount -t tmpfs none /run/own
+  mkdir -p /run/own/home/.ssh
 }
 
 mount -t tmpfs none /run
-mkdir /run/sshd
+mkdir /run/sshd /run/own
 new_home
-sed -E 's|^(root:([^:]*:){4})[^:]*:.*|\1/mnt/home:/bin/bash|' /etc/passwd >/run/passwd
+sed -E 's|^(root:([^:]*:){4})[^:]*:.*|\1/run/own/home:/bin/bash|' /etc/passwd >/run/passwd
 mount --bind /run/passwd /etc/passwd
 unset "${!RAY_@}" {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
-export HOME=/mnt/home RAY_TMPDIR=/mnt TMPDIR=/mnt RAY_USAGE_STATS_ENABLED=0
+export HOME=/run/own/home RAY_TMPDIR=/run/own TMPDIR=/run/own RAY_USAGE_STATS_ENABLED=0
 export AWS_ENDPOINT_URL=http://$net.1:9000 AWS_EC2_METADATA_DISABLED=true AWS_REGION=us-east-1
 AWS_ACCESS_KEY_ID=$(secret) AWS_SECRET_ACCESS_KEY=$(secret)
 export AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY
@@ -137,7 +137,7 @@ pocketzero train "${settings[@]}" minutes=8 >second.log 2>&1 || true
 await "A second trainer is refused." grep -q 'Another pocketzero is working' second.log
 
 await "MLflow is up." listens $net.1 5000
-kill -9 "$(pgrep -f '^python.* /mnt/home/train.py')"
+kill -9 "$(pgrep -f '^python.* /run/own/home/train.py')"
 until [ -e ended ]; do sleep 0.2; done
 rm ended
 say "The driver is killed."
