@@ -42,9 +42,8 @@ def initial_weights(
         own = weights["input_weight"][:, : hidden[0] // sharing.blocks]
         weights["input_weight"] = functional.pad(own, (0, 0, 0, sharing.factor_count))
         for name in ("input_bias", "hidden_weight" if len(hidden) > 1 else "output_weight"):
-            axis = min(
-                1, weights[name].ndim - 1
-            )  # All blocks start alike, so the net is symmetric.
+            # All blocks start alike, so the net is symmetric.
+            axis = min(1, weights[name].ndim - 1)
             first = weights[name].narrow(axis, 0, own.shape[1])
             weights[name] = torch.cat([first] * sharing.blocks, axis)
     return weights
@@ -99,6 +98,11 @@ def first_units(weights: Weights, active: Tensor) -> Tensor:
     return functional.hardtanh(first_sums(weights, active), 0, TOP) ** 2
 
 
+def second_sums(weights: Weights, active: Tensor) -> Tensor:
+    """Heads x positions x units."""
+    return first_units(weights, active) @ weights["hidden_weight"] + weights["hidden_bias"][:, None]
+
+
 def outputs(weights: Weights, units: Tensor, heads: Tensor) -> Tensor:
     """Each position's logits, from its first layer. A value, for the mover, is the tanh of one."""
 
@@ -127,9 +131,6 @@ def unit_health(weights: Weights, active: Tensor) -> dict[str, float]:
         "saturated_activations": high,
     }
     if "hidden_weight" in weights:
-        second = (
-            first_units(weights, active) @ weights["hidden_weight"]
-            + weights["hidden_bias"][:, None]
-        )
+        second = second_sums(weights, active)
         shares["stuck_second_units"] = ((second <= 0) | (second >= 1)).all(1)
     return {name: share.float().mean().item() for name, share in shares.items()}

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from pocketzero.learner.model import TOP, first_sums, first_units
+from pocketzero.learner.model import TOP, first_sums, second_sums
 from pocketzero.learner.trainer import Trainer
 
 LIVE = 0.25  # A revived unit is unclipped in about this share of the positions.
@@ -22,11 +22,7 @@ def revive(trainer: Trainer, active: Tensor) -> None:
         if name == "input":
             sums, top, clipped = first_sums(weights, active)[None], TOP, TOP**2
         else:
-            sums = (
-                first_units(weights, active) @ weights["hidden_weight"]
-                + weights["hidden_bias"][:, None]
-            )
-            top = clipped = 1
+            sums, top, clipped = second_sums(weights, active), 1, 1
         low, high = (sums <= 0).all(1), (sums >= top).all(1)  # Heads x units.
         shift = torch.where(low, -sums.quantile(1 - LIVE, 1), high * (top - sums.quantile(LIVE, 1)))
         for own in (trainer.weights, trainer.average):

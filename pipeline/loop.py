@@ -68,9 +68,10 @@ class Loop:
             try:
                 with Learning(plan, state, self._ledger, self._workers, self._display) as learning:
                     self._open(learning, cores, rate_share)
-                    self._counted(learning) if plan.config.iterations else self._timed(
-                        learning, until
-                    )
+                    if plan.config.iterations:
+                        self._counted(learning)
+                    else:
+                        self._timed(learning, until)
                 return
             except Deserted:
                 self._display.say("The time is up and no worker is left, so training ends here.")
@@ -113,20 +114,14 @@ class Loop:
 
     def _adopt(self, learning: Learning) -> None:
         """The first net of a run that starts from another. The old teacher plays meanwhile."""
-        plan, state, play, timed = (
-            self._plan,
-            self._state,
-            self._play,
-            not self._plan.config.iterations,
-        )
+        plan, state, play = self._plan, self._state, self._play
+        timed = not plan.config.iterations
         self._display.stage("learning from the origin")
         teacher = (
             open_net(plan.game, plan.folder, run.ORIGIN) if plan.folder.has(run.ORIGIN) else None
         )
-        net, seconds = (
-            teacher and teacher.net,
-            max(1, ADOPTION_SHARE * (plan.seconds - self._clock())),
-        )
+        net = teacher and teacher.net
+        seconds = max(1, ADOPTION_SHARE * (plan.seconds - self._clock()))
         if not (net and learning.call("holds", net)):
             play.seconds, play.learned = min(seconds / 8, 30), lambda: self._ledger.end
             play.player = teacher

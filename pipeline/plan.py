@@ -13,6 +13,7 @@ from pocketzero.engine.layers import Nets
 from pocketzero.engine.network import load_shape
 from pocketzero.engine.records import SelfPlayStyle
 from pocketzero.engine.rows import load_kernels
+from pocketzero.engine.settings import Articles
 from pocketzero.engine.sharing import sharing_for
 from pocketzero.learner.recipe import QRecipe, Recipe
 from pocketzero.pipeline.origin import Origin
@@ -57,6 +58,11 @@ class Plan:
         return self.config.method == "q"
 
     @property
+    def articles(self) -> Articles | None:
+        """The net to make, with recipe=articles."""
+        return self.game.articles if self.config.recipe == "articles" else None
+
+    @property
     def makes_bot(self) -> bool:
         return self.game.arena and not self.has_brains
 
@@ -87,8 +93,8 @@ class Plan:
 
     def teacher_shape(self, cores: int) -> list[int]:
         """Unless the user chose one, as wide as the run can afford, or as its origin is."""
-        if self.config.recipe == "articles" and self.game.articles:
-            return self.config.teacher.hidden or self.game.articles.hidden
+        if self.articles:
+            return self.config.teacher.hidden or self.articles.hidden
         shapes = self.game.encoder(self.encoder).teacher
         hidden = shapes[max(cost for cost in shapes if cost <= self.core_minutes(cores))]
         if (old := self.origin and self.origin.teacher) and old.net.encoder.name == self.encoder:

@@ -132,8 +132,8 @@ def _compile_and_check(game: Game, encoder: str) -> None:
 def _require_room(plan: Plan) -> None:
     game, config = plan.game, plan.config
     encoder, hidden = plan.student_encoder, config.student.hidden
-    if config.recipe == "articles" and game.articles:
-        encoder, hidden = game.articles.encoder, game.articles.hidden
+    if plan.articles:
+        encoder, hidden = plan.articles.encoder, plan.articles.hidden
     if (least := least_limit(game, encoder, hidden or [NARROWEST])) > config.export.limit:
         bot = f"No bot with hidden layers {hidden}" if hidden else "No bot"
         raise UserError(

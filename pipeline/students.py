@@ -71,7 +71,7 @@ def _shapes(plan: Plan, teacher: NetPlayer, core_seconds: float) -> list[Shape]:
     chosen, limit, encoder = plan.config.student, plan.config.export.limit, plan.student_encoder
     known = plan.game.articles
     articles = [Shape(known.encoder, known.hidden, articles=True)] if known else []
-    if plan.config.recipe == "articles":
+    if plan.articles:
         return articles
     if chosen.hidden:
         return [Shape(encoder, chosen.hidden)]
