@@ -32,6 +32,7 @@ def load_kernels(width: int, columns: int) -> CDLL:
     rows = (None, c_void_p, c_void_p, c_int64, c_int, c_int, c_void_p, c_void_p)
     signatures: Signatures = {
         "pz_forward": rows,
+        "pz_value_loss": (c_float, c_int64, *[c_void_p] * 8),
         "pz_backward": rows,
         "pz_expand": (None, POINTER(Table)),
         "pz_adam": (None, POINTER(Table), POINTER(AdamStep)),

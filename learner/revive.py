@@ -24,6 +24,8 @@ def revive(trainer: Trainer, active: Tensor) -> None:
         else:
             sums, top, clipped = second_sums(weights, active), 1, 1
         low, high = (sums <= 0).all(1), (sums >= top).all(1)  # Heads x units.
+        if not (low | high).any():
+            continue
         shift = torch.where(low, -sums.quantile(1 - LIVE, 1), high * (top - sums.quantile(LIVE, 1)))
         for own in (trainer.weights, trainer.average):
             own[f"{name}_bias"] += shift.view_as(own[f"{name}_bias"])

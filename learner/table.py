@@ -41,12 +41,23 @@ class NativeTable:
         self._kernels.pz_expand(self._table)
 
     def forward(self, active: Tensor, bias: Tensor) -> Tensor:
-        """The first layer's activations, where autograd begins."""
+        """The first layer's activations."""
         units = torch.empty(len(active), len(bias))
         self._kernels.pz_forward(
             self._layer.data_ptr(), *self._rows(active), bias.data_ptr(), units.data_ptr()
         )
-        return units.requires_grad_()
+        return units
+
+    def value_loss(
+        self, units: Tensor, heads: Tensor, targets: Tensor, weight: Tensor, bias: Tensor
+    ) -> Tensor:
+        """For a value net with one hidden layer. It sets the gradients as autograd would."""
+        if (heads.dtype, targets.dtype) != (torch.int64, torch.float32):
+            raise ValueError("the kernels read 64-bit heads and 32-bit targets")
+        units.grad = torch.empty_like(units)
+        weight.grad, bias.grad = torch.zeros_like(weight), torch.zeros_like(bias)
+        tensors = units, heads, targets, weight, bias, weight.grad, bias.grad, units.grad
+        return torch.tensor(self._kernels.pz_value_loss(len(units), *map(Tensor.data_ptr, tensors)))
 
     def backward(self, active: Tensor, units: Tensor) -> Tensor:
         """Takes up the gradient of `units`, and returns that of the bias."""

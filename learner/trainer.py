@@ -99,29 +99,43 @@ class Trainer:
 
     def step(self, batch: Batch) -> Tensor:
         """Learn from one batch and return its loss."""
-        active, heads, targets = batch
-        table, bias = self.weights[TABLE], self.weights["input_bias"]
-        if self.table:
-            units = self.table.forward(active, bias)
-        else:  # The gradient passes straight through the rounding.
-            columns = self._expansion.columns(table)
-            rounded = columns + (self._integers(columns) / WEIGHT_SCALE - columns).detach()
-            units = first_units(self.weights | {TABLE: self._expansion.spread(rounded)}, active)
-        error = self._loss(outputs(self.weights, units, heads), targets)
         self._optimiser.zero_grad()
-        error.backward()
         if self.table:
-            bias.grad = self.table.backward(active, units)
+            error = self._native_gradients(self.table, batch)
             self.table.step(self._rates[TABLE].item(), self._decay, self._blend.item())
-        shared = table.detach()[self.sharing.size :]
-        before = shared.clone()
-        self._optimiser.step()
-        with torch.no_grad():
+            self._optimiser.step()
+        else:
+            error = self._gradients(batch)
+            shared = self.weights[TABLE].detach()[self.sharing.size :]
+            before = shared.clone()
+            self._optimiser.step()
             shared.lerp_(before, 1 - FACTOR_PACE)
+        with torch.no_grad():
             for name in self._own:
                 weight = self.weights[name].clamp_(-self._bounds[name], self._bounds[name])
                 self.average[name].lerp_(weight, self._blend)
         return error.detach()
+
+    def _gradients(self, batch: Batch) -> Tensor:
+        """They pass straight through the rounding."""
+        (active, heads, targets), weights = batch, self.weights
+        columns = self._expansion.columns(weights[TABLE])
+        rounded = columns + (self._integers(columns) / WEIGHT_SCALE - columns).detach()
+        units = first_units(weights | {TABLE: self._expansion.spread(rounded)}, active)
+        (error := self._loss(outputs(weights, units, heads), targets)).backward()
+        return error
+
+    def _native_gradients(self, table: NativeTable, batch: Batch) -> Tensor:
+        (active, heads, targets), weights = batch, self.weights
+        units = table.forward(active, weights["input_bias"])
+        if self._loss is value_loss and "hidden_weight" not in weights:
+            output = weights["output_weight"], weights["output_bias"]
+            error = table.value_loss(units, heads, targets, *output)
+        else:
+            error = self._loss(outputs(weights, units.requires_grad_(), heads), targets)
+            error.backward()
+        weights["input_bias"].grad = table.backward(active, units)
+        return error
 
     def whole(self) -> Weights:
         """The running average, with its whole first layer."""

@@ -38,6 +38,8 @@ class Window:
         return np.ascontiguousarray(drawn["state"]), np.ascontiguousarray(drawn["target"])
 
     def _put(self, start: int, states: States, targets: NDArray[np.float32]) -> None:
-        slots = np.arange(start, start + len(states)) % self.capacity
-        self._records["state"][slots] = states
-        self._records["target"][slots] = targets
+        start %= self.capacity
+        before_end = self._records[start : start + len(states)]
+        wrapped = self._records[: len(states) - len(before_end)]
+        for name, items in (("state", states), ("target", targets)):
+            before_end[name], wrapped[name] = np.split(items, [len(before_end)])

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <numeric>
 
 #define EXPORT extern "C" __attribute__((visibility("default")))
 
@@ -59,6 +60,35 @@ EXPORT void pz_forward(const int16_t* table, const int32_t* active, int64_t coun
       units[unit] = clipped * clipped;
     }
   }
+}
+
+// A value net's output straight from the first layer: `weights` has a row for each head. It adds to
+// the gradients of the mean squared error, writes those of the activations, and returns the error.
+EXPORT float pz_value_loss(int64_t count, const float* __restrict units, const int64_t* heads,
+                           const float* targets, const float* weights, const float* biases,
+                           float* weight_gradients, float* bias_gradients,
+                           float* __restrict gradients) {
+  constexpr int lanes = std::gcd(WIDTH, 16);
+  float error = 0;
+  for (int64_t i = 0; i < count; ++i, units += WIDTH, gradients += WIDTH) {
+    const float* __restrict own = weights + heads[i] * WIDTH;
+    float* __restrict own_gradients = weight_gradients + heads[i] * WIDTH;
+    typedef float Vector __attribute__((vector_size(4 * lanes), aligned(4), may_alias));
+    Vector parts{};
+    for (int unit = 0; unit < WIDTH; unit += lanes)
+      parts += *(const Vector*)(own + unit) * *(const Vector*)(units + unit);
+    float logit = biases[heads[i]];
+    for (int lane = 0; lane < lanes; ++lane) logit += parts[lane];
+    const float value = 1 - 2 / (std::exp(2 * logit) + 1), miss = value - targets[i];
+    const float slope = 2 * miss * (1 - value * value) / count;
+    error += miss * miss;
+    bias_gradients[heads[i]] += slope;
+    for (int unit = 0; unit < WIDTH; unit += lanes) {
+      *(Vector*)(own_gradients + unit) += slope * *(const Vector*)(units + unit);
+      *(Vector*)(gradients + unit) = slope * *(const Vector*)(own + unit);
+    }
+  }
+  return error / count;
 }
 
 // From the gradient of the activations to that of the table, whose row `padding` is the bias.
