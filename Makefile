@@ -5,7 +5,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 CPP := $(wildcard engine/*/*pp engine/include/*/*pp tests/*/*pp examples/*/*pp)
-PACKAGES := actors arena conf engine export learner pipeline storage
+PACKAGES := actors arena conf engine export learner pipeline storage web
 
 .PHONY: bot test test-faults lint format test-tools
 

@@ -14,6 +14,7 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any, TypeVar
 
 import ray
@@ -21,7 +22,7 @@ import ray
 from pocketzero import UserError
 from pocketzero.actors.cluster import Died, own_errors, resources
 from pocketzero.actors.worker import ShardJob, Worker
-from pocketzero.arena.match import Match
+from pocketzero.arena.match import Match, Watcher
 from pocketzero.arena.openings import Opening
 from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.results import Pair
@@ -96,9 +97,16 @@ class Workers:
     def start_shard(self, player: NetPlayer, job: ShardJob) -> Future[bytes]:
         return self._submit("play_shard", (self._share(player), job), f"seed {job.seed}")
 
-    def play_pairs(self, match: Match, openings: Sequence[Opening], seconds: float) -> list[Pair]:
+    def play_pairs(
+        self,
+        match: Match,
+        openings: Sequence[Opening],
+        seconds: float,
+        jobs: int = 0,
+        watch: Watcher = lambda _: None,
+    ) -> list[Pair]:
         """A match's runner. The pairs come back in order, whatever the number of workers."""
-        size = math.ceil(len(openings) / (self._reserved or len(self) or 1))
+        size = math.ceil(len(openings) / (jobs or self._reserved or len(self) or 1))
         shared, parts = self._share(match), range(0, len(openings), size)
         futures = [
             self._submit(
@@ -108,7 +116,11 @@ class Workers:
             )
             for start in parts
         ]
-        return [pair for future in futures for pair in self.result(future)]
+        pairs = []
+        for pair in chain.from_iterable(map(self.result, futures)):
+            watch(pair)
+            pairs.append(pair)
+        return pairs
 
     @contextmanager
     def reserved(self) -> Iterator[None]:

@@ -4,7 +4,7 @@ import random
 from functools import cache
 from statistics import fmean
 
-from pocketzero.arena.players import Player
+from pocketzero.arena.seats import Player
 from pocketzero.engine.game import Game
 from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import Position, load_rules

@@ -2,16 +2,15 @@
 
 import os
 import re
-import shlex
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
 from pocketzero import UserError
 from pocketzero.arena.nets import open_net
-from pocketzero.arena.players import MctsPlayer, NetPlayer, PerfectPlayer, Player, RandomPlayer
-from pocketzero.arena.referee import ProgramPlayer
-from pocketzero.engine.compiler import build, find_compiler
+from pocketzero.arena.players import MctsPlayer, NetPlayer, PerfectPlayer, RandomPlayer
+from pocketzero.arena.programs import ProgramPlayer, split_command
+from pocketzero.arena.seats import Player
 from pocketzero.engine.game import Game
 from pocketzero.engine.rules import load_rules
 from pocketzero.storage import run
@@ -76,19 +75,15 @@ def absolute_player(text: str) -> str:
 
 
 def source_player(game: Game, source: str, label: str) -> ProgramPlayer:
-    """Build a bot as the arena does, with no flags. Only clang needs one: it has no such pragma."""
-    flags = ["-O2"] if find_compiler().defines("__clang__") else []
-    return ProgramPlayer(game, (str(build(Path(label).name, source, flags)),), label)
+    """It is compiled here, so that a mistake shows at once."""
+    (player := ProgramPlayer(game, source, label)).seat()
+    return player
 
 
 def _command_player(game: Game, text: str) -> ProgramPlayer:
-    try:
-        command = shlex.split(text.removeprefix("cmd:"))
-    except ValueError as error:
-        raise UserError(f"Cannot read the command in '{text}': {error}.") from error
-    if not command or not shutil.which(command[0]):
+    if not shutil.which((command := split_command(text.removeprefix("cmd:")))[0]):
         raise UserError(f"'{text}' names no program that can be run.")
-    return ProgramPlayer(game, tuple(command), text)
+    return ProgramPlayer(game, command, text)
 
 
 def _run_net(folder: Folder) -> str:

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from pocketzero.arena.openings import Opening, openings
-from pocketzero.arena.players import Forfeit, Player, Seat
 from pocketzero.arena.results import Pair, Played, Result
+from pocketzero.arena.seats import Forfeit, Player, Seat
 from pocketzero.arena.statistics import SequentialTest
 from pocketzero.engine.game import Game
 from pocketzero.engine.player import Limit
@@ -31,6 +31,7 @@ class Match:
 
 # Plays a match's openings, but starts no pair after the given seconds. At least one is played.
 Runner = Callable[[Match, Sequence[Opening], float], list[Pair]]
+Watcher = Callable[[Pair], object]  # Hears of each pair once it is played, on any thread.
 
 
 def play_match(
@@ -58,7 +59,7 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def on_threads(count: int, played: Callable[[], None] = lambda: None) -> Runner:
+def on_threads(count: int, watch: Watcher = lambda _: None) -> Runner:
     """A runner in this process. The engine searches without Python's lock."""
 
     def run(match: Match, supply: Sequence[Opening], seconds: float) -> list[Pair]:
@@ -72,7 +73,7 @@ def on_threads(count: int, played: Callable[[], None] = lambda: None) -> Runner:
                     return
                 first, second = (_play_game(match, seats, opening, a, stop) for a in (0, 1))
                 done[index] = first, second
-                played()
+                watch(done[index])
 
         with ThreadPoolExecutor(count) as pool:
             try:

@@ -1,10 +1,10 @@
-"""Players. Each is a plain description that can travel, and opens into a seat for one thread."""
+"""The engine's players. Each is a plain description that can travel."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 import pyarrow as pa
 
@@ -12,37 +12,11 @@ from pocketzero.engine.brains import Brains
 from pocketzero.engine.game import Game
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.network import Network
-from pocketzero.engine.player import Limit, Searcher, Thought
+from pocketzero.engine.player import Limit, Line, Searcher, Thought
 from pocketzero.engine.records import SelfPlayStyle
 from pocketzero.engine.rules import Position, load_rules
 from pocketzero.engine.settings import Tuning
 from pocketzero.storage.nets import NetFile
-
-
-class Forfeit(Exception):
-    """A player loses the game for the given reason."""
-
-
-class Seat(Protocol):
-    def begin(self, seed: int, opening: Sequence[str] = ()) -> None:
-        """Get ready for a new game. An outside program is asked to follow the opening."""
-
-    def move(self, position: Position, limit: Limit) -> Position:
-        """The position after this player's move."""
-
-    def end(self) -> None:
-        """Let go of what the game needed."""
-
-
-class Player(Protocol):
-    @property
-    def label(self) -> str: ...
-
-    @property
-    def outside(self) -> bool:
-        """Whether it is a program that speaks the protocol, so cannot be made to play a move."""
-
-    def seat(self) -> Seat: ...
 
 
 class EngineSeat:
@@ -64,6 +38,10 @@ class EngineSeat:
                 self._searcher.advance(move)
         self._known = len(position.moves)
         return self._searcher.think(limit)
+
+    def lines(self, count: int) -> list[Line]:
+        """Of the last thought."""
+        return self._searcher.lines(count) if self._searcher else []
 
     def move(self, position: Position, limit: Limit) -> Position:
         return position.play(self.think(position, limit).move)

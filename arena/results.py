@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
-from pocketzero.arena.players import Forfeit
+from pocketzero.arena.seats import Forfeit
 from pocketzero.arena.statistics import elo, interval
 
 
@@ -18,6 +18,18 @@ class Played:
     forfeit: Forfeit | None  # The loser's.
     seconds: list[float]  # A's thinking time, then B's.
     thought_moves: list[int]
+
+    def log(self, labels: tuple[str, str]) -> dict[str, object]:
+        """As a line of a positions file. `labels` are A's and B's."""
+        loser = self.a_seat ^ int(self.points)
+        return {
+            "players": labels[::-1] if self.a_seat else labels,
+            "a_seat": self.a_seat,
+            "setup": self.setup or None,
+            "moves": self.moves,
+            "result": None if self.forfeit else round(2 * self.points - 1) * (1 - 2 * self.a_seat),
+            "forfeit": self.forfeit and {"seat": loser, "reason": str(self.forfeit)},
+        }
 
 
 Pair = tuple[Played, Played]

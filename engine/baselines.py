@@ -10,8 +10,8 @@ from pocketzero.engine.compiler import Signatures, load_library
 from pocketzero.engine.inputs import Inputs
 from pocketzero.engine.layers import Layers, flatten, hidden_of
 from pocketzero.engine.network import CTuning, Network
-from pocketzero.engine.rules import States
 from pocketzero.engine.settings import Tuning
+from pocketzero.engine.states import States
 
 _INFERENCE: Signatures = {
     "pz_record": (c_void_p, c_void_p, POINTER(CTuning), c_void_p, c_int, c_int64, c_void_p),

@@ -15,7 +15,8 @@ from pocketzero.engine.inputs import Inputs
 from pocketzero.engine.layers import Nets, flatten, hidden_of
 from pocketzero.engine.player import PLAYER_SIGNATURES, UNLIMITED, Searcher
 from pocketzero.engine.records import PLAY_ARGUMENTS, SelfPlayStyle, record_games
-from pocketzero.engine.rules import Position, States, load_rules
+from pocketzero.engine.rules import Position, load_rules
+from pocketzero.engine.states import States
 
 SEATS = ("seat0", "seat1")  # The brains' names in a net file.
 

@@ -14,6 +14,7 @@ from pocketzero import UserError
 from pocketzero.engine.game import Game
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.rules import Position, load_rules
+from pocketzero.engine.states import stack
 
 GAMES = 64
 SETUPS = 16
@@ -43,7 +44,7 @@ def rules_fingerprint(game: Game, setups: Sequence[str]) -> str:
 def inputs_fingerprint(game: Game, encoder: str, setups: Setups) -> str:
     inputs = load_inputs(game, encoder)
     ongoing = (position for position in _fixed_games(game, setups)[0] if not position.over)
-    active, heads = inputs.encode(load_rules(game).stack(ongoing))
+    active, heads = inputs.encode(stack(load_rules(game), ongoing))
     active = np.sort(active)
     used = active < inputs.size
     facts = np.concatenate([[inputs.size, inputs.heads], used.sum(1), active[used], heads])

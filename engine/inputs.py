@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from pocketzero import UserError
 from pocketzero.engine.compiler import Signatures, load_library
 from pocketzero.engine.game import Game
-from pocketzero.engine.rules import Position, States
+from pocketzero.engine.rules import Position
+from pocketzero.engine.states import States, stack
 
 _SIGNATURES: Signatures = {
     "pz_describe": (None, c_void_p),
@@ -50,7 +51,7 @@ class Inputs:
         return active, heads
 
     def active(self, position: Position) -> list[int]:
-        indices = self.encode(position.rules.stack([position]))[0][0]
+        indices = self.encode(stack(position.rules, [position]))[0][0]
         return sorted(indices[indices < self.size].tolist())
 
 

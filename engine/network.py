@@ -25,8 +25,8 @@ from pocketzero.engine.inputs import Inputs
 from pocketzero.engine.layers import Layers, flatten, hidden_of
 from pocketzero.engine.player import PLAYER_SIGNATURES, UNLIMITED, Searcher
 from pocketzero.engine.records import PLAY_ARGUMENTS, SelfPlayStyle, record_games
-from pocketzero.engine.rules import States
 from pocketzero.engine.settings import Tuning
+from pocketzero.engine.states import States
 
 
 class CTuning(Structure):

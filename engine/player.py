@@ -2,7 +2,18 @@
 
 import math
 import weakref
-from ctypes import CDLL, POINTER, Structure, c_bool, c_char_p, c_double, c_float, c_int64, c_void_p
+from ctypes import (
+    CDLL,
+    POINTER,
+    Structure,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_float,
+    c_int,
+    c_int64,
+    c_void_p,
+)
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -26,6 +37,15 @@ class Thought(NamedTuple):
     evals: int
 
 
+class Line(NamedTuple):
+    """One of the mover's moves, and those that the search expects after it."""
+
+    moves: list[str]
+    value: float
+    proven: bool
+    visits: int
+
+
 class _Report(Structure):
     _fields_ = (("evals", c_int64), ("value", c_float), ("proven", c_bool))
 
@@ -35,6 +55,7 @@ PLAYER_SIGNATURES: Signatures = {
     "pz_player_reset": (None, c_void_p, c_char_p),
     "pz_player_advance": (c_bool, c_void_p, c_char_p),
     "pz_player_think": (c_char_p, c_void_p, c_int64, c_double, POINTER(_Report)),
+    "pz_player_lines": (c_char_p, c_void_p, c_int),
 }
 
 
@@ -60,3 +81,11 @@ class Searcher:
         if move is None:
             raise ValueError("the searcher's game is over")
         return Thought(move.decode(), report.value + 0.0, report.proven, report.evals)  # No -0.0.
+
+    def lines(self, count: int) -> list[Line]:
+        """Right after `think`, the best first. Only a net's search has any."""
+        rows = self._library.pz_player_lines(self._handle, count).decode().splitlines()
+        return [
+            Line(moves, float(value) + 0.0, proven == "1", int(visits))
+            for value, visits, proven, *moves in (row.split("\t") for row in rows)
+        ]

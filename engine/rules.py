@@ -6,17 +6,10 @@ from ctypes import create_string_buffer as new_buffer
 from functools import cache, reduce
 from typing import NamedTuple
 
-import numpy as np
-import pyarrow as pa
-from numpy.typing import NDArray
-
 from pocketzero import UserError
 from pocketzero.engine.compiler import Signatures, load_library
 from pocketzero.engine.game import Game
 from pocketzero.engine.player import PLAYER_SIGNATURES, UNLIMITED, Searcher
-
-# One position a row, as the engine's own bytes. They are for memory only, never for a file.
-States = NDArray[np.uint8]
 
 _TURNS = [(code & 1, bool(code & 2), bool(code & 4)) for code in range(8)]
 LISTED_MOVES = 64  # In a message.
@@ -32,6 +25,8 @@ _SIGNATURES: Signatures = {
     "pz_perft": (None, c_char_p, c_int, c_void_p),
     "pz_intro": (c_char_p, c_int),
     "pz_prompt": (c_char_p, c_char_p, c_char_p),
+    "pz_picture": (c_char_p, c_char_p, c_char_p),
+    "pz_next_steps": (c_char_p, c_char_p, c_char_p),
     "pz_separator": (c_char_p,),
     "pz_normalise": (c_char_p, c_char_p),
     "pz_read_setup": (c_char_p, c_char_p),
@@ -92,6 +87,14 @@ class Position(NamedTuple):
         """The lines that the referee sends to the mover."""
         return _lines(self.rules.library.pz_prompt(self.state, self.line.encode()))
 
+    def picture(self) -> list[str]:
+        """The position as text: the game's own picture, or else the prompt."""
+        return _lines(self.rules.library.pz_picture(self.state, self.line.encode()))
+
+    def next_steps(self, begun: str) -> list[str]:
+        """The texts one step longer that begin a legal move, if the game spells moves in steps."""
+        return _lines(self.rules.library.pz_next_steps(self.state, begun.encode(errors="replace")))
+
     def _illegal(self, move: str) -> IllegalMove:
         legal = self.legal_moves(LISTED_MOVES + 1)
         listed = ", ".join(legal[:LISTED_MOVES]) + " and more" * (len(legal) > LISTED_MOVES)
@@ -143,24 +146,6 @@ class Rules:
     def intro(self, seat: int) -> list[str]:
         """The lines that the referee sends before a seat's first turn."""
         return _lines(self.library.pz_intro(seat))
-
-    def stack(self, positions: Iterable[Position]) -> States:
-        joined = bytearray().join(position.state for position in positions)
-        return np.frombuffer(joined, np.uint8).reshape(-1, self.state_size)
-
-    def replay(self, games: pa.Table) -> tuple[States, NDArray[np.int8]]:
-        """The position and the mover before every move of every game, in order."""
-        setups = pa.concat_arrays(games["setup"].fill_null("").chunks)
-        lists = pa.concat_arrays(games["moves"].chunks)
-        moves = lists.values
-        states = np.empty((len(moves), self.state_size), np.uint8)
-        movers = np.empty(len(moves), np.int8)
-        buffers = [*setups.buffers()[1:], lists.buffers()[1], *moves.buffers()[1:]]
-        addresses = [buffer.address for buffer in buffers]
-        good = self.library.pz_replay(len(games), *addresses, states.ctypes, movers.ctypes)
-        if good < len(games):
-            raise UserError(f"Game {good + 1} breaks the rules of {self.game.name}.")
-        return states, movers
 
     def actions(self) -> tuple[int, int]:
         """The outputs of each seat's brain."""

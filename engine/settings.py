@@ -20,6 +20,10 @@ class Clock:
     turn_ms: float
     margin_ms: float
 
+    @property
+    def thinking_ms(self) -> float:
+        return self.turn_ms - self.margin_ms
+
 
 @dataclass(frozen=True)
 class Tuning:

@@ -95,7 +95,7 @@ def bot_source(player: NetPlayer) -> str:
     flatten(load_inputs(game, net.encoder.name), net.layers)  # It refuses a net that misfits.
     constants = f"{tuning.c:g},{tuning.mean:g},{tuning.trust:g},{tuning.megabytes}"
     # Half of the first turn is left for starting up on a slow machine.
-    times = f"{game.clock.first_ms / 2:g},{game.clock.turn_ms - game.clock.margin_ms:g}"
+    times = f"{game.clock.first_ms / 2:g},{game.clock.thinking_ms:g}"
     return (
         f"// Made by pocketzero. The string at the end holds the weights of net {net.id}.\n"
         f"{''.join(code_parts(game, net.encoder.name, bool(second)))}"

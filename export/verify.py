@@ -9,11 +9,12 @@ from pocketzero import UserError
 from pocketzero.arena.lookup import source_player
 from pocketzero.arena.match import Match, on_threads, play_match
 from pocketzero.arena.players import NetPlayer, RandomPlayer
-from pocketzero.arena.referee import Late, ProgramPlayer
+from pocketzero.arena.programs import Late, ProgramPlayer
 from pocketzero.engine.fingerprint import fixed_positions
 from pocketzero.engine.game import Game
 from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import load_rules
+from pocketzero.engine.states import stack
 from pocketzero.export.size import utf16_length
 from pocketzero.export.source import bot_source
 
@@ -52,7 +53,7 @@ def check_values(player: NetPlayer, command: tuple[str, ...]) -> None:
         text=True,
         timeout=120,
     )
-    states = load_rules(player.game).stack(p for p, after in pairwise(positions) if after.moves)
+    states = stack(load_rules(player.game), (p for p, after in pairwise(positions) if after.moves))
     if done.stdout.split() != [str(value) for value in player.network.values(states)]:
         raise UserError(
             f"The bot's values differ from the engine's (exit status {done.returncode})."

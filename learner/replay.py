@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from pocketzero.engine.fingerprint import rules_fingerprint
 from pocketzero.engine.game import Game
-from pocketzero.engine.rules import States, load_rules
+from pocketzero.engine.rules import load_rules
+from pocketzero.engine.states import States
 from pocketzero.learner.targets import examples, game_keys
 from pocketzero.learner.window import Window
 from pocketzero.storage.header import Behaviour

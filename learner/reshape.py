@@ -5,8 +5,8 @@ import torch
 
 from pocketzero.engine.inputs import Inputs
 from pocketzero.engine.layers import WEIGHT_SCALE, Layers, hidden_of, sharing_of, stored_rows
-from pocketzero.engine.rules import States
 from pocketzero.engine.sharing import Sharing
+from pocketzero.engine.states import States
 from pocketzero.learner.model import Weights, first_units
 from pocketzero.learner.quantise import to_floats
 

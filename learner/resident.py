@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from pocketzero.engine.inputs import Inputs
-from pocketzero.engine.rules import States, load_rules
+from pocketzero.engine.rules import load_rules
+from pocketzero.engine.states import States
 from pocketzero.learner.trainer import Batch
 from pocketzero.learner.window import Window
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from pocketzero.engine.inputs import Inputs
 from pocketzero.engine.layers import VALUE_SCALE, Layers
 from pocketzero.engine.network import Network
-from pocketzero.engine.rules import States
 from pocketzero.engine.sharing import Sharing
+from pocketzero.engine.states import States
 from pocketzero.learner.model import Weights, initial_weights
 from pocketzero.learner.recipe import Recipe
 from pocketzero.learner.reshape import reshaped

@@ -5,7 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pocketzero.engine.rules import Rules, States
+from pocketzero.engine.rules import Rules
+from pocketzero.engine.states import States, replay
 
 
 def examples(rules: Rules, games: pa.Table, horizon: float) -> tuple[States, NDArray[np.float32]]:
@@ -14,7 +15,7 @@ def examples(rules: Rules, games: pa.Table, horizon: float) -> tuple[States, NDA
     A target is `horizon` times the next position's target, and the search's value for the rest.
     Nothing is passed back through a random move or into a proven value.
     """
-    states, movers = rules.replay(games)
+    states, movers = replay(rules, games)
     signs = (1 - 2 * movers).astype(np.float32)
     values = pc.list_flatten(games["values"]).to_numpy() * signs  # For seat 0, as results are.
     pull = np.where(pc.list_flatten(games["random"]).to_numpy() | (abs(values) == 1), 0, horizon)

@@ -12,8 +12,8 @@ from torch.nn import functional
 
 from pocketzero.engine.inputs import Inputs
 from pocketzero.engine.layers import WEIGHT_SCALE, Layers, first_layer, hidden_of
-from pocketzero.engine.rules import States
 from pocketzero.engine.sharing import Sharing
+from pocketzero.engine.states import States
 from pocketzero.learner.model import Expansion, Weights, first_units, outputs
 from pocketzero.learner.quantise import bounds, to_integers
 from pocketzero.learner.recipe import Diverged

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pocketzero.engine.rules import States
+from pocketzero.engine.states import States
 
 
 class Window:

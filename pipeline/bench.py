@@ -25,6 +25,7 @@ from pocketzero.engine.layers import layer_shapes
 from pocketzero.engine.network import Network
 from pocketzero.engine.player import Limit, Searcher
 from pocketzero.engine.rules import Position, load_rules
+from pocketzero.engine.states import stack
 from pocketzero.engine.timing import Rate, measure, rate
 from pocketzero.export.source import bot_source
 from pocketzero.pipeline import cluster_bench
@@ -122,7 +123,7 @@ class Bench:
     @cached_property
     def expansions(self) -> Expansions:
         return Expansions(
-            self.network, self.teacher.tuning, self._rules.stack(self.positions), EVALS
+            self.network, self.teacher.tuning, stack(self._rules, self.positions), EVALS
         )
 
     def nodes(self) -> Record:
@@ -145,7 +146,7 @@ class Bench:
     def brains(self) -> Record:
         player = cast(BrainsPlayer, self.teacher)
         own = [p for p in fixed_positions(self._game) if not p.over and not p.mover]
-        states = self._rules.stack(own * (SCALAR_POSITIONS // len(own) + 1))
+        states = stack(self._rules, own * (SCALAR_POSITIONS // len(own) + 1))
         inputs = load_inputs(self._game, player.net.encoder.name)
         nets = player.brains, ScalarNet(inputs, player.net.nets["seat0"])
         ours, plain = (rate(lambda net=net: len(net.values(states))) for net in nets)  # type: ignore[misc]

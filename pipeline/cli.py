@@ -7,6 +7,8 @@ import shlex
 import sys
 import time
 from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from pocketzero import UserError
@@ -21,6 +23,12 @@ setup."""
 SETTINGS = """\
 Common settings: game, minutes, run.dir, seed, encoder, teacher.hidden=[128,32], from=RUN,
 reference=PLAYER, export.limit, device=cpu, cores, cluster=ADDRESS. --settings lists them all."""
+# In pipeline/commands. Any other command has a module of its own.
+MODULES = {
+    "runs": ("train", "distill", "export", "ui"),
+    "positions": ("analyse", "inputs", "perft"),
+    "games": ("games", "new_game", "check_game", "bench"),
+}
 
 
 def _number(kind: type, low: float, high: float) -> Callable[[str], Any]:
@@ -35,6 +43,10 @@ def _number(kind: type, low: float, high: float) -> Callable[[str], Any]:
         return value
 
     return parse
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -89,13 +101,35 @@ def _parser() -> argparse.ArgumentParser:
     sub = command("match", "Play A against B from paired openings.", PLAYERS)
     sub.add_argument("a", metavar="A")
     sub.add_argument("b", metavar="B")
-    sub.add_argument("--games", type=_number(int, 1, 10**7), default=100, help="default: 100")
+    text = "default: 100, or at most 40,000 in a sequential test"
+    sub.add_argument("--games", type=_number(int, 1, 10**7), help=text)
     limit(sub, required=False)
     sub.add_argument("--sprt", action="store_true", help="stop once 0 or +10 Elo for A is clear")
+    elo, text = _number(float, -800, 800), "that test, between these Elo differences"
+    sub.add_argument("--elo", nargs=2, type=elo, metavar=("LOW", "HIGH"), help=text)
     sub.add_argument("--seed", type=int, default=1)
+    sub.add_argument("--save", type=_path, metavar="FILE", help="write the games as JSON Lines")
+    sub.add_argument("--cluster", metavar="ADDRESS", help="play on this Ray cluster, or on `auto`")
     sub.add_argument(
         "--cores", type=_number(int, 1, 4096), help="games at once (default: all cores)"
     )
+
+    text = "Judge one game between two programs, for psyleague, cg-brutaltester or CGArena."
+    sub = command("referee", text, json=False)
+    sub.add_argument("-p1", required=True, metavar="COMMAND", help="the program that moves first")
+    sub.add_argument("-p2", required=True, metavar="COMMAND")
+    sub.add_argument("-seed", metavar="N", help="for the deal (default: a random one)")
+    sub.add_argument("-d", action="append", default=[], metavar="seed=N", help="the same")
+    sub.add_argument("-l", dest="log", type=_path, metavar="FILE", help="write the log as JSON")
+
+    text = "Serve a page, on this machine only, to play and analyse games."
+    sub = command("play", text, game=False, json=False)
+    sub.add_argument("game", nargs="?", help="the one to start with, which may be your own")
+    text = "a run or a net to offer beside the shipped ones"
+    sub.add_argument("--player", action="append", default=[], metavar="P", help=text)
+    sub.add_argument("--open", type=_path, metavar="FILE", help="a match's, referee's or bot's log")
+    text = "default: 5051. 0 takes a free one."
+    sub.add_argument("--port", type=_number(int, 0, 65535), default=5051, help=text)
 
     sub = command("analyse", "Search positions, and print the best move and its value.", PLAYERS)
     sub.add_argument("--player", default="teacher", help="default: the shipped teacher")
@@ -142,9 +176,9 @@ def main(words: Sequence[str] | None = None) -> None:
         ordered[1:] = sorted(ordered[1:], key=lambda word: not word.startswith("-"))
     arguments = _parser().parse_args(ordered, argparse.Namespace(started=time.monotonic()))
     try:
-        from pocketzero.pipeline import commands
-
-        getattr(commands, arguments.command.replace("-", "_"))(arguments)
+        name = arguments.command.replace("-", "_")
+        module = next((module for module, names in MODULES.items() if name in names), name)
+        getattr(import_module(f"pocketzero.pipeline.commands.{module}"), name)(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # Such as from `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

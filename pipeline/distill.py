@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from pocketzero import UserError
+from pocketzero.arena.lookup import source_player
 from pocketzero.arena.match import Match, Runner, available_cores, on_threads, play_match
 from pocketzero.arena.nets import open_net
 from pocketzero.arena.players import NetPlayer
@@ -19,6 +20,7 @@ from pocketzero.pipeline.gate import CLEAR
 from pocketzero.pipeline.plan import Plan
 from pocketzero.pipeline.planning import locate, make_plan, read_state
 from pocketzero.pipeline.progress import Progress
+from pocketzero.pipeline.report import write_report
 from pocketzero.pipeline.students import make_candidates
 from pocketzero.pipeline.tables import as_csv
 from pocketzero.pipeline.tracking import Tracker
@@ -32,12 +34,13 @@ CHALLENGE_SECONDS = 15.0  # And to play it against the present one.
 STUDENT_SHARE = 0.12  # Of a run goes to its candidates,
 LONGEST_STUDY = 3600.0  # but no more seconds than these,
 CONTEST_SHARE = 0.4  # and this much of that to their matches.
+ARENA_SLOWER = 4  # A closing match at the arena's time lasts this many times as long.
 
 
 def reserve(plan: Plan) -> float:
     """The seconds that a timed run keeps for its end."""
     if not plan.makes_bot:
-        return _match_seconds(plan.seconds) / 5
+        return _closing_seconds(plan) / (1 if plan.reference.outside else 5)
     return _checking_seconds(plan) + min(STUDENT_SHARE * plan.seconds, LONGEST_STUDY)
 
 
@@ -51,6 +54,7 @@ def distill(overrides: Sequence[str]) -> Folder:
     require_bot(plan.game, plan.has_brains)
     with Progress.for_seconds(plan.seconds) as display, Tracker(plan, display) as tracker:
         finish(plan, state, plan.seconds, display)
+        write_report(folder)
         tracker.mirror_bot(state)
     return folder
 
@@ -70,12 +74,23 @@ def finish(plan: Plan, state: RunState, seconds: float, display: Progress) -> No
             student = _best_student(plan, state, teacher, cores, seconds, display)
             player = _new_bot(plan, student, on_threads(cores), display)
         display.stage(f"playing {plan.reference.label}")
-        match = Match(plan.game, player, plan.reference, Limit(ms=export.ms))
-        seconds = _match_seconds(plan.seconds)
+        match, seconds = _closing_match(plan, player), _closing_seconds(plan)
         result = play_match(
             match, export.games, plan.config.seed, on_threads(cores), seconds=seconds
         )
         folder.write_json(run.SUMMARY, _summary(plan, state, teacher, player, result))
+
+
+def _closing_match(plan: Plan, player: NetPlayer) -> Match:
+    """An outside program meets the bot itself, and both keep the arena's clock."""
+    if plan.reference.outside and plan.makes_bot:
+        bot = source_player(plan.game, plan.folder.read(run.BOT).decode(), run.BOT)
+        return Match(plan.game, bot, plan.reference, Limit())
+    return Match(plan.game, player, plan.reference, Limit(ms=_closing_ms(plan)))
+
+
+def _closing_ms(plan: Plan) -> float:
+    return plan.game.clock.thinking_ms if plan.reference.outside else plan.config.export.ms
 
 
 def _new_bot(plan: Plan, student: NetPlayer, runner: Runner, display: Progress) -> NetPlayer:
@@ -149,7 +164,7 @@ def _summary(
         "iterations": state.iteration,
         "positions": sum(metrics["positions"] for metrics in state.history),
         "teacher": facts(teacher) | {"iteration": state.best},
-        "strength": {"opponent": plan.reference.label, "ms": export.ms, **result.figures()},
+        "strength": {"opponent": plan.reference.label, "ms": _closing_ms(plan), **result.figures()},
     }
     if plan.makes_bot:
         parts = characters(student)
@@ -164,7 +179,11 @@ def _summary(
 
 def _checking_seconds(plan: Plan) -> float:
     challenge = CHALLENGE_SECONDS if run.present_bot(plan.folder) else 0
-    return VERIFY_SECONDS + _match_seconds(plan.seconds) + challenge
+    return VERIFY_SECONDS + _closing_seconds(plan) + challenge
+
+
+def _closing_seconds(plan: Plan) -> float:
+    return _match_seconds(plan.seconds) * (ARENA_SLOWER if plan.reference.outside else 1)
 
 
 def _match_seconds(run_seconds: float) -> float:

@@ -4,7 +4,8 @@ import math
 from dataclasses import asdict, dataclass
 
 from pocketzero.arena.nets import net_player, new_net
-from pocketzero.arena.players import NetPlayer, Player
+from pocketzero.arena.players import NetPlayer
+from pocketzero.arena.seats import Player
 from pocketzero.conf.schema import Config
 from pocketzero.engine.brains import load_brain_shape
 from pocketzero.engine.game import Game

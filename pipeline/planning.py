@@ -10,7 +10,8 @@ from pocketzero.actors.start import cluster_address
 from pocketzero.arena.lookup import absolute_player, find_player
 from pocketzero.arena.match import Match, on_threads, play_match
 from pocketzero.arena.nets import require_match, require_rules
-from pocketzero.arena.players import Player, RandomPlayer
+from pocketzero.arena.players import RandomPlayer
+from pocketzero.arena.seats import Player
 from pocketzero.conf.compose import configure, key_of, merge
 from pocketzero.conf.schema import Config
 from pocketzero.engine.check import check_game

@@ -17,6 +17,7 @@ from pocketzero.storage.run import RunState
 
 ARTIFACTS = (
     run.CONFIG,
+    run.REPORT,
     run.CHART,
     run.TEACHER,
     run.STUDENT,

@@ -19,6 +19,7 @@ from pocketzero.pipeline.interim import InterimBots
 from pocketzero.pipeline.plan import Plan
 from pocketzero.pipeline.planning import locate, make_plan, read_state
 from pocketzero.pipeline.progress import Progress
+from pocketzero.pipeline.report import write_report
 from pocketzero.pipeline.tracking import Tracker
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
@@ -54,6 +55,7 @@ def train(overrides: Sequence[str], started: float, job: SweepJob | None = None)
             else:
                 with clock:
                     state = _work(plan, state, clock, display, tracker)
+            write_report(folder)
             tracker.mirror(state, finished=True)
     return folder
 
@@ -132,6 +134,7 @@ def _loop(
         if time.monotonic() > drawn + CHART_EVERY:
             draw_chart(plan, state)
             drawn = time.monotonic()
+        write_report(plan.folder)
         tracker.mirror(state)
         bots.note(state)
 

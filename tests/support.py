@@ -21,6 +21,7 @@ from pocketzero.engine.game import Game, find_game, game_names
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.layers import layer_shapes
 from pocketzero.engine.rules import load_rules
+from pocketzero.engine.settings import Clock
 from pocketzero.pipeline.positions import setup_text
 from pocketzero.storage.shards import Shard, encode_shard
 
@@ -74,6 +75,11 @@ def positions(game, count=40):
 def edited(game, old, new):
     assert old in game.header
     return replace(game, header=game.header.replace(old, new))
+
+
+def with_patient_clock(game):
+    """For programs whose speed is not under test."""
+    return replace(game, clock=Clock(60_000, 60_000, 0))
 
 
 def heaps():

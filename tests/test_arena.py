@@ -1,53 +1,63 @@
 import contextlib
+import json
 import random
-import shlex
 import sys
-import time
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 from statistics import fmean
 
-import psutil
 import pytest
 
 from pocketzero.arena.lookup import find_player
 from pocketzero.arena.match import Match, on_threads, play_match
 from pocketzero.arena.openings import openings
 from pocketzero.arena.players import MctsPlayer, RandomPlayer
+from pocketzero.arena.programs import Late, ProgramPlayer
 from pocketzero.arena.rating import ratings
-from pocketzero.arena.referee import Late, ProgramPlayer
 from pocketzero.arena.statistics import SequentialTest, elo, expected_score, interval
 from pocketzero.engine.game import find_game
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import load_rules
 from pocketzero.engine.settings import Clock
-from support import ARENA_GAMES, heaps, random_player
+from support import ARENA_GAMES, heaps, random_player, run, with_patient_clock
 
 CONNECT4 = find_game("connect4")
 
 
-def simulated_pairs(chance, score, count, linked):
+def simulated_pairs(chance, score, count, kind):
     """In a linked pair both games have the same winner, which is the worst case."""
-    firsts = (chance.random() < score for _ in range(count))
-    return [(won + (won if linked else chance.random() < score)) / 2 for won in firsts]
+
+    def game():
+        draws = min(0.6, 2 * (1 - score)) * (kind == "drawish")
+        return chance.choices(
+            (1, 0.5, 0), (score - draws / 2, draws, max(0, 1 - score - draws / 2))
+        )[0]
+
+    firsts = (game() for _ in range(count))
+    return [(first + (first if kind == "linked" else game())) / 2 for first in firsts]
 
 
-@pytest.mark.parametrize("linked", [False, True])
+KINDS = ["plain", "linked", "drawish"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(("score", "count"), [(0.5, 10), (0.5, 200), (0.9, 50), (0.99, 100)])
-def test_intervals_cover_the_true_score(score, count, linked):
+def test_intervals_cover_the_true_score(score, count, kind):
     chance = random.Random(1)
-    bounds = (interval(simulated_pairs(chance, score, count, linked)) for _ in range(500))
+    bounds = (interval(simulated_pairs(chance, score, count, kind)) for _ in range(500))
     assert fmean(low <= score <= high for low, high in bounds) > 0.925
 
 
+@pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(("difference", "right"), [(-30, False), (30, True)])
-def test_the_sequential_test_keeps_its_error_rate(difference, right):
+def test_the_sequential_test_keeps_its_error_rate(difference, right, kind):
     chance, test, verdicts = random.Random(1), SequentialTest(-30, 30), []
     for _ in range(300):
         pairs = []
         while (verdict := test.verdict(pairs)) is None:
-            pairs += simulated_pairs(chance, expected_score(difference), 16, linked=False)
+            pairs += simulated_pairs(chance, expected_score(difference), 16, kind)
         verdicts.append(verdict)
     assert fmean(verdict is right for verdict in verdicts) > 0.93
 
@@ -100,26 +110,29 @@ def test_a_clear_match_stops_early():
     assert result.interval[0] > 0.5
 
 
-@pytest.mark.parametrize(
-    ("script", "reason"),
-    [
-        ("pass", "ended without an answer"),
-        ("print('nonsense')", "'nonsense', is illegal"),
-        ("while True: print('x' * 1000, end='')", "printed a line of over"),
-        ("import os, time; os.fork(); time.sleep(60)", "no answer within 1000 ms"),
-    ],
-)
-def test_a_broken_program_forfeits_and_leaves_nothing_behind(script, reason, tmp_path):
-    command = shlex.join([sys.executable, "-c", script, str(tmp_path)])
-    match = Match(
-        CONNECT4, find_player(CONNECT4, f"cmd:{command}"), RandomPlayer(CONNECT4), Limit()
-    )
-    result = play_match(match, 2, 1, on_threads(1))
-    assert result.score == 0
-    assert [reason in str(fault) for fault in result.forfeits(0)] == [True, True]
-    time.sleep(0.1)
-    running = (process.info["cmdline"] or [] for process in psutil.process_iter(["cmdline"]))
-    assert not any(str(tmp_path) in words for words in running)
+def test_a_match_names_forfeits_and_saves_its_games():
+    words = ["match", "connect4", "cmd:yes 0", "random", "--games", 20, "--save", "games"]
+    done = run(*words)
+    saved = [json.loads(line) for line in Path("games").read_text().splitlines()]
+    lost = [game for game in saved if game["forfeit"]]
+    assert len(saved) == 20
+    assert lost
+    assert f"forfeited {len(lost)} games. B took" in done.stdout
+    assert "'0', is illegal" in done.stderr
+    assert "ignored the random opening" in done.stderr
+    for game in saved:
+        end = load_rules(CONNECT4).position(game["moves"])
+        assert game["players"][game["a_seat"]] == "cmd:yes 0"
+        assert game["result"] == end.result
+        assert not game["forfeit"] or game["forfeit"]["seat"] == game["a_seat"] == end.mover
+    assert "exists already" in run(*words, status=2).stderr
+
+
+def test_repeated_games_are_no_evidence():
+    players = (find_player(with_patient_clock(CONNECT4), f"cmd:yes {move}") for move in (0, 9))
+    figures = play_match(Match(CONNECT4, *players, Limit()), 20, 1, on_threads(2)).figures()
+    assert (figures["score"], figures["distinct_games"], figures["b_forfeits"]) == (1, 2, 20)
+    assert figures["score_low"] < 0.5
 
 
 def test_paired_games_share_a_deal():

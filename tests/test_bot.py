@@ -11,7 +11,7 @@ import pytest
 from pocketzero.arena.lookup import find_net_player, source_player
 from pocketzero.arena.match import Match, on_threads, play_match
 from pocketzero.arena.players import RandomPlayer
-from pocketzero.arena.referee import ProgramPlayer
+from pocketzero.arena.programs import ProgramPlayer
 from pocketzero.engine.game import find_game
 from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import load_rules

@@ -21,6 +21,7 @@ from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.player import Limit
 from pocketzero.engine.records import SelfPlayStyle
 from pocketzero.engine.rules import load_rules
+from pocketzero.engine.states import stack
 from pocketzero.learner.brains import BrainsLearner, q_loss
 from pocketzero.learner.model import first_units, outputs
 from pocketzero.learner.quantise import to_floats
@@ -44,7 +45,7 @@ def random_brains(hidden):
 
 
 def float_values(player, position):
-    arrays = load_inputs(GAME, "plain").encode(load_rules(GAME).stack([position]))
+    arrays = load_inputs(GAME, "plain").encode(stack(load_rules(GAME), [position]))
     weights = to_floats(player.net.nets[SEATS[position.mover]])
     active, heads = map(torch.from_numpy, arrays)
     values = outputs(weights, first_units(weights, active), heads)[0].tanh()
@@ -116,7 +117,7 @@ def test_a_lost_perfect_player_leaves_the_fewest_winning_replies_with_random_tie
 @pytest.mark.parametrize("hidden", [[20], [40, 12]])
 def test_the_engines_targets_are_bellmans(hidden):
     player, cases = random_brains(hidden), list(positions(GAME, 3))
-    states = load_rules(GAME).stack(cases)
+    states = stack(load_rules(GAME), cases)
     movers, targets = player.brains.targets(states, np.zeros(len(cases), np.uint8), 0.9)
     assert movers.tolist() == [position.mover for position in cases]
     for position, row in zip(cases, targets, strict=True):

@@ -9,6 +9,7 @@ from pocketzero.engine.fingerprint import inputs_fingerprint, rules_fingerprint
 from pocketzero.engine.game import find_game
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.rules import load_rules
+from pocketzero.engine.states import stack
 from support import ENCODERS, edited, heaps, positions
 
 CONNECT4, OWARE = find_game("connect4"), find_game("oware")
@@ -200,7 +201,7 @@ def test_paper_soccers_inputs_equal_a_plain_search():
 @pytest.mark.parametrize(("name", "encoder"), [pair for pair in ENCODERS if pair[0] != "oware"])
 def test_each_symmetry_permutes_the_inputs(name, encoder):
     game = find_game(name)
-    inputs, states = load_inputs(game, encoder), load_rules(game).stack(positions(game, 10))
+    inputs, states = load_inputs(game, encoder), stack(load_rules(game), positions(game, 10))
 
     def where_each_input_is_active(symmetry):
         seen = defaultdict(list)

@@ -14,7 +14,8 @@ MAY_IMPORT = {
     "arena": {"engine", "storage"},
     "export": {"engine", "storage", "arena"},
     "actors": {"engine", "storage", "learner", "arena", "export"},
-    "pipeline": {"engine", "storage", "learner", "arena", "export", "actors", "conf"},
+    "pipeline": {"engine", "storage", "learner", "arena", "export", "actors", "conf", "web"},
+    "web": {"engine", "storage", "arena"},
 }
 ONLY_IN = {"ray": {"actors"}, "mlflow": {"pipeline"}, "hydra": {"conf"}, "pickle": set()}
 

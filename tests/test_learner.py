@@ -19,6 +19,7 @@ from pocketzero.engine.network import Network
 from pocketzero.engine.records import SelfPlayStyle
 from pocketzero.engine.rules import load_rules
 from pocketzero.engine.sharing import Sharing, sharing_for
+from pocketzero.engine.states import stack
 from pocketzero.export.packing import packed_length
 from pocketzero.learner import bench
 from pocketzero.learner.model import first_units, initial_weights, outputs, row_sums, unit_health
@@ -41,7 +42,7 @@ STYLE = SelfPlayStyle(evals=50, opening_plies=6, temperature=0.05, side_games=0.
 
 
 def sample_states(game):
-    return load_rules(game).stack(p for p in fixed_positions(game) if not p.over)
+    return stack(load_rules(game), (p for p in fixed_positions(game) if not p.over))
 
 
 def play_shards(game, encoder, count, positions):
@@ -305,7 +306,7 @@ def test_the_visited_positions_lie_a_few_moves_from_their_root():
     for depth in range(1, 5):
         level = [p.play(move) for p in level for move in p.legal_moves()]
         below |= {p.state[:16]: depth for p in level}
-    found = network.visited(rules.stack([root]), 12, seed=1)
+    found = network.visited(stack(rules, [root]), 12, seed=1)
     assert len({below[state[:16].tobytes()] for state in found}) > 1
 
 

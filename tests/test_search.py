@@ -13,6 +13,7 @@ from pocketzero.engine.game import find_game
 from pocketzero.engine.layers import VALUE_SCALE
 from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import Position, load_rules
+from pocketzero.engine.states import stack
 from support import GAMES, heaps, monsters, positions, random_player, records
 
 CONNECT4, OWARE = find_game("connect4"), find_game("oware")
@@ -183,7 +184,7 @@ def test_the_benchmarks_baselines_work_out_the_searchs_values(name, encoder):
     game = find_game(name)
     player = random_player(game, encoder, [16, 8] if name == "paper_soccer" else [16])
     network, first = player.network, load_rules(game).position()
-    work = Expansions(network, player.tuning, first.rules.stack([first]), 3000)
+    work = Expansions(network, player.tuning, stack(first.rules, [first]), 3000)
     assert work.evals == think(player.seat(), first, 3000).evals
     values = network.values(children := work.children(1))
     assert work.infer() == values.sum()

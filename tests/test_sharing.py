@@ -6,6 +6,7 @@ from pocketzero.engine.game import find_game
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.rules import load_rules
 from pocketzero.engine.sharing import sharing_for
+from pocketzero.engine.states import stack
 from support import BREAKTHROUGH, edited, positions
 
 CONNECT4 = find_game("connect4")
@@ -22,7 +23,7 @@ CONNECT4 = find_game("connect4")
 )
 def test_the_images_of_a_recorded_positions_inputs_are_those_of_its_image(name, encoder):
     inputs = load_inputs(game := find_game(name), encoder)
-    states, sharing = load_rules(game).stack(positions(game, 10)), sharing_for(inputs, 48)
+    states, sharing = stack(load_rules(game), positions(game, 10)), sharing_for(inputs, 48)
     assert sharing.blocks == inputs.symmetries
     active = inputs.encode(states)[0]
     for symmetry, image in enumerate(sharing.images):

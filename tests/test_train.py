@@ -47,6 +47,10 @@ def test_a_run_leaves_a_working_bot(home):
     assert utf16_length((folder / "bot.cpp").read_text()) == summary["bot"]["characters"] <= 100_000
     assert len(list((folder / "shards").iterdir())) == 24
     assert (folder / "game" / "connect4.hpp").exists()
+    report = (folder / "report.html").read_text()
+    assert "3 iterations and" in report
+    assert f"{summary['bot']['characters']:,} of 100,000" in report
+    assert report.count("<svg") == 6
     (result,) = run_json("match", "connect4", folder, "random", "--games", 40, "--evals", 20)
     assert result["score"] > 0.85
 
@@ -69,6 +73,7 @@ def test_mlflow_mirrors_the_run_and_the_ui_shows_it(home):
     nets = {"teacher.safetensors", "student.safetensors"}
     assert artifacts >= {
         "config.yaml",
+        "report.html",
         "win_rate.png",
         "bot.cpp",
         "students.csv",
@@ -203,10 +208,13 @@ def test_distill_meets_a_lower_limit_and_keeps_the_better_bot(home):
     quick = [
         "run.dir=copy",
         "iterations=1",
-        "export.games=100",
         "tracking.uri=sqlite:////dev/null/x",
     ]
-    done = run("distill", *quick, "export.limit=45000", "student.candidates=2")
+    rival = ["export.games=2", f"reference={home / FOLDER / 'bot.cpp'}"]
+    done = run("distill", *quick, *rival, "export.limit=45000", "student.candidates=2")
+    closing = read(folder, "summary.json")["strength"]
+    assert closing["ms"] == 85
+    assert min(closing["a_ms"], closing["b_ms"]) > 20  # Both had the arena's time.
     rows = list(csv.DictReader((folder / "students.csv").read_text().splitlines()))
     assert [row["name"] for row in rows] == ["threats 20", "tuples 16 (articles)"]
     assert all(int(row["characters"]) <= 45_000 and row["name"] in done.stderr for row in rows)
@@ -216,7 +224,7 @@ def test_distill_meets_a_lower_limit_and_keeps_the_better_bot(home):
     assert (folder / "bots/0001/bot.cpp").read_text() == (home / FOLDER / "bot.cpp").read_text()
     shutil.rmtree(folder / "bots/0001")
     # A learning rate this high ruins the student.
-    run("distill", *quick, "student.hidden=[9]", "learner.rate=10")
+    run("distill", *quick, "export.games=100", "student.hidden=[9]", "learner.rate=10")
     assert (folder / "bot.cpp").read_text() == small
     assert read(folder, "summary.json")["bot"]["from"] == "bots/0002"
     assert (folder / "bots/0003/student.safetensors").exists()

@@ -89,6 +89,7 @@ class Checker {
       say("move", game.text(move));
       trail = trail.then(move);
       trail.news.clear();
+      picture(trail.game, trail.line);  // The play page asks for it, after the end too.
       bots[seat].trail = bots[seat].trail.then(move);
       if (mid_turn(trail.game))
         demand(trail.game.mover() == seat, "mid_turn() is true although the mover has changed.");
@@ -194,6 +195,10 @@ class Checker {
     demand(int(inputs.size()) <= I::max_active,
            set + " has " + std::to_string(inputs.size()) + " active inputs, more than max_active.");
     demand(head<I>(game) >= 0 && head<I>(game) < I::heads, set + " gives a head out of range.");
+    if (!inputs.empty()) {
+      const int input = *std::next(inputs.begin(), random_.below(inputs.size()));
+      demand(printable(meaning<I>(game, input).text), set + " has a meaning that is not ASCII.");
+    }
 
     // Counts below 0 are harmless on the way, as they are in the net's sums.
     std::multiset<int> added, removed;

@@ -39,6 +39,9 @@ PZ_OPTIONAL(parse, game.parse(std::string_view()),
 PZ_OPTIONAL(candidates, game.candidates(), "Moves candidates() const");
 PZ_OPTIONAL(playout_move, game.playout_move(random), "Move playout_move(pz::Random&) const");
 PZ_OPTIONAL(quiet, game.quiet(), "bool quiet() const");
+PZ_OPTIONAL(picture, Lines(game.picture()), "pz::Lines picture() const");
+PZ_OPTIONAL(next_steps, game.next_steps(lines[0]),
+            "pz::Lines next_steps(const std::string&) const");
 
 // Python's buffers promise no alignment.
 inline Game load_game(const char* bytes, int64_t index = 0) {
@@ -81,6 +84,21 @@ int head([[maybe_unused]] const Game& game) {
     return I::head(game);
   else
     return 0;
+}
+
+template <class I>
+Meaning meaning([[maybe_unused]] const Game& game, [[maybe_unused]] int input) {
+  if constexpr (requires { I::meaning(game, input); })
+    return I::meaning(game, input);
+  else
+    return {};
+}
+
+Lines picture(const auto& game, [[maybe_unused]] const std::string& last) {
+  if constexpr (requires { game.picture(); })
+    return game.picture();
+  else
+    return game.prompt(last);
 }
 
 // Visits every legal move, even where moves() is cut short, until `visit` returns false.

@@ -12,7 +12,32 @@ struct Player {
   virtual void reset() = 0;
   virtual void advance(const Game::Move& move) = 0;
   virtual Thought<Game::Move> think(Budget budget) = 0;
+  virtual std::string lines(int count) = 0;
 };
+
+// The root's best moves, one a line: its value, visits, 1 if it is proven, and the moves that the
+// search expects from it on, all parted by tabs.
+template <class Searcher>
+std::string best_lines(Searcher& search, size_t count) {
+  using Edge = typename Searcher::Edge;
+  std::vector<Edge> edges(search.root().begin(), search.root().end());
+  std::stable_sort(edges.begin(), edges.end(),
+                   [&](auto& a, auto& b) { return search.merit(a) > search.merit(b); });
+  edges.resize(std::min(count, edges.size()));
+  std::string text;
+  for (Edge edge : edges) {
+    text += std::to_string(Searcher::unit(edge.value)) + '\t' + std::to_string(edge.visits) + '\t' +
+            (edge.status == Searcher::proven ? "1\t" : "0\t") + search.root().game.text(edge.move);
+    while (edge.node) {
+      auto& node = search.below(edge);
+      edge = *std::max_element(node.begin(), node.end(),
+                               [](auto& a, auto& b) { return a.value < b.value; });
+      text += '\t' + node.game.text(edge.move);
+    }
+    text += '\n';
+  }
+  return text;
+}
 
 template <class Searcher>
 struct PlayerOf final : Player {
@@ -21,6 +46,12 @@ struct PlayerOf final : Player {
   void reset() override { searcher.reset(game); }
   void advance(const Game::Move& move) override { searcher.advance(move); }
   Thought<Game::Move> think(Budget budget) override { return searcher.think(budget); }
+  std::string lines([[maybe_unused]] int count) override {
+    if constexpr (requires { searcher.root(); })
+      return best_lines(searcher, count);
+    else
+      return "";
+  }
 };
 
 struct Report {
@@ -50,6 +81,11 @@ EXPORT const char* pz_player_think(Player* player, int64_t evals, double seconds
   const auto thought = player->think({evals, now() + seconds});
   *report = {thought.evals, thought.value, thought.proven};
   return hand_over(player->game.text(thought.move));
+}
+
+// Only right after a thought.
+EXPORT const char* pz_player_lines(Player* player, int count) {
+  return hand_over(player->lines(count));
 }
 
 }  // namespace pz::bound

@@ -66,6 +66,12 @@ std::string separator() {
     return "";
 }
 
+Lines next_steps([[maybe_unused]] const auto& game, [[maybe_unused]] const std::string& begun) {
+  if constexpr (requires { game.next_steps(begun); })
+    if (!game.over()) return game.next_steps(begun);
+  return {};
+}
+
 template <class G>
 constexpr bool solvable = requires(G game) { game.key(); };
 
@@ -145,6 +151,14 @@ EXPORT const char* pz_separator() { return hand_over(separator<Game>()); }
 
 EXPORT const char* pz_prompt(const char* state, const char* last) {
   return hand_over_lines(load_game(state).prompt(last));
+}
+
+EXPORT const char* pz_picture(const char* state, const char* last) {
+  return hand_over_lines(picture(load_game(state), last));
+}
+
+EXPORT const char* pz_next_steps(const char* state, const char* begun) {
+  return hand_over_lines(next_steps(load_game(state), begun));
 }
 
 // These two get lines from a file. The game only sees them if they make a whole prompt.

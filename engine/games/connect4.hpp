@@ -158,6 +158,26 @@ struct Line {
   }
 };
 
+#ifndef POCKETZERO_BOT
+// A cell as its column and its row, with 0,0 at the bottom left.
+inline std::string place(int cell) { return {char('0' + cell % 9), ',', char('0' + cell / 9)}; }
+
+inline pz::Meaning line_meaning(const Line& line, int pattern) {
+  pz::Meaning meaning;
+  int digit = 27;
+  for (uint64_t rest = line.cells; rest; rest &= rest - 1, digit /= 3) {
+    meaning.places.push_back(place(std::countr_zero(rest)));
+    meaning.text += ".12"[pattern / digit % 3];
+  }
+  return meaning;
+}
+
+inline pz::Meaning disc_meaning(int input) {
+  const char* kinds[] = {"a disc of seat 0", "a disc of seat 1", "a dead disc"};
+  return {kinds[input / 63], {place(input % 63)}, {"01x"[input / 63]}};
+}
+#endif
+
 // The first `Count` lines, in the order of `steps`, with 81 inputs each.
 template <int Count>
 struct LineTable {
@@ -221,6 +241,10 @@ struct Tuples {
     add((7 * step + start / 9) * 81 + input % 81);
     add(size + input / 81 * 25 + discs);
   }
+
+  static pz::Meaning meaning(const Game&, int input) {
+    return line_meaning(lines.all[input / 81], input % 81);
+  }
 #endif
 };
 
@@ -281,6 +305,23 @@ struct Threats {
   static void factors(int input, auto add) {
     if (input < tops) Tuples::factors(input, add);
   }
+
+  // A threat's input does not tell its column, so it has no place.
+  static pz::Meaning meaning(const Game&, int input) {
+    using std::to_string;
+    if (input < tops) return line_meaning(lines.all[input / 81], input % 81);
+    if (input < cells) {
+      const int height = (input -= tops) / 8 % 8;
+      std::string text = "a column of " + to_string(height) + (height ? ", from the top " : "");
+      for (int disc = 0; disc < std::min(height, 3); ++disc) text += "21"[input >> (2 - disc) & 1];
+      return {text, {place(input / 64 + 9 * std::max(0, height - 1))}};
+    }
+    const char* sides[] = {"side 1", "side 2", "both sides"};
+    input -= cells;
+    return {std::string("a threat of ") + sides[input / 12 % 3] + " on an " +
+            (input / 6 % 2 ? "odd" : "even") + " row" + (input / 3 % 2 ? ", stacked" : "") +
+            ", gap " + to_string(input % 3) + ", below " + to_string(input / 36)};
+  }
 #endif
 };
 
@@ -301,6 +342,10 @@ struct Cells {
     if (move == Game::steal) remove(cell);
     add(63 * before.mover() + cell);
   }
+
+#ifndef POCKETZERO_BOT
+  static pz::Meaning meaning(const Game&, int input) { return disc_meaning(input); }
+#endif
 };
 
 // Cells, with a third kind for a disc whose every line holds an enemy disc.
@@ -322,4 +367,8 @@ struct DeadDiscs {
         add(63 * (alive & rest & -rest ? seat : 2) + std::countr_zero(rest));
     }
   }
+
+#ifndef POCKETZERO_BOT
+  static pz::Meaning meaning(const Game&, int input) { return disc_meaning(input); }
+#endif
 };

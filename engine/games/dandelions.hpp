@@ -136,9 +136,15 @@ struct Game {
     return game;
   }
 
-  std::string text(Move move) const {
-    if (mover()) return wind_names[move];
-    return {char('a' + move % 5), char('1' + move / 5)};
+  static std::string place(int square) { return {char('a' + square % 5), char('1' + square / 5)}; }
+  std::string text(Move move) const { return mover() ? wind_names[move] : place(move); }
+
+  // The rows, with * for a flower and o for a seed.
+  pz::Lines picture() const {
+    pz::Lines rows(5);
+    for (int square = 0; square < 25; ++square)
+      rows[square / 5] += ".o*"[(covered >> square & 1) + (flowers >> square & 1)];
+    return rows;
   }
 
   // No arena has this game. A program gets its seat, and then each of the opponent's moves.
@@ -161,6 +167,11 @@ struct Plain {
     add_bits(game.covered & ~game.flowers, 25, add);
     add_bits(game.used, 50, add);
   }
+
+  static pz::Meaning meaning(const Game&, int input) {
+    if (input >= 50) return {"used", {wind_names[input - 50]}};
+    return {input < 25 ? "a flower" : "a seed", {Game::place(input % 25)}};
+  }
 };
 
 // The squares at risk, the one wind that would seed each of them, and the used winds.
@@ -172,5 +183,12 @@ struct Prospects {
     for (int wind = 0; wind < 8; ++wind) add_bits(at_risk & game.seeded_by[wind], 25 * wind, add);
     add_bits(at_risk, 200, add);
     add_bits(game.used, 225, add);
+  }
+
+  static pz::Meaning meaning(const Game&, int input) {
+    if (input >= 225) return {"used", {wind_names[input - 225]}};
+    if (input >= 200) return {"at risk", {Game::place(input % 25)}, "!"};
+    const std::string wind = wind_names[input / 25];
+    return {"only " + wind + " would seed it", {Game::place(input % 25)}, wind};
   }
 };

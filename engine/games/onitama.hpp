@@ -255,8 +255,19 @@ struct Game {
     game.centre = mirrored[centre];
     return game;
   }
+
+  // The name of a square that is numbered from the mover's side.
+  std::string place(int square) const {
+    if (mover()) square = 24 - square;
+    return {char('A' + square % 5), char('1' + square / 5)};
+  }
 #endif
 };
+
+#ifndef POCKETZERO_BOT
+constexpr const char* piece_names[] = {"free", "own pawn", "own master", "enemy pawn",
+                                       "enemy master"};
+#endif
 
 // Numbers the codes of each square, less those that cannot occur: a master that attacks itself,
 // or that stands on the enemy's temple.
@@ -307,6 +318,19 @@ struct Attacks {
     add(place % 160);
     add(160 + place / 160 * 5 + place % 5);
   }
+
+  static pz::Meaning meaning(const Game& game, int input) {
+    const int16_t* inputs = code_table.input[0];
+    const int place = std::find(inputs, inputs + 25 * 160, input) - inputs, code = place % 160;
+    std::string text = "code " + std::to_string(code) + ": " + piece_names[code % 5];
+    const char* word = ", attacked by ";
+    for (int bit = 0; bit < 5; ++bit)
+      if (code / 5 >> bit & 1) {
+        text += word + std::string(bit < 4 ? piece_names[bit + 1] : "the centre card");
+        word = " and ";
+      }
+    return {text, {game.place(place / 160)}, std::to_string(code)};
+  }
 #endif
 };
 
@@ -325,4 +349,12 @@ struct Cards {
     }
     add(132 + game.centre);
   }
+
+#ifndef POCKETZERO_BOT
+  static pz::Meaning meaning(const Game& game, int input) {
+    if (input < 100) return {piece_names[1 + input / 25], {game.place(input % 25)}};
+    const char* holders[] = {"in the own hand", "in the enemy's hand", "in the centre"};
+    return {holders[(input - 100) / 16], {"card " + std::to_string((input - 100) % 16)}};
+  }
+#endif
 };

@@ -117,6 +117,24 @@ struct Game {
 #ifndef POCKETZERO_BOT
   // Captures of 7 seeds or more are so rare that mcts is stronger if its playouts save the look.
   bool quiet() const { return own_score < 19 && other_score < 19 && ply < 198; }
+
+  // Seat 1's row above seat 0's, as they lie on the table, each followed by its score.
+  pz::Lines picture() const {
+    pz::Lines rows(2);
+    for (int seat : {0, 1}) {
+      const int first = seat == mover() ? 0 : 6;
+      for (int i = 0; i < 6; ++i)
+        rows[!seat] += std::to_string(seeds(first + (seat ? 5 - i : i))) + ' ';
+      rows[!seat] += std::to_string(first ? other_score : own_score);
+    }
+    return rows;
+  }
+
+  // A slot of the input sets as its seat, and then its pit or the store.
+  std::string place(int slot) const {
+    const int seat = mover() ^ (slot < 12 ? slot / 6 : slot - 12);
+    return "seat " + std::to_string(seat) + (slot < 12 ? " pit " + text(slot % 6) : " store");
+  }
 #endif
 };
 
@@ -130,6 +148,12 @@ struct OneHot {
     add(26 * 12 + std::min<int>(game.own_score, 25));
     add(26 * 13 + std::min<int>(game.other_score, 25));
   }
+
+#ifndef POCKETZERO_BOT
+  static pz::Meaning meaning(const Game& game, int input) {
+    return {"a count of " + std::to_string(input % 26), {game.place(input / 26)}};
+  }
+#endif
 };
 
 // The same counts as numbers: a slot's input is active once for each seed.
@@ -142,4 +166,10 @@ struct Scalars {
       for (int seeds = slot < 12 ? game.seeds(slot) : score; seeds--;) add(slot);
     }
   }
+
+#ifndef POCKETZERO_BOT
+  static pz::Meaning meaning(const Game& game, int input) {
+    return {"a seed", {game.place(input)}};
+  }
+#endif
 };

@@ -322,6 +322,19 @@ struct Game {
     walker().each_turn(is_new, visit);
   }
 
+  pz::Lines next_steps(const std::string& begun) const {
+    Walker walk = walker();
+    for (char digit : begun) {
+      if (digit < '0' || digit > '7' || !(walk.ways() >> (digit - '0') & 1)) return {};
+      walk.step(digit - '0');
+      if (!walk.goes_on()) return {};
+    }
+    pz::Lines texts;
+    for (unsigned rest = walk.ways(); rest; rest &= rest - 1)
+      texts.push_back(begun + char('0' + std::countr_zero(rest)));
+    return texts;
+  }
+
   // Listing every turn would make the playouts of mcts many times slower.
   Move playout_move(pz::Random& random) const {
     if (!can_score()) {
@@ -358,6 +371,23 @@ inline void encode_edges(const Game& game, auto add) {
     each_point(pitch.edges[plane] & ~game.open[plane],
                [&](int edge) { add(pitch.edge_number[game.mover()][plane][edge]); });
 }
+
+#ifndef POCKETZERO_BOT
+// Of the edge with this number or, from 316 on, of the point.
+inline pz::Meaning pitch_meaning(const Game& game, int number, const std::string& text) {
+  auto place = [](int node) {
+    return std::to_string(node % 9) + ',' + std::to_string(node / 9 - 1);
+  };
+  pz::Meaning meaning{text};
+  each_point(pitch.points, [&](int node) {
+    if (316 + pitch.point_number[game.mover()][node] == number) meaning.places = {place(node)};
+    for (int plane = 0; plane < 4; ++plane)
+      if (pitch.edges[plane] >> node & 1 && pitch.edge_number[game.mover()][plane][node] == number)
+        meaning = {"drawn", {place(node), place(node + spans[plane])}};
+  });
+  return meaning;
+}
+#endif
 
 // The drawn edges, and a code for each point. Its top three bits are the point's distance. With six
 // bits, the lower three are its number of undrawn edges, less one.
@@ -438,6 +468,18 @@ struct PointInputs {
     add(input / 8);
     add(size + input / 64 * 8 + input % 8);
   }
+
+  static pz::Meaning meaning(const Game& game, int input) {
+    if (input < 316) return pitch_meaning(game, input, "");
+    const int code = input - 316;
+    const std::string distance = std::to_string(code >> (Bits - 3) & 7);
+    const std::string degree = code % 8 ? std::to_string(code % 8 + 1) : "0 or 1";
+    pz::Meaning meaning =
+        pitch_meaning(game, 316 + (code >> Bits),
+                      "distance " + distance + (Bits > 3 ? ", " + degree + " undrawn" : ""));
+    meaning.mark = distance;
+    return meaning;
+  }
 #endif
 };
 
@@ -452,4 +494,10 @@ struct Edges {
     encode_edges(game, add);
     add(316 + pitch.point_number[game.mover()][game.ball]);
   }
+
+#ifndef POCKETZERO_BOT
+  static pz::Meaning meaning(const Game& game, int input) {
+    return pitch_meaning(game, input, "the ball");
+  }
+#endif
 };

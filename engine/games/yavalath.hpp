@@ -283,6 +283,17 @@ struct Tuples {
     add(input % 81);
     add(81 + input / 81 * 25 + stones);
   }
+
+  static pz::Meaning meaning(const Game& game, int input) {
+    const int16_t* firsts = line_table.first_input[0];
+    const int line = std::find(firsts, firsts + 3 * 61, input / 81 * 81) - firsts;
+    pz::Meaning meaning;
+    for (int k = 0, digit = 27; k < 4; ++k, digit /= 3) {
+      meaning.places.push_back(game.text(hexagon.along(line % 61, line / 61, k)));
+      meaning.text += ".12"[input % 81 / digit % 3];
+    }
+    return meaning;
+  }
 #endif
 };
 
@@ -302,4 +313,12 @@ struct Cells {
     if (before.stones[0] >> move & 1) remove(hexagon.number[move]);
     add(61 * before.mover() + hexagon.number[move]);
   }
+
+#ifndef POCKETZERO_BOT
+  static pz::Meaning meaning(const Game& game, int input) {
+    const int cell = std::find(hexagon.number, hexagon.number + 61, input % 61) - hexagon.number;
+    const std::string seat = std::to_string(input / 61);
+    return {"a stone of seat " + seat, {game.text(cell)}, seat};
+  }
+#endif
 };

@@ -144,6 +144,12 @@ say "The driver is killed."
 submit minutes=0.5 || { tail -n 30 train.log; exit 1; }
 say "A new driver has waited out the lease, and made the bot."
 
+match='pocketzero match oware mcts random --games 16 --evals 3 --save'
+ray exec cluster.yaml "$match $PWD/there.jsonl --cluster auto" >match.log 2>&1 </dev/null
+$match here.jsonl >>match.log 2>&1
+cmp <(sort here.jsonl) <(sort there.jsonl)
+say "A match has the same games on the cluster as here."
+
 python - <<'PYTHON'
 from pathlib import Path
 

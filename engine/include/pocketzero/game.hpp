@@ -34,6 +34,15 @@ struct MoveList {
   const Move* end() const { return items + count; }
 };
 
+#ifndef POCKETZERO_BOT
+// What an input stands for, as the play page shows it.
+struct Meaning {
+  std::string text;
+  Lines places = {};      // As the game's board script names them. Several are drawn as a line.
+  std::string mark = {};  // A few letters to write on its one place.
+};
+#endif
+
 template <class Game>
 Game after(Game game, const typename Game::Move& move) {
   game.play(move);

@@ -100,6 +100,8 @@ class Search {
   }
 
   Node& root() { return at(root_.node); }
+  Node& below(const Edge& edge) { return at(edge.node); }
+  static float unit(int value) { return std::clamp(value, -value_one, value_one) / 16384.f; }
 
   // How much the search wants to play one of the root's moves.
   float merit(const Edge& edge) {
@@ -147,7 +149,6 @@ class Search {
   // An entry of known_ has 32 bits of a hash, and then that position's node.
   static constexpr bool transposes = requires(Game game) { game.hash(); };
 
-  static float unit(int value) { return std::clamp(value, -value_one, value_one) / 16384.f; }
   Node& at(uint32_t cell) { return *reinterpret_cast<Node*>(cells_ + cell); }
 
   uint64_t hash_of(const auto& game) { return (game.hash() + epoch_) * 0x9e3779b97f4a7c15; }

@@ -1,0 +1,34 @@
+"""The `play` command."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from pocketzero import UserError
+from pocketzero.engine.game import find_game, game_names
+from pocketzero.pipeline.commands.shared import note
+from pocketzero.web.server import create_app, listen, serve
+from pocketzero.web.table import Table
+
+LARGEST_LOG = 32  # Megabytes.
+
+
+def play(arguments: Namespace) -> None:
+    if arguments.player and not arguments.game:
+        raise UserError("--player needs a game.")
+    tables = [Table(find_game(arguments.game), arguments.player)] if arguments.game else []
+    others = (name for name in game_names() if name not in [table.game.name for table in tables])
+    tables += [Table(find_game(name)) for name in others]
+    log = _read_log(arguments.open) if arguments.open else None
+    with listen(arguments.port) as listener:
+        print(f"http://127.0.0.1:{listener.getsockname()[1]}/", flush=True)
+        note("Open that address in a browser. Ctrl-C stops the page.")
+        serve(create_app(tables, log), listener)
+
+
+def _read_log(path: Path) -> str:
+    """The page finds the games in it, as it does in text that is pasted."""
+    with path.open("rb") as file:
+        data = file.read(LARGEST_LOG * 2**20 + 1)
+    if len(data) > LARGEST_LOG * 2**20:
+        raise UserError(f"{path} has over {LARGEST_LOG} MB. Open some of its lines instead.")
+    return data.decode("utf-8-sig", errors="replace")

@@ -1,0 +1,34 @@
+"""The `referee` command. League tools start it for every game, so it imports little."""
+
+import json
+import re
+import secrets
+import signal
+from argparse import Namespace
+from contextlib import nullcontext
+
+from pocketzero import UserError
+from pocketzero.arena.programs import split_command
+from pocketzero.arena.referee import referee_game
+from pocketzero.engine.game import find_game
+
+
+def referee(arguments: Namespace) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    game, seed = find_game(arguments.game), _seed(arguments)
+    commands = [split_command(text) for text in (arguments.p1, arguments.p2)]
+    with arguments.log.open("w", encoding="ascii") if arguments.log else nullcontext() as file:
+        log = referee_game(game, commands, seed)
+        if file:
+            print(json.dumps(log), file=file)
+    print(*log["scores"].values(), f"seed={seed}", sep="\n")
+
+
+def _seed(arguments: Namespace) -> int:
+    """The tools' other parameters, such as a league, mean nothing in these games."""
+    given = re.findall(r"\bseed=(\S*)", " ".join(arguments.d))
+    if (text := arguments.seed or next(iter(given), None)) is None:
+        return secrets.randbits(63)
+    if not re.fullmatch(r"-?[0-9]{1,19}", text) or not -(2**63) <= int(text) < 2**63:
+        raise UserError(f"The seed must be a whole number of 64 bits, not '{text[:40]}'.")
+    return int(text)

@@ -1,0 +1,85 @@
+"""The commands that make a bot, and show its run."""
+
+import signal
+from argparse import Namespace
+from pathlib import Path
+
+from pocketzero import UserError
+from pocketzero.arena.lookup import find_net_player
+from pocketzero.arena.results import caveats, describe, describe_seats
+from pocketzero.engine.game import find_game
+from pocketzero.export.size import characters, describe_characters, utf16_length
+from pocketzero.export.verify import require_bot, verified_source
+from pocketzero.pipeline import store
+from pocketzero.pipeline.commands.shared import note
+from pocketzero.storage import run
+from pocketzero.storage.folder import Folder
+
+
+def train(arguments: Namespace) -> None:
+    if _listed_settings(arguments):
+        return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if arguments.multirun:
+        from pocketzero.pipeline.sweep import sweep
+
+        sweep(arguments.overrides)
+    else:
+        from pocketzero.pipeline.train import train as train_run
+
+        _conclude(train_run(arguments.overrides, arguments.started))
+
+
+def distill(arguments: Namespace) -> None:
+    if not _listed_settings(arguments):
+        from pocketzero.pipeline.distill import distill as distill_run
+
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        _conclude(distill_run(arguments.overrides))
+
+
+def export(arguments: Namespace) -> None:
+    target = Path(arguments.output).expanduser()
+    if target.is_dir():
+        raise UserError(f"{target} is a folder. Name a file, such as {target / run.BOT}.")
+    require_bot(game := find_game(arguments.game))
+    player = find_net_player(game, arguments.player)
+    require_bot(game, player.net.has_brains)
+    note(f"Exporting {player.label}")
+    source = verified_source(player, arguments.limit)
+    Folder.local(target.parent).write(target.name, source.encode())
+    print(f"{target}: {utf16_length(source):,} of {arguments.limit:,} characters, verified")
+    print(describe_characters(characters(player)))
+
+
+def ui(arguments: Namespace) -> None:
+    store.serve(arguments.uri, arguments.port)
+
+
+def _listed_settings(arguments: Namespace) -> bool:
+    if arguments.settings:
+        from pocketzero.conf.compose import configure, to_yaml
+
+        print(to_yaml(configure(arguments.overrides)), end="")
+    return bool(arguments.settings)
+
+
+def _conclude(folder: Folder) -> None:
+    summary = folder.read_json(run.SUMMARY)
+    strength = summary["strength"]
+    if "bot" not in summary:
+        print(
+            f"The teacher is {folder.at(run.TEACHER)}.\nAgainst {strength['opponent']} it scored "
+            f"{describe(strength)}.\n{describe_seats(strength)}"
+        )
+        return
+    print(
+        f"The bot is {folder.at(run.BOT)} "
+        f"({summary['bot']['characters']:,} of {summary['limit']:,} characters).\n"
+        f"Against {strength['opponent']} at {strength['ms']:g} ms a move it scored "
+        f"{describe(strength)}."
+    )
+    if strength["b_ms"] > 2 * strength["ms"]:
+        print(f"That opponent took {strength['b_ms']:.0f} ms a move.")
+    for caveat in caveats(strength):
+        print(caveat)

@@ -1,0 +1,128 @@
+"""report.html: a run at a glance, on one page that needs no other file."""
+
+import csv
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import yaml
+
+from pocketzero.arena.rating import ratings
+from pocketzero.arena.results import caveats, describe
+from pocketzero.pipeline import plot as geometry
+from pocketzero.pipeline.diagnosis import diagnose
+from pocketzero.pipeline.plot import Plot, plot
+from pocketzero.storage import run
+from pocketzero.storage.folder import Folder
+from pocketzero.storage.run import RunState
+
+History = Sequence[dict[str, float]]
+
+
+def write_report(folder: Folder) -> None:
+    """From the folder alone, since a trainer and a distillation may both be at work in it."""
+    state, config = RunState.read(folder), yaml.safe_load(folder.read(run.CONFIG))
+    rated = ratings(state.iteration + 1, state.matches) if state.iteration else []
+    history = [
+        metrics | {"rating": elo, "rating_low": elo - margin, "rating_high": elo + margin}
+        for metrics, (elo, margin) in zip(state.history, rated[1:], strict=True)
+    ]
+    summary = folder.read_json(run.SUMMARY) if folder.has(run.SUMMARY) else {}
+    students = folder.read(run.STUDENTS).decode() if folder.has(run.STUDENTS) else ""
+    page = _template().render(
+        name=Path(folder.path).name,
+        state=state,
+        positions=sum(metrics["positions"] for metrics in history),
+        diagnosis=diagnose(state),
+        plots=list(filter(None, _plots(history, config))),
+        times=_times(folder, state),
+        summary=summary,
+        strength=summary and [describe(summary["strength"]), *caveats(summary["strength"])],
+        students=list(csv.DictReader(students.splitlines())),
+        area=geometry,
+    )
+    folder.write(run.REPORT, page.encode(errors="replace"))
+
+
+def _plots(history: History, config: Mapping[str, Any]) -> list[Plot | None]:
+    gate, whole = config["gate"], (0, 1)
+    busy = [m | {"gate_busy": min(1, m["gate_seconds"] / m["seconds"])} for m in history]
+    return [
+        plot(
+            f"Score against {config['reference']}",
+            f"At {gate['reference_ms']:g} ms a move, with its 95% interval.",
+            history,
+            {"reference_score": "score"},
+            ".0%",
+            whole,
+        ),
+        plot(
+            "Rating",
+            "Elo above the run's first net, fitted to all matches between its nets.",
+            history,
+            {"rating": "rating"},
+            "+,.0f",
+        ),
+        plot(
+            "The gate",
+            f"Each net against the best before it, at {gate['evals']:,} evaluations a move. "
+            "Over 50% promotes it.",
+            history,
+            {"gate_score": "score"},
+            ".0%",
+            (0.4, 0.6),
+        ),
+        plot(
+            "Best moves",
+            "The share of solved positions in which the net keeps the exact result.",
+            history,
+            {"exact_moves_seat0": "seat 0", "exact_moves_seat1": "seat 1"},
+            ".0%",
+            (0.5, 1),
+        ),
+        plot(
+            "Loss",
+            "It may rise while the nets improve, since their games grow harder to judge.",
+            history,
+            {"loss": "in training", "fresh_loss": "on new games"},
+            ".3g",
+        ),
+        plot(
+            "Throughput",
+            "New positions a second.",
+            history,
+            {"positions_per_second": "positions"},
+            ",.0f",
+        ),
+        plot(
+            "Time at work",
+            "The stages run side by side. Idle workers are waiting for the learner.",
+            busy,
+            {"workers_busy": "workers", "learner_busy": "learner", "gate_busy": "gate"},
+            ".0%",
+            whole,
+        ),
+    ]
+
+
+def _times(folder: Folder, state: RunState) -> dict[str, float]:
+    """The run's seconds, by what they went to."""
+    if not state.history:
+        return {}
+    loop, last = sum(m["seconds"] for m in state.history), state.history[-1]["run_seconds"]
+    times = {"starting": max(0, last - loop), "self-play, learning and the gate": loop}
+    if state.finished is not None and folder.has(run.CLOCK):
+        times["the bot and the closing match"] = max(
+            0, folder.read_json(run.CLOCK)["seconds"] - last
+        )
+    return times
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    return environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))

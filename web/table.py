@@ -1,0 +1,122 @@
+"""One game on the page: its players, and the answers to the page's questions about a position."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, cast
+
+from pocketzero import UserError
+from pocketzero.arena.lookup import MODELS, find_player
+from pocketzero.arena.players import BrainsPlayer, EngineSeat, NetPlayer
+from pocketzero.arena.seats import Player
+from pocketzero.engine.game import Game
+from pocketzero.engine.meanings import meanings
+from pocketzero.engine.player import Limit, Line
+from pocketzero.engine.rules import IllegalMove, Position, load_rules
+
+Answer = dict[str, Any]
+
+LISTED_MOVES = 400
+BEST_MOVES = 64
+
+
+class Table:
+    """It keeps no game in progress: each question brings its moves."""
+
+    def __init__(self, game: Game, named: Sequence[str] = ()) -> None:
+        self.game, self._named = game, named
+        script = game.path.with_suffix(".js")
+        self.script = script.read_text("utf-8-sig", errors="replace") if script.is_file() else None
+        self._players = {text: find_player(game, text) for text in named}
+        if outside := [text for text, player in self._players.items() if player.outside]:
+            raise UserError(f"{outside[0]} cannot take a move back. Name a run or a net instead.")
+        if not game.built_in:
+            load_rules(game)  # So that a mistake in it shows in the terminal.
+
+    def facts(self) -> Answer:
+        shipped = MODELS / self.game.name
+        nets = [
+            name
+            for name in ("student", "teacher")
+            if self.game.built_in and (shipped / f"{name}.safetensors").exists()
+        ]
+        perfect = ["perfect"] * load_rules(self.game).solvable
+        return {
+            "players": list(dict.fromkeys([*self._named, *nets, "mcts", "random", *perfect])),
+            "encoders": list(self.game.encoders),
+            "ms": self.game.clock.thinking_ms,
+            "script": self.script is not None,
+        }
+
+    def position(self, setup: str, moves: Sequence[str]) -> Position:
+        return load_rules(self.game).position(moves, setup)
+
+    def view(self, setup: str, moves: Sequence[str]) -> Answer:
+        position, movers = self.position(setup, ()), []
+        for move in moves:
+            movers.append(position.mover)
+            position = position.play(move)
+        legal = position.legal_moves(LISTED_MOVES + 1)
+        return {
+            "moves": position.moves,
+            "movers": movers,
+            "mover": position.mover,
+            "result": position.result,
+            "picture": position.picture(),
+            "legal": legal[:LISTED_MOVES],
+            "unlisted": len(legal) > LISTED_MOVES,
+        }
+
+    def steps(self, position: Position, begun: str) -> list[Answer]:
+        return [
+            {"text": text, "whole": _is_legal(position, text)}
+            for text in position.next_steps(begun)
+        ]
+
+    def inputs(self, position: Position, encoder: str) -> list[Answer]:
+        self.game.encoder(encoder)
+        return [] if position.over else [found._asdict() for found in meanings(position, encoder)]
+
+    def think(self, position: Position, name: str, ms: float, threads: int, seed: int) -> Answer:
+        if (result := position.result) is not None:
+            return {"mover": 0, "value": result, "proven": True, "lines": []}
+        player = self._player(name)
+        if type(player) is NetPlayer and threads > 1:
+            player = replace(player, tuning=replace(player.tuning, threads=threads))
+        seat = cast(EngineSeat, player.seat())
+        seat.begin(seed)
+        began = time.perf_counter()
+        thought = seat.think(position, Limit(ms=ms))
+        answer = thought._asdict() | {"seconds": time.perf_counter() - began}
+        answer |= {"mover": position.mover, "label": player.label}
+        if isinstance(player, BrainsPlayer):
+            return answer | {"lines": _opinions(player, position)}
+        lines = seat.lines(BEST_MOVES) or [Line([thought.move], *thought[1:])]
+        return answer | {"lines": [line._asdict() for line in lines]}
+
+    def _player(self, name: str) -> Player:
+        """Only by a name on the page's list, so that no request can name a file."""
+        if name not in self.facts()["players"]:
+            raise UserError(f"There is no player '{name[:80]}' on this page.")
+        if name not in self._players:
+            self._players[name] = find_player(self.game, name)
+        return self._players[name]
+
+
+def _is_legal(position: Position, move: str) -> bool:
+    try:
+        position.play(move)
+    except IllegalMove:
+        return False
+    return True
+
+
+def _opinions(player: BrainsPlayer, position: Position) -> list[Answer]:
+    """Each move's line is how the brains would play on."""
+    lines = []
+    for opinion in player.opinions(position):
+        later = position.play(opinion.pop("move"))
+        while not later.over:
+            later = later.play(player.opinions(later)[0]["move"])
+        lines.append(opinion | {"moves": later.moves[len(position.moves) :], "proven": False})
+    return lines
