@@ -4,26 +4,18 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pocketzero.arena.statistics import Z
 
-Matches = Sequence[Mapping[str, float]]
-Estimate = tuple[float, float]  # Elo, and the half-width of its interval.
 
-
-def ratings(players: int, matches: Matches, centred: bool = False) -> list[Estimate]:
-    """Each player's rating above player 0, or above their mean."""
-    return weighted_ratings(np.eye(players) - centred / players, matches)
-
-
-def weighted_ratings(weights: NDArray[np.float64], matches: Matches) -> list[Estimate]:
-    """For each row of `weights`, that sum of the players' ratings above player 0.
+def ratings(
+    players: int, matches: Sequence[Mapping[str, float]], centred: bool = False
+) -> list[tuple[float, float]]:
+    """Each player's rating above player 0, or above their mean, and the half-width of its interval.
 
     A match has the players `a` and `b`, its `games`, and `score` for a. Each gets one drawn game
     added, which keeps a clean sweep finite. The matches must connect all players.
     """
-    players = weights.shape[1]
     a, b, games, score = (
         np.array([match[key] for match in matches]) for key in ("a", "b", "games", "score")
     )
@@ -41,6 +33,9 @@ def weighted_ratings(weights: NDArray[np.float64], matches: Matches) -> list[Est
         if abs(step).max() < 1e-6:
             break
     covariance = np.pad(np.linalg.inv(curvature[1:, 1:]), (1, 0))
-    strength, errors = weights @ strength, (weights @ covariance * weights).sum(1) ** 0.5
+    if centred:
+        shift = np.eye(players) - 1 / players
+        strength, covariance = shift @ strength, shift @ covariance @ shift
+    errors = np.diag(covariance) ** 0.5
     unit = 400 / math.log(10)
     return list(zip((strength * unit).tolist(), (Z * errors * unit).tolist(), strict=True))
