@@ -29,7 +29,7 @@ std::string best_lines(Searcher& search, size_t count) {
     text += std::to_string(Searcher::unit(edge.value)) + '\t' + std::to_string(edge.visits) + '\t' +
             (edge.status == Searcher::proven ? "1\t" : "0\t") + search.root().game.text(edge.move);
     while (edge.node) {
-      auto& node = search.below(edge);
+      auto& node = search.node_of(edge);
       edge = *std::max_element(node.begin(), node.end(),
                                [](auto& a, auto& b) { return a.value < b.value; });
       text += '\t' + node.game.text(edge.move);

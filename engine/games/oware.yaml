@@ -2,7 +2,7 @@ title: Oware Abapa
 clock: {first_ms: 1000, turn_ms: 50, margin_ms: 10}
 opening_plies: 4
 selfplay_evals: 100
-search: {c: 0.35, mean: 0.5, trust: 0.1}
+search: {c: 0.46, mean: 0.5, trust: 0.15}
 mcts: {c: 1.2}
 encoders:
   one_hot:

@@ -1,4 +1,4 @@
-// Best-first minimax with a UCT term. Each step descends to a leaf, evaluates all its children
+// Best-first minimax with exploration. Each step descends to a leaf, evaluates all its children
 // and backs up their minimax value. Wins, losses and draws are proven in the tree.
 // A `Shared` search has several threads in one tree, with a lock in each node. It needs
 // threads.hpp.
@@ -36,14 +36,15 @@ class Search {
     uint32_t node;  // 0 until expanded.
     uint32_t visits;
     int16_t value;
-    Status status;
+    Status status : 2;
+    uint8_t prior : 6;  // Once it is visited: how close it looked to the best move, up to 63.
     Move move;
   };
 
   // What a descent reads of an edge, laid out so that one multiply_pairs scores eight of them.
   struct Appeal {
     int16_t rank;
-    int16_t bonus;  // 32767 / sqrt(visits + 1)
+    int16_t bonus;  // 512 * prior / sqrt(visits + 1), and half of that before the first visit.
   };
 
   // Its appeals, padded to whole vectors, and then its edges follow it in memory.
@@ -52,7 +53,7 @@ class Search {
     Game game;
     uint32_t visits;
     float mean;    // Of the values backed up through this node, for its mover.
-    int16_t urge;  // 1024 * c * sqrt(ln visits)
+    int16_t urge;  // 1024 * c * visits^(1/4), and less where the game looks decided.
     uint16_t count;
     int16_t value;  // The minimax value, for its mover.
     Status status;
@@ -100,7 +101,7 @@ class Search {
   }
 
   Node& root() { return at(root_.node); }
-  Node& below(const Edge& edge) { return at(edge.node); }
+  Node& node_of(const Edge& edge) { return at(edge.node); }
   static float unit(int value) { return std::clamp(value, -value_one, value_one) / 16384.f; }
 
   // How much the search wants to play one of the root's moves.
@@ -188,6 +189,7 @@ class Search {
       Edge& link = node.begin()[index];
       Appeal& appeal = node.appeals()[index];
       uint32_t cell = link.node;
+      if (!link.visits) link.prior = appeal.bonus >> 8;
       const int share = cell ? std::min<int>(steps - taken, 1 + link.visits / 2) : 0;
       if constexpr (Shared) {  // Meanwhile the move looks worse, so that other threads spread out.
         appeal.rank = std::max(appeal.rank - value_one / 8, -win);
@@ -207,7 +209,7 @@ class Search {
         summarise(node);
       }
       const float rank = link.value + tuning_.mean * (sign * value_one * below.mean - link.value);
-      const int16_t bonus = 32767 / std::sqrt((link.visits += below.steps) + 1.f);
+      const int16_t bonus = 512 * link.prior / std::sqrt((link.visits += below.steps) + 1.f);
       appeal = link.status ? closed : Appeal{int16_t(rank), bonus};
       // Nobody walks into a known loss or past a better known draw, so neither enters a mean.
       float samples = link.status ? below.steps * unit(node.value) : sign * below.sum;
@@ -224,9 +226,9 @@ class Search {
   void count(Node& node, int steps, float sum) {
     const float visits = node.visits += steps;
     node.mean += (sum - steps * node.mean) / visits;
-    // A float's bits are close to its binary logarithm, in units of 2^-23 and offset by 127.
-    const float logarithm = (std::bit_cast<int>(visits + 1) - (127 << 23)) * 8.26e-8f;
-    node.urge = std::min(32767.f, 1024 * tuning_.c * std::sqrt(logarithm));
+    // A float's bits are close to its logarithm, so a quarter of them is close to its fourth root.
+    const float root = std::bit_cast<float>(std::bit_cast<int>(visits) / 4 + (381 << 21));
+    node.urge = std::min(32767.f, tuning_.c * root * (1024 - 400 * node.mean * node.mean));
   }
 
   // Threads take the memory in pieces, and leave room for each other's last one.
@@ -316,10 +318,15 @@ class Search {
       else
         value = net_.value(net_.sum_from(worker.recent[next.mover()], next), next);
       if (!known && next.mover() != game.mover()) value = -value;
-      node.begin()[i] = {0, 0, value, known ? proven : open, move};
-      node.appeals()[i] = known ? closed : Appeal{value, 32767};
+      node.begin()[i] = {0, 0, value, known ? proven : open, 0, move};
+      node.appeals()[i] = known ? closed : Appeal{value, 16000};
     }
     summarise(node);
+    // A move that looks worse than the best by d has a prior of about exp(-1.6 d).
+    for (Appeal* appeal = node.appeals(); appeal < node.appeals() + moves.count; ++appeal) {
+      const float near = std::max(0.4f, 1 - (node.value - appeal->rank) * (0.35f / value_one));
+      appeal->bonus *= near * near * (near * near);
+    }
     if constexpr (transposes)
       __atomic_store_n(&known_[hash >> 47], hash >> 13 << 32 | cell, __ATOMIC_RELEASE);
     return cell;
