@@ -109,7 +109,7 @@ def fields_of(given: object, name: str) -> dict[str, Any]:
         "opening_plies": int(_number(facts["opening_plies"], "opening_plies", 0, 1000)),
         "selfplay_evals": int(_number(facts["selfplay_evals"], "selfplay_evals", 1, 10**7)),
         "search": Tuning(
-            **_section(facts["search"], "search", {"c": 0.35, "mean": 0.5, "trust": 0.1})
+            **_section(facts["search"], "search", {"c": 0.45, "mean": 0.5, "trust": 0.15})
         ),
         "mcts_c": _number(_section(facts["mcts"], "mcts", {"c": 1.0})["c"], "mcts.c", 0, 10),
         "train": [f"{key}={value}" for key, value in _table(facts["train"], "train").items()],
