@@ -122,7 +122,7 @@ def caveats(figures: dict[str, float]) -> list[str]:
     notes = {
         "unfollowed_openings": "In {:.0f} games a program ignored the random opening. Its "
         "opponent's first moves may still have been random, which favours the program.",
-        "a_forfeits": "The first player forfeited {:.0f} games.",
-        "b_forfeits": "The second player forfeited {:.0f} games.",
+        "a_forfeits": "The scored player forfeited {:.0f} games.",
+        "b_forfeits": "Its opponent forfeited {:.0f} games.",
     }
     return [note.format(figures[key]) for key, note in notes.items() if figures[key]]

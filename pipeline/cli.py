@@ -120,6 +120,9 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("-p2", required=True, metavar="COMMAND")
     sub.add_argument("-seed", metavar="N", help="for the deal (default: a random one)")
     sub.add_argument("-d", action="append", default=[], metavar="seed=N", help="the same")
+    sub.add_argument(
+        "-league", metavar="N", help="ignored, since these games have one set of rules"
+    )
     sub.add_argument("-l", dest="log", type=_path, metavar="FILE", help="write the log as JSON")
 
     text = "Serve a page, on this machine only, to play and analyse games."

@@ -15,7 +15,7 @@ LEAST_EDGE = 0.02  # Over the best net, in the gate's games, that circles need.
 
 
 class Diagnosis(NamedTuple):
-    kind: str  # early, learning, slow, stalled or circling.
+    kind: str  # early, learning, slow, stalled, worsening or circling.
     text: str
 
 
@@ -34,12 +34,16 @@ def diagnose(state: RunState) -> Diagnosis:
     )
     if far - margin > 0.5:
         return Diagnosis("learning", f"This run is still learning. {evidence}.")
-    if near - near_margin > 0.5 + LEAST_EDGE and far < near:
+    if near - near_margin > 0.5 + LEAST_EDGE and far + margin / 2 < near:
         return Diagnosis(
             "circling",
             f"This run goes in circles. {evidence}, yet {near:.0%} against the best net before "
             "them: each forgets what an earlier one knew. Try a larger learner.window_share, or "
             "richer inputs.",
+        )
+    if far + margin < 0.5:
+        return Diagnosis(
+            "worsening", f"This run is getting worse. {evidence}. Try a lower learner.rate."
         )
     if far - margin / 2 > 0.5:
         return Diagnosis("slow", f"This run gains too slowly to be sure of it. {evidence}.")

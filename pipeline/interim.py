@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from pocketzero.actors.child import Child
+from pocketzero.arena.lookup import find_player
 from pocketzero.pipeline.distill import finish
 from pocketzero.pipeline.plan import Plan
 from pocketzero.pipeline.progress import Progress
@@ -22,7 +23,10 @@ class InterimBots:
     def __init__(self, plan: Plan, clock: Callable[[], float], until: float) -> None:
         self._every = 60 * plan.config.export.every_minutes
         config = replace(plan.config, minutes=SHARE * self._every / 60, iterations=None, cores=1)
-        self._plan, self._clock = replace(plan, config=config, origin=None), clock
+        # Beside self-play, a match on the arena's clock would be decided by late moves.
+        reference = find_player(plan.game, "mcts") if plan.reference.outside else plan.reference
+        self._plan = replace(plan, config=config, origin=None, reference=reference)
+        self._clock = clock
         # One that would come just before the last is left out.
         self._until = until - self._every / 10 if plan.makes_bot else 0
         self._state: RunState | None = None

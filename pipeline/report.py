@@ -48,11 +48,13 @@ def write_report(folder: Folder) -> None:
 
 def _plots(history: History, config: Mapping[str, Any]) -> list[Plot | None]:
     gate, whole = config["gate"], (0, 1)
+    forfeits = sum(m.get("reference_forfeits", 0) for m in history)
     busy = [m | {"gate_busy": min(1, m["gate_seconds"] / m["seconds"])} for m in history]
     return [
         plot(
             f"Score against {config['reference']}",
-            f"At {gate['reference_ms']:g} ms a move, with its 95% interval.",
+            f"At {gate['reference_ms']:g} ms a move, with its 95% interval. A program may keep its "
+            "own clock." + f" It forfeited {forfeits:,.0f} of these games." * bool(forfeits),
             history,
             {"reference_score": "score"},
             ".0%",
@@ -112,7 +114,10 @@ def _times(folder: Folder, state: RunState) -> dict[str, float]:
     if not state.history:
         return {}
     loop, last = sum(m["seconds"] for m in state.history), state.history[-1]["run_seconds"]
-    times = {"starting": max(0, last - loop), "self-play, learning and the gate": loop}
+    times = {
+        "starts, and earlier bots": max(0, last - loop),
+        "self-play, learning and the gate": loop,
+    }
     if state.finished is not None and folder.has(run.CLOCK):
         times["the bot and the closing match"] = max(
             0, folder.read_json(run.CLOCK)["seconds"] - last

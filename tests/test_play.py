@@ -145,6 +145,13 @@ def test_the_steal_undo_and_the_link(page, address):
     assert len(page.position("connect4").moves) == 3
     page.press("#undo")
     assert page.position("connect4").moves == ("4",)
+    page.tab.go_back()
+    expect(page.tab.locator("#moves button")).to_have_count(3)
+    page.press("#analysing")
+    page.tab.keyboard.press("ArrowLeft")
+    expect(page.tab.locator("#moves .now")).to_have_text("STEAL")
+    page.press("text=Play on from here")
+    assert len(page.position("connect4").moves) == 3
 
     page.visit(address, game="yavalath", seat=["you", "you"], m=["4 4"])
     page.press("text=Steal the stone")
@@ -154,6 +161,14 @@ def test_the_steal_undo_and_the_link(page, address):
     page.visit(page.tab.url)
     assert page.tab.inner_html("main") == before
     assert page.position("yavalath").moves == ("4 4", "4 4", "3 2")
+
+
+def test_a_move_changes_few_of_the_inputs_that_are_seen_from_the_movers_side(page, address):
+    setup = '{"centre":7,"seat0":[1,6],"seat1":[8,11]}'
+    page.visit(address, game="onitama", setup=setup, seat=["you", "you"], m=["1 A1A2"])
+    page.set(ms=1, encoder="cards")
+    page.press("#analysing")
+    assert page.text("#added td:nth-child(2)") == ["A2", "card 7", "card 1"]
 
 
 def test_bots_play_each_other_on_two_threads(page, address):

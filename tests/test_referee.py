@@ -3,6 +3,7 @@
 import json
 import shlex
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from pocketzero.arena.referee import referee_game
 from pocketzero.engine.game import find_game
 from pocketzero.engine.rules import Rules
 from pocketzero.pipeline.positions import setup_text
-from support import ARENA_GAMES, ROOT, records, run, run_json, with_patient_clock
+from support import ARENA_GAMES, ROOT, Background, records, run, run_json, with_patient_clock
 
 # It repeats a transcript's answers, and writes what it was sent to standard error.
 ECHO = """
@@ -96,6 +97,14 @@ def test_the_command_keeps_the_league_tools_conventions():
         deals.append(json.loads(Path("log").read_text())["setup"])
     assert deals[0] == deals[1] != deals[2]
     run("referee", "oware", "-p1", "true", "-p2", "true", "-seed", 2**63, status=2)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_match_that_is_stopped_takes_its_programs_along(number):
+    with Background("match", "connect4", "cmd:sleep 99", "random", "--ms", 1500) as match:
+        match.actor("sleep")
+        match.process.send_signal(number)
+        assert match.process.wait() == 130
 
 
 def test_the_referee_loads_no_slow_library():

@@ -20,6 +20,7 @@ MARKUP = "<script>alert(1)</script>"
 LEADS = {  # The Elo of net a over an earlier net b.
     "learning": lambda a, b: 10 * (a - b),
     "stalled": lambda a, b: 30 * (min(a, 10) - min(b, 10)),
+    "worsening": lambda a, b: 10 * (b - a),
     "circling": lambda a, b: 60 if a - b < 3 else 0,
 }
 

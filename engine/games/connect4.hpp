@@ -320,7 +320,8 @@ struct Threats {
     input -= cells;
     return {std::string("a threat of ") + sides[input / 12 % 3] + " on an " +
             (input / 6 % 2 ? "odd" : "even") + " row" + (input / 3 % 2 ? ", stacked" : "") +
-            ", gap " + to_string(input % 3) + ", below " + to_string(input / 36)};
+            ", gap " + (input % 3 == 2 ? "2 or more" : to_string(input % 3)) + ", below " +
+            to_string(input / 36)};
   }
 #endif
 };

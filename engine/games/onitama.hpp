@@ -261,13 +261,14 @@ struct Game {
     if (mover()) square = 24 - square;
     return {char('A' + square % 5), char('1' + square / 5)};
   }
+
+  // Of 0 to 3 for the mover's pawn and master, and then the opponent's.
+  std::string piece_name(int kind) const {
+    return (mover() ^ kind / 2 ? "seat 1's " : "seat 0's ") +
+           std::string(kind % 2 ? "master" : "pawn");
+  }
 #endif
 };
-
-#ifndef POCKETZERO_BOT
-constexpr const char* piece_names[] = {"free", "own pawn", "own master", "enemy pawn",
-                                       "enemy master"};
-#endif
 
 // Numbers the codes of each square, less those that cannot occur: a master that attacks itself,
 // or that stands on the enemy's temple.
@@ -322,11 +323,11 @@ struct Attacks {
   static pz::Meaning meaning(const Game& game, int input) {
     const int16_t* inputs = code_table.input[0];
     const int place = std::find(inputs, inputs + 25 * 160, input) - inputs, code = place % 160;
-    std::string text = "code " + std::to_string(code) + ": " + piece_names[code % 5];
+    std::string text = code % 5 ? game.piece_name(code % 5 - 1) : "free";
     const char* word = ", attacked by ";
-    for (int bit = 0; bit < 5; ++bit)
-      if (code / 5 >> bit & 1) {
-        text += word + std::string(bit < 4 ? piece_names[bit + 1] : "the centre card");
+    for (int i = 0; i < 5; ++i)  // Seat 0's pieces come first, whoever moves.
+      if (const int bit = i < 4 ? i ^ 2 * game.mover() : 4; code / 5 >> bit & 1) {
+        text += word + (bit < 4 ? game.piece_name(bit) : "the mover with the centre card");
         word = " and ";
       }
     return {text, {game.place(place / 160)}, std::to_string(code)};
@@ -352,9 +353,10 @@ struct Cards {
 
 #ifndef POCKETZERO_BOT
   static pz::Meaning meaning(const Game& game, int input) {
-    if (input < 100) return {piece_names[1 + input / 25], {game.place(input % 25)}};
-    const char* holders[] = {"in the own hand", "in the enemy's hand", "in the centre"};
-    return {holders[(input - 100) / 16], {"card " + std::to_string((input - 100) % 16)}};
+    if (input < 100) return {game.piece_name(input / 25), {game.place(input % 25)}};
+    const std::string holder = std::to_string(game.mover() ^ (input - 100) / 16);
+    return {input < 132 ? "held by seat " + holder : "in the centre",
+            {"card " + std::to_string((input - 100) % 16)}};
   }
 #endif
 };

@@ -5,6 +5,7 @@ import { box, circle, label, range, svg } from "/dom.js";
 export const seats = ["Red", "Blue"];
 export const rules =
   "Move a piece by one step of one of your two cards, and exchange that card for the one at the side. " +
+  "With no move, you exchange a card and pass. " +
   "Take the enemy's master, or bring yours to the enemy's temple. After 200 moves the game is drawn.";
 
 const NAMES =
@@ -86,5 +87,6 @@ export function draw(view) {
     nodes: [tiles, margins, cards, pieces],
     spot: (place) => places.get(place) ?? (/^[A-E]\d$/.test(place) && at(place)),
     markShift: [-22, -31],
+    hint: (squares.length === 4 || view.legal[0]?.endsWith("PASS")) && "Choose a card.",
   };
 }

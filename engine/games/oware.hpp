@@ -151,7 +151,8 @@ struct OneHot {
 
 #ifndef POCKETZERO_BOT
   static pz::Meaning meaning(const Game& game, int input) {
-    return {"a count of " + std::to_string(input % 26), {game.place(input / 26)}};
+    return {"a count of " + std::to_string(input % 26) + (input % 26 == 25 ? " or more" : ""),
+            {game.place(input / 26)}};
   }
 #endif
 };

@@ -474,9 +474,9 @@ struct PointInputs {
     const int code = input - 316;
     const std::string distance = std::to_string(code >> (Bits - 3) & 7);
     const std::string degree = code % 8 ? std::to_string(code % 8 + 1) : "0 or 1";
-    pz::Meaning meaning =
-        pitch_meaning(game, 316 + (code >> Bits),
-                      "distance " + distance + (Bits > 3 ? ", " + degree + " undrawn" : ""));
+    const std::string text = "distance " + distance + (distance == "7" ? " or more" : "") +
+                             (Bits > 3 ? ", " + degree + " undrawn" : "");
+    pz::Meaning meaning = pitch_meaning(game, 316 + (code >> Bits), text);
     meaning.mark = distance;
     return meaning;
   }

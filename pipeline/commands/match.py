@@ -1,7 +1,6 @@
 """The `match` command."""
 
 import json
-import signal
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
@@ -20,7 +19,7 @@ from pocketzero.arena.results import Pair, Result, caveats, describe, describe_s
 from pocketzero.arena.statistics import SequentialTest
 from pocketzero.engine.game import find_game
 from pocketzero.engine.player import Limit
-from pocketzero.pipeline.commands.shared import emit, limit_of, note
+from pocketzero.pipeline.commands.shared import clean_up_on_signals, emit, limit_of, note
 
 GAMES, SPRT_GAMES = 100, 40_000
 JOBS_PER_CORE = 4  # On a cluster, so that no core waits long for the last one.
@@ -28,7 +27,7 @@ VERDICTS = {True: "A is stronger", False: "A is not stronger", None: "undecided"
 
 
 def match(arguments: Namespace) -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    clean_up_on_signals()
     contest, test = _match(arguments), _test(arguments)
     games = arguments.games or (SPRT_GAMES if test else GAMES)
     with ExitStack() as stack:

@@ -3,7 +3,6 @@
 import json
 import re
 import secrets
-import signal
 from argparse import Namespace
 from contextlib import nullcontext
 
@@ -11,10 +10,11 @@ from pocketzero import UserError
 from pocketzero.arena.programs import split_command
 from pocketzero.arena.referee import referee_game
 from pocketzero.engine.game import find_game
+from pocketzero.pipeline.commands.shared import clean_up_on_signals
 
 
 def referee(arguments: Namespace) -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    clean_up_on_signals()
     game, seed = find_game(arguments.game), _seed(arguments)
     commands = [split_command(text) for text in (arguments.p1, arguments.p2)]
     with arguments.log.open("w", encoding="ascii") if arguments.log else nullcontext() as file:

@@ -1,6 +1,5 @@
 """The commands that make a bot, and show its run."""
 
-import signal
 from argparse import Namespace
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from pocketzero.engine.game import find_game
 from pocketzero.export.size import characters, describe_characters, utf16_length
 from pocketzero.export.verify import require_bot, verified_source
 from pocketzero.pipeline import store
-from pocketzero.pipeline.commands.shared import note
+from pocketzero.pipeline.commands.shared import clean_up_on_signals, note
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 
@@ -19,7 +18,7 @@ from pocketzero.storage.folder import Folder
 def train(arguments: Namespace) -> None:
     if _listed_settings(arguments):
         return
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    clean_up_on_signals()
     if arguments.multirun:
         from pocketzero.pipeline.sweep import sweep
 
@@ -34,7 +33,7 @@ def distill(arguments: Namespace) -> None:
     if not _listed_settings(arguments):
         from pocketzero.pipeline.distill import distill as distill_run
 
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        clean_up_on_signals()
         _conclude(distill_run(arguments.overrides))
 
 

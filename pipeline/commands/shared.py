@@ -10,6 +10,13 @@ from pocketzero.engine.game import Game
 from pocketzero.engine.player import Limit
 
 
+def clean_up_on_signals() -> None:
+    """They count as Ctrl-C, so that no program is left running. `nohup` keeps its effect."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+
+
 def stop_at_once_on_interrupt() -> None:
     """Python's own handler would wait for the engine's call to return."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -31,7 +31,7 @@ function say(text) {
 }
 
 // Runs the work for a change. `current` passes an answer on, unless a later change has come.
-async function attend(work) {
+async function attend(work, otherwise) {
   const mine = ++change;
   const current = async (promise) => {
     const answer = await promise;
@@ -42,10 +42,17 @@ async function attend(work) {
   try {
     await work(current);
   } catch (error) {
-    if (mine === change) say(error.message);
+    if (mine === change) {
+      say(error.message);
+      otherwise?.();
+    }
   }
   if (mine === change) document.body.ariaBusy = false;
 }
+
+// Before moves are dropped, so that the browser's Back button brings them back.
+const remember = () => state.moves.length && history.pushState(null, "", location.hash);
+const goOn = () => byId("seat0").value && refresh();
 
 // One search at a time, so that quick clicks leave no queue on the server.
 async function think(current, ply, player, ms) {
@@ -67,19 +74,22 @@ async function analysis(current, ply, ms) {
 }
 
 function showGame(view, botsTurn) {
+  const browsing = state.ply < state.moves.length;
   const names = seats().map((seat, index) => `${script.seats[index]} (${seat})`);
   const end = view.result === 0 ? "The game is drawn." : `${names[view.result === 1 ? 0 : 1]} wins.`;
   show("status", view.result === null ? `${names[view.mover]} ${botsTurn ? "is thinking." : "to move."}` : end);
   const item = (move, index) =>
     html("button", { class: index + 1 === state.ply ? "now" : "", onclick: () => go(index + 1) }, move);
   show("moves", state.moves.map(item));
-  show("pause", state.paused ? "Resume" : "Pause");
-  for (const id of ["first", "back", "undo"]) byId(id).disabled = !state.ply;
-  for (const id of ["forward", "last"]) byId(id).disabled = state.ply === state.moves.length;
+  show("pause", browsing ? "Play on from here" : state.paused ? "Resume" : "Pause");
+  for (const id of ["first", "back"]) byId(id).disabled = !state.ply;
+  for (const id of ["forward", "last"]) byId(id).disabled = !browsing;
+  byId("undo").disabled = browsing || !state.ply;
+  showThought(null);
   history.replaceState(null, "", toLink({ ...state, seats: seats() }));
 }
 
-async function analyse(current, view, drawn) {
+async function analyse(current, view, drawn, play) {
   const { ply } = state;
   const seen = (at) => current(question("inputs", at, { encoder: byId("encoder").value }));
   showInputs(await seen(ply), ply ? await seen(ply - 1) : null, drawn);
@@ -100,8 +110,10 @@ function refresh(fresh = false) {
     state.moves.splice(0, ply, ...view.moves); // As the game spells them.
     movers = view.movers;
     showGame(view, botsTurn);
-    const drawn = showBoard(script, { ...view, active, begun, steps, flipped, fresh }, play, begin);
-    if (analysing) await analyse(current, view, drawn);
+    const here = JSON.stringify(about(ply));
+    const playHere = (move) => here === JSON.stringify(about(state.ply)) && play(move);
+    const drawn = showBoard(script, { ...view, active, begun, steps, flipped, fresh }, playHere, begin);
+    if (analysing) await analyse(current, view, drawn, playHere);
     if (botsTurn) {
       const { move } = await think(current, ply, player, setting("ms"));
       await current(settled());
@@ -124,24 +136,26 @@ const begin = (begun) => update({ begun });
 // The server reads the move first, so that a typing mistake loses nothing.
 function play(move) {
   const moves = [...about(state.ply).moves, move];
-  const same = state.moves[state.ply] === move;
+  const followed = state.moves[state.ply] === move && seats().every((seat) => seat === YOU);
+  const paused = state.paused && !seats().includes(YOU);
   say("");
   attend(async (current) => {
     await current(question("view", 0, { moves }));
-    const paused = state.paused && !seats().includes(YOU);
-    update({ moves: same && !seats().some((seat) => seat !== YOU) ? state.moves : moves, ply: moves.length, paused }, !state.begun);
-  });
+    if (!followed && state.ply < state.moves.length) remember();
+    update({ moves: followed ? state.moves : moves, ply: moves.length, paused }, !state.begun);
+  }, goOn);
 }
 
 // Back to your last turn. Where no seat is yours, one move back, and the bots wait.
 function undo() {
   const yours = movers.findLastIndex((seat) => seats()[seat] === YOU);
+  remember();
   const ply = yours < 0 ? Math.max(state.ply - 1, 0) : yours;
   update({ moves: state.moves.slice(0, ply), ply, paused: yours < 0 });
 }
 
 // A game that cannot be opened leaves the page as it is.
-function open({ game = state.game, setup, moves = [], ply = moves.length, seats: wanted = [] }) {
+function open({ game = state.game, setup, moves = [], ply = moves.length, seats: wanted = [], paused = false }) {
   const path = encodeURIComponent(game);
   say("");
   byId("game").value = state.game;
@@ -163,22 +177,28 @@ function open({ game = state.game, setup, moves = [], ply = moves.length, seats:
     show("favoured", script.seats[0]);
     show("rules", script.rules);
     thoughts = new Map();
-    update({ game, setup, moves, ply: Math.min(ply, moves.length), paused: false });
-  });
+    update({ game, setup, moves, ply: Math.min(ply, moves.length), paused });
+  }, goOn);
 }
 
-async function openLog(text) {
+async function openLog(text, atOnce = true) {
   byId("opener").close();
   try {
     const { games, first } = readLog(text);
     offerOptions("logged", games.map(({ title }, index) => [index, title]), first);
-    byId("logged").hidden = false;
-    byId("logged").onchange = () => open({ ...games[byId("logged").value], seats: [YOU, YOU] });
+    byId("log").hidden = false;
+    byId("logged").onchange = () => (remember(), open({ ...games[byId("logged").value], seats: [YOU, YOU] }));
     byId("analysing").checked = true;
-    await byId("logged").onchange();
+    if (atOnce) await clicks.reopen();
   } catch (error) {
     say(error.message);
   }
+}
+
+function pause() {
+  if (state.ply === state.moves.length) return update({ paused: !state.paused });
+  remember();
+  update({ moves: about(state.ply).moves, paused: false });
 }
 
 function swap() {
@@ -187,7 +207,8 @@ function swap() {
 }
 
 const clicks = {
-  new: () => open({ seats: seats() }),
+  new: () => (remember(), open({ seats: seats() })),
+  reopen: () => byId("logged").onchange(),
   link: () => navigator.clipboard.writeText(location.href).then(() => say("The link is copied.")),
   open: () => byId("opener").showModal(),
   read: () => openLog(byId("pasted").value),
@@ -196,23 +217,31 @@ const clicks = {
   back: () => go(state.ply - 1),
   forward: () => go(state.ply + 1),
   last: () => go(Infinity),
-  pause: () => update({ paused: !state.paused }),
+  pause,
   undo,
   swap,
 };
 for (const [id, action] of Object.entries(clicks)) byId(id).onclick = action;
 for (const id of ["seat0", "seat1", "ms", "threads", "analysing", "analyst", "encoder"])
   byId(id).onchange = () => refresh();
-byId("game").onchange = () => open({ game: byId("game").value });
-byId("file").onchange = async ({ target }) => target.files[0] && openLog(await target.files[0].text());
+byId("game").onchange = () => (remember(), open({ game: byId("game").value }));
+byId("file").onchange = async ({ target }) => {
+  await openLog(await target.files[0].text());
+  target.value = "";
+};
 window.onhashchange = () => open(fromLink(location.hash));
-window.onkeydown = ({ key, target }) => {
-  if (!target.matches("input, select, textarea")) ({ ArrowLeft: clicks.back, ArrowRight: clicks.forward })[key]?.();
+window.onkeydown = ({ key, target, altKey }) => {
+  const action = { ArrowLeft: clicks.back, ArrowRight: clicks.forward }[key];
+  if (!action || altKey || target.matches("input:not([type=checkbox]), textarea")) return true;
+  action();
+  return false; // Or a list with the focus would choose its next entry.
 };
 
 offerOptions("game", site.games);
 for (const [id, most] of Object.entries(site.limits)) byId(id).max = most;
-await (site.log !== null && !location.hash ? openLog(site.log) : open(fromLink(location.hash)));
+const linked = Boolean(location.hash);
+if (site.log !== null) await openLog(site.log, !linked);
+if (site.log === null || linked) await open(fromLink(location.hash));
 if (!byId("seat0").value) {
   const fault = byId("message").textContent;
   await open({});

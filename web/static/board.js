@@ -46,7 +46,7 @@ export function showBoard(script, view, play, begin) {
   const buttons = (drawn.buttons ?? []).map(({ text, move, begun }) =>
     button(text, () => (move ? play(move) : begin(begun))),
   );
-  show("actions", view.active && buttons);
+  show("actions", view.active && [drawn.hint, buttons]);
   return { ...drawn, values, inputs };
 }
 

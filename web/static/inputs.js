@@ -40,7 +40,7 @@ export function showInputs(now, before, drawn) {
   function row(input) {
     const point = () => pointed.replaceChildren(shape(input, drawn, "pointed") || "");
     const events = { onpointerenter: point, onclick: point, onmouseleave: () => pointed.replaceChildren() };
-    const texts = [input.input, input.places.join(" · "), input.text];
+    const texts = [input.input, input.places.join(" · "), input.mark, input.text];
     return html("tr", events, texts.map((text) => html("td", {}, text)));
   }
   const list = (id, heading, inputs) => [

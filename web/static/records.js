@@ -42,8 +42,9 @@ export function readLog(text) {
   return { games, first: "evals" in records[0] ? games.length - 1 : 0 };
 }
 
-export function toLink({ game, setup, moves, ply, seats }) {
+export function toLink({ game, setup, moves, ply, seats, paused }) {
   const fields = [["game", game], ...(setup ? [["setup", setup]] : []), ["ply", ply]];
+  if (paused) fields.push(["paused", 1]);
   fields.push(...seats.map((seat) => ["seat", seat]), ...moves.map((move) => ["m", move]));
   return `#${new URLSearchParams(fields)}`;
 }
@@ -56,5 +57,6 @@ export function fromLink(hash) {
     moves: fields.getAll("m"),
     ply: /^\d+$/.test(fields.get("ply")) ? Number(fields.get("ply")) : undefined,
     seats: fields.getAll("seat"),
+    paused: fields.has("paused"),
   };
 }
