@@ -42,7 +42,7 @@ class SelfPlay:
     evals: int | None = within(None, 1, 10**7)  # Per move: better targets, or more of them.
     opening_plies: int = within(8, 0, 1000)  # A game starts with up to this many random moves.
     temperature: float = within(0.03, 0, 10)  # Noise on move values: variety, or clean results.
-    side_games: float = within(0.1, 0, 100)  # Per ply. They show what a bad move leads to.
+    side_games: float = within(0.05, 0, 100)  # Per ply. They show what a bad move leads to.
     side_plies: int = within(8, 1, 10**6)  # The length of a side game.
     positions: int = within(200_000, 1, 10**9)  # Per iteration, when `iterations` is set.
 
@@ -51,8 +51,8 @@ class SelfPlay:
 class Learner:
     batch: int = within(2048, 2, 2**20)
     rate: float = within(0.01, 1e-9, 10)  # AdamW's. It falls to a tenth over the run.
-    decay: float = within(0.01, 0, 10)  # AdamW's weight decay.
-    reuse: float = within(2.5, 0.01, 1000)  # Positions learned per position played.
+    decay: float = within(0.1, 0, 10)  # AdamW's. A net that could learn its games needs more.
+    reuse: float = within(4, 0.01, 1000)  # Positions learned per position played.
     horizon: float = within(0.85, 0, 1)  # TD lambda: 0 learns search values, and 1 results.
     window_share: float = within(0.3, 0, 1)  # Batches come from this newest share of all games,
     window_megabytes: float = within(1024.0, 0.01, 2**20)  # as far as it fits in this memory.

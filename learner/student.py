@@ -22,6 +22,7 @@ from pocketzero.learner.trainer import PROBE, Trainer, falling_rate, finite
 from pocketzero.learner.window import Window
 
 GAME_PASSES = 8  # With no teacher to label new positions, more would learn the games by heart.
+TAUGHT_DECAY = 0.01  # A teacher's values have no noise that a net could learn by heart.
 VISITED_PER_SEARCH = 16
 STAGES = 12  # Of fitting a size. The later half of them freeze rows.
 FEWEST_STEPS = 2 * STAGES
@@ -56,7 +57,8 @@ def train_student(
     if teacher and teacher.inputs.name == inputs.name:
         probe = window.sample(random, PROBE, len(window))[0]
         start, rate = reshaped(inputs, teacher.layers, start, sharing, probe), 0.75 * rate
-    trainer = Trainer(inputs, start, lesson.device, recipe.decay, sharing=sharing)
+    decay = TAUGHT_DECAY if teacher else recipe.decay
+    trainer = Trainer(inputs, start, lesson.device, decay, sharing=sharing)
     squeeze = fits and Squeeze(trainer, fits, recipe.batch)
     stage, progress = 0, 0.0
     for done, (states, targets) in enumerate(_examples(lesson, random), 1):

@@ -4,6 +4,7 @@ opening_plies: 4
 selfplay_evals: 70
 search: {c: 0.38, mean: 0.5, trust: 0.15}
 mcts: {c: 0.8}
+train: {learner.decay: 0.3}
 articles: {encoder: tuples, hidden: [16]}
 encoders:
   threats:

@@ -4,6 +4,7 @@ opening_plies: 2
 selfplay_evals: 120
 search: {c: 0.65, mean: 0.5, trust: 0.15}
 mcts: {c: 0.7}
+train: {learner.decay: 0.2}
 encoders:
   attacks:
     struct: Attacks

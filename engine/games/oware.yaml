@@ -4,6 +4,7 @@ opening_plies: 4
 selfplay_evals: 100
 search: {c: 0.46, mean: 0.5, trust: 0.15}
 mcts: {c: 1.2}
+train: {learner.decay: 0.01}
 encoders:
   one_hot:
     struct: OneHot

@@ -4,6 +4,7 @@ opening_plies: 2  # Random moves skip the steal, and four of them nearly always 
 selfplay_evals: 150
 search: {c: 0.44, mean: 0.5, trust: 0.15}
 mcts: {c: 0.6}
+train: {learner.decay: 0.4}
 articles: {encoder: tuples, hidden: [16]}
 encoders:
   tuples:
