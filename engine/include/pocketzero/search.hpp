@@ -142,6 +142,7 @@ class Search {
   static constexpr size_t largest = cells(Game::Moves::capacity);
   static constexpr size_t piece =
       4 * largest + 2048;  // Of the memory, that a thread takes at once.
+  static constexpr bool narrow = Game::Moves::capacity <= 16;
   static constexpr Appeal closed{INT16_MIN, 0};
 
   // A position that is reached twice shares one node, if the game can hash and compare positions.
@@ -179,7 +180,8 @@ class Search {
   }
 
   // Takes up to `steps` steps below a node. A move with many visits gets half as many again in a
-  // row, which costs no strength, and spares most of the way down from the root and back.
+  // row, which costs no strength, and spares most of the way down from the root and back. In a
+  // narrow tree that way costs more beside an expansion, and it gets as many again.
   Report grow(Worker& worker, Node& node, int steps) {
     if constexpr (Shared) lock(node);
     int taken = 0;
@@ -189,8 +191,9 @@ class Search {
       Edge& link = node.begin()[index];
       Appeal& appeal = node.appeals()[index];
       uint32_t cell = link.node;
-      if (!link.visits) link.prior = appeal.bonus >> 8;
-      const int share = cell ? std::min<int>(steps - taken, 1 + link.visits / 2) : 0;
+      if (!cell && !link.visits) link.prior = appeal.bonus >> 8;
+      const int stride = narrow ? 2 + link.visits : 1 + link.visits / 2;
+      const int share = cell ? std::min(steps - taken, stride) : 0;
       if constexpr (Shared) {  // Meanwhile the move looks worse, so that other threads spread out.
         appeal.rank = std::max(appeal.rank - value_one / 8, -win);
         unlock(node);
@@ -261,6 +264,19 @@ class Search {
     return top & low_bits;
   }
 
+  // A move that looks worse than the best by d gets about exp(-1.6 d) of its bonus.
+  void set_priors(Node& node) {
+    for (int i = 0; i < node.count; i += 8) {
+      Ints appeals;
+      std::memcpy(&appeals, node.appeals() + i, 32);
+      Ints near = 256 - ((node.value - (appeals << 16 >> 16)) * 23 >> 12);
+      near = near > 100 ? near : 100;
+      near = near * near >> 8;
+      appeals = (appeals & 0xffff) | ((appeals >> 16) * (near * near) & ~0xffff);
+      std::memcpy(node.appeals() + i, &appeals, 32);
+    }
+  }
+
   void summarise(Node& node) {
     int best = -win, status = node.cut_short ? spent : proven;
     for (Edge& child : node) {
@@ -307,8 +323,7 @@ class Search {
       const Move& move = moves.items[i];
       const Game next = after(game, move);
       // Where there are few children, most are soon expanded.
-      if constexpr (transposes && Game::Moves::capacity <= 16)
-        __builtin_prefetch(&known_[hash_of(next) >> 47]);
+      if constexpr (transposes && narrow) __builtin_prefetch(&known_[hash_of(next) >> 47]);
       const bool known = next.over() || moves.wins_in;
       int16_t value;
       if (known)
@@ -322,11 +337,7 @@ class Search {
       node.appeals()[i] = known ? closed : Appeal{value, 16000};
     }
     summarise(node);
-    // A move that looks worse than the best by d has a prior of about exp(-1.6 d).
-    for (Appeal* appeal = node.appeals(); appeal < node.appeals() + moves.count; ++appeal) {
-      const float near = std::max(0.4f, 1 - (node.value - appeal->rank) * (0.35f / value_one));
-      appeal->bonus *= near * near * (near * near);
-    }
+    set_priors(node);
     if constexpr (transposes)
       __atomic_store_n(&known_[hash >> 47], hash >> 13 << 32 | cell, __ATOMIC_RELEASE);
     return cell;
