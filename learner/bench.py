@@ -38,7 +38,7 @@ from pocketzero.storage.shards import Shard, encode_shard
 
 GAME, WIDTH = "connect4", 64
 SETS = {"tuples": {"struct": "Tuples"}, "threats": {"struct": "Threats"}}
-RECIPE = Recipe(2048, 0.01, 0.3, 4, 0.85, 0.3, 1024, True)  # A run's defaults.
+RECIPE = Recipe(2048, 0.01, 0.1, 4, 0.85, 0.3, 1024, True)  # A run's defaults.
 SHARD = 200_000  # Positions.
 SHARDS = {"cpu": 1, "cuda": 8}
 BASELINE_BATCHES = {"cpu": 25, "cuda": 500}

@@ -36,7 +36,7 @@ def test_an_edit_to_the_protocol_reaches_the_bot_whichever_net_is_kept(home):
     shutil.copytree(home, "copy")
     header = Path("copy/mine.hpp")
     header.write_text(header.read_text().replace('"none"', '"NOTHING"'))
-    ruined = ["student.hidden=[1]", "learner.rate=10", "export.games=200", "export.ms=0.01"]
+    ruined = ["student.hidden=[1]", "learner.rate=10", "export.games=200", "export.ms=1"]
     run("train", f"game={header}", "run.dir=copy/runs/mine", *ruined)
     student = "runs/mine/student.safetensors"
     assert Path("copy", student).read_bytes() == (home / student).read_bytes()
