@@ -1,4 +1,5 @@
 from collections import Counter, defaultdict
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -130,9 +131,25 @@ def test_connect4s_cells_and_dead_discs():
             )
 
 
+def marks(cells, lines, side):
+    threes = {
+        trio[digits.index("0")]
+        for trio in {tuple(line[k : k + 3]) for line in lines for k in (0, 1)}
+        if sorted(digits := [cells[cell] for cell in trio]) == ["0", side, side]
+    }
+    threats = [
+        (cell, gap)
+        for line in lines
+        if sorted(cells[cell] for cell in line) == ["0", "0", side, side]
+        for cell, gap in permutations(cell for cell in line if cells[cell] == "0")
+        if cell not in threes
+    ]
+    return [threes, {cell for cell, _ in threats}, {gap for _, gap in threats}]
+
+
 def test_yavalaths_inputs_follow_their_definitions():
     game = find_game("yavalath")
-    tuples, plain = load_inputs(game, "tuples"), load_inputs(game, "cells")
+    threats, tuples, plain = (load_inputs(game, name) for name in ("threats", "tuples", "cells"))
     places = [(x + max(0, y - 4), y) for y in range(9) for x in range(9 - abs(y - 4))]
     lines = [
         [(u + k * du, y + k * dy) for k in range(4)]
@@ -141,12 +158,23 @@ def test_yavalaths_inputs_follow_their_definitions():
         if (u + 3 * du, y + 3 * dy) in places
     ]
     assert (tuples.size, plain.size, len(lines)) == (8262, 122, 102)
+    steals = Counter()
     for position in positions(game):
         seats = str.maketrans("12", "21" if position.mover else "12")
         digits = "".join(position.prompt()[1:10]).translate(seats)
         assert tuples.active(position) == line_inputs(dict(zip(places, digits, strict=True)), lines)
         stones = (61 * (int(digit) - 1) + cell for cell, digit in enumerate(digits) if digit != "0")
         assert plain.active(position) == sorted(stones)
+
+        stolen = len(position.moves) > 1 and position.moves[0] == position.moves[1]
+        steals[stolen] += 1
+        sides = digits.translate(str.maketrans("12", "21" if stolen else "12"))
+        cells = dict(zip(places, sides, strict=True))
+        marked = marks(cells, lines, "1") + marks(cells, lines, "2")
+        codes = (sum(1 << bit for bit in range(6) if cell in marked[bit]) for cell in places)
+        extra = [8262 + 64 * number + code for number, code in enumerate(codes) if code]
+        assert threats.active(position) == line_inputs(cells, lines) + extra
+    assert min(steals[True], steals[False]) > 5
 
 
 def test_onitamas_inputs_follow_their_definitions():

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pocketzero import UserError
+from pocketzero.arena.lookup import find_player
 from pocketzero.arena.nets import new_net
 from pocketzero.conf.schema import Learner
 from pocketzero.engine.fingerprint import fixed_positions
@@ -202,6 +203,18 @@ def test_self_play_records_real_games(game, encoder):
         assert all(abs(value) <= 1 for value in row["values"][first:])
         assert row["random"][first - 1] if first else row["result"] is not None
     assert 0 < sum(row["first_ply"] > 0 for row in rows) < len(rows)
+
+
+def test_self_play_stops_at_an_endgame_table():
+    player = find_player(OWARE, "student")
+    games = player.network.self_play(player.tuning, replace(STYLE, side_games=0), 1, 5000)
+    stopped = [row["moves"] for row in games.to_pylist() if row["result"] is None]
+    assert len(stopped) > 5
+    for moves in stopped:
+        before, last = (load_rules(OWARE).position(line) for line in (moves[:-1], moves))
+        seeds = [sum(map(int, position.prompt()[0].split())) for position in (before, last)]
+        assert seeds[1] <= 8
+        assert seeds[0] > 8 or len(moves) == 60
 
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 12)), min_size=1, max_size=12))

@@ -48,6 +48,14 @@ def test_breakthrough_passes_the_check_and_agrees_with_openspiel():
         assert ours.result == theirs.returns()[0]
 
 
+def test_an_endgame_table_is_held_to_the_results_of_its_moves(monkeypatch):
+    game = edited(find_game("oware"), "+ rest)", '+ rest * !getenv("FAULT"))')
+    assert check_game(game, games=300, seconds=60, seed=1, sanitize=False).games == 300
+    monkeypatch.setenv("FAULT", "1")
+    with pytest.raises(UserError, match=r"exact_lead.. promises another result"):
+        check_game(game, games=300, seconds=60, seed=1, sanitize=False)
+
+
 # One build holds every fault, and the environment picks one.
 FAULTS = {
     "index": (

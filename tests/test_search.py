@@ -86,6 +86,22 @@ def test_the_search_sees_owares_ply_cap(kind):
         assert thought.value == value(position) == move_value(position, thought.move)
 
 
+def test_owares_endgames_are_known_at_once_and_agree_with_plain_minimax():
+    value, move_value = brute_force()
+    results = []
+    for record in records("oware.games"):
+        position = load_rules(OWARE).position(record["moves"][:59])
+        for ply, move in enumerate(record["moves"][59:-1], 60):
+            position = position.play(move)
+            seeds = sum(map(int, position.prompt()[0].split()))
+            if seeds <= 8 and (seeds <= 3 or ply >= 188):
+                thought = think(searcher(OWARE, "net"), position, 0)
+                assert thought.proven
+                assert thought.value == value(position) == move_value(position, thought.move)
+                results.append(thought.value)
+    assert min(map(results.count, (1, 0, -1))) > 20
+
+
 @pytest.mark.parametrize("kind", ["net", "mcts"])
 def test_two_moves_in_a_row_and_lists_cut_short(kind):
     game, (value, move_value) = heaps(), brute_force()

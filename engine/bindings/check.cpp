@@ -9,6 +9,7 @@
 
 #include "common.hpp"
 #include "pocketzero/budget.hpp"
+#include "pocketzero/net.hpp"
 #include "pocketzero/protocol.hpp"
 
 namespace pz::bound {
@@ -36,9 +37,14 @@ std::multiset<int> active(const Game& game) {
   return inputs;
 }
 
+template <class I>
+auto prepared(const Game& game) {
+  return Net<Game, I, 1, 0>::prepare(game);
+}
+
 // A member of I with one of these names makes that name ambiguous in Probe<I>, whatever its form.
 struct Names {
-  int update, view, factors, meaning;
+  int prepare, update, view, factors, meaning;
 };
 template <class I>
 struct Probe : I, Names {};
@@ -54,8 +60,9 @@ void check_members(const std::string& set) {
       requires { &Probe<I>::name; },                                                            \
       requires(const Game& game, Game::Move move, void (*sink)(int)) { I::name(__VA_ARGS__); }, \
       signature)
-  PZ_MEMBER(update, "void update(before, move, after, auto remove, auto add)", game, move, game,
-            sink, sink);
+  PZ_MEMBER(prepare, "Prepared prepare(game)", game);
+  PZ_MEMBER(update, "void update(before, move, after, auto remove, auto add)", prepared<I>(game),
+            move, game, sink, sink);
   PZ_MEMBER(view, "View view(game)", game);
   PZ_MEMBER(factors, "void factors(int input, auto add)", 0, sink);
   PZ_MEMBER(meaning, "pz::Meaning meaning(game, int input)", game, 0);
@@ -104,6 +111,7 @@ class Checker {
       check_moves(game, legal);
       check_candidates(game, legal, chosen);
       check_actions(game, legal);
+      check_lead(game, legal);
       EACH_INPUT_SET([&]<class I>(const char* name) { check_inputs<I>(name, game, legal); });
       check_symmetry(game, legal);
       if (!seen_[seat] || !random_.below(16)) seen_[seat] = game;
@@ -185,6 +193,25 @@ class Checker {
     }
   }
 
+  // The result that is claimed must be the best of those after the moves.
+  void check_lead([[maybe_unused]] const G& game, [[maybe_unused]] const Moves& legal) {
+    if constexpr (requires { game.exact_lead(); }) {
+      const auto lead = game.exact_lead();
+      if (!lead || legal.cut_short) return;
+      const int side = 1 - 2 * game.mover();
+      auto result = [&](int number) { return side * std::clamp(number, -1, 1); };
+      int best = -1;
+      for (const Move& move : legal) {
+        const G next = after(game, move);
+        const std::optional<int> later = next.over() ? next.result() : next.exact_lead();
+        demand(later.has_value(),
+               "exact_lead() is known here, but not after " + quote(game.text(move)) + '.');
+        best = std::max(best, result(*later));
+      }
+      demand(best == result(*lead), "exact_lead() promises another result than the best move's.");
+    }
+  }
+
   void check_actions([[maybe_unused]] const G& game, [[maybe_unused]] const Moves& legal) {
     if constexpr (requires { G::actions; }) {
       std::set<int> seen;
@@ -243,8 +270,8 @@ class Checker {
       const Move move = random_.pick(legal);
       const G next = after(game, move);
       if (next.over()) continue;
-      if constexpr (requires { I::update(game, move, next, remove, add); }) {
-        I::update(game, move, next, remove, add);
+      if constexpr (requires { I::update(prepared<I>(game), move, next, remove, add); }) {
+        I::update(prepared<I>(game), move, next, remove, add);
         compare(game, next, "incremental update for the move " + quote(game.text(move)));
       }
     }

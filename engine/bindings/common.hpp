@@ -37,6 +37,7 @@ PZ_OPTIONAL(mid_turn, game.mid_turn(), "bool mid_turn() const");
 PZ_OPTIONAL(parse, game.parse(std::string_view()),
             "std::optional<Move> parse(std::string_view) const");
 PZ_OPTIONAL(candidates, game.candidates(), "Moves candidates() const");
+PZ_OPTIONAL(exact_lead, game.exact_lead().value() + 1, "std::optional<int> exact_lead() const");
 PZ_OPTIONAL(playout_move, game.playout_move(random), "Move playout_move(pz::Random&) const");
 PZ_OPTIONAL(quiet, game.quiet(), "bool quiet() const");
 PZ_OPTIONAL(picture, Lines(game.picture()), "pz::Lines picture() const");

@@ -42,15 +42,17 @@ __attribute__((flatten)) int64_t infer(const N& net, const Expansions& work) {
   int64_t total = 0;
   [[maybe_unused]] typename N::Recent recent[2]{};
   const Game::Move* move = work.moves.data();
-  for (const auto& [sums, game, count] : work.parents)
+  for (const auto& [sums, game, count] : work.parents) {
+    [[maybe_unused]] const auto from = N::prepare(game);
     for (int i = 0; i < count; ++i, ++move) {
       const Game next = after(game, *move);
       if (next.over()) continue;
       if constexpr (N::incremental)
-        total += net.value(net.update(sums, game, *move, next), next);
+        total += net.value(net.update(sums, from, *move, next), next);
       else
         total += net.value(net.sum_from(recent[next.mover()], next), next);
     }
+  }
   return total;
 }
 

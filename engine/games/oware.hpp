@@ -88,6 +88,8 @@ struct Game {
   // The multiplication adds all six bytes up in the sixth.
   static int total(uint64_t pits) { return pits * each_pit >> 40 & 255; }
 
+  std::optional<int> exact_lead() const;
+
   std::string text(Move pit) const { return std::string(1, '0' + pit); }
 
   static pz::Lines intro(int) { return {}; }
@@ -137,6 +139,68 @@ struct Game {
   }
 #endif
 };
+
+// For each board with few seeds and each ply: how many more of them the mover gets than the other
+// side. It is worked out backwards from the last ply, so repetitions need no rule.
+struct Endgames {
+  // A seed more takes 2.3 times as long, which a slow machine's first turn cannot spare.
+  static constexpr int most_seeds = 8, first_ply = 60;
+
+  struct Step {
+    int from, to : 24, gain : 8;
+  };
+
+  // How many ways there are to put fewer than n seeds into the pits up to one.
+  int fewer[12][most_seeds + 2];
+  int boards;
+  std::vector<int8_t> leads;  // By the plies that are left, and then by board.
+
+  int index(const Game& game) const {
+    int index = 0;
+    for (int pit = 0, seeds = 0; pit < 12; ++pit) index += fewer[pit][seeds += game.seeds(pit)];
+    return index;
+  }
+
+  static void each_board(Game game, int pit, int seeds, auto visit) {
+    if (pit == 12) return visit(game);
+    for (; seeds >= 0; --seeds) {
+      each_board(game, pit + 1, seeds, visit);
+      (pit < 6 ? game.own : game.other) += 1ULL << pit % 6 * 8;
+    }
+  }
+
+  Endgames() {
+    for (int pit = 0; pit < 12; ++pit)
+      for (int n = 0; n < most_seeds + 2; ++n)
+        fewer[pit][n] = pit && n ? fewer[pit][n - 1] + fewer[pit - 1][n] : n;
+    boards = fewer[11][most_seeds + 1];
+
+    std::vector<Step> steps;
+    std::vector<int8_t> least(boards);
+    // On the last ply, play() leaves it to `least` that a side which cannot feed collects.
+    each_board({0, 0, 0, 0, 199}, 0, most_seeds, [&](const Game& game) {
+      least[index(game)] = game.legal() ? -most_seeds : Game::total(game.own);
+      for (Game::Move move : game.moves()) {
+        const Game next = pz::after(game, move);
+        steps.push_back({index(game), index(next), next.other_score});
+      }
+    });
+
+    leads.resize((201 - first_ply) * boards);
+    for (int8_t* now = leads.data() + boards; now <= &leads.back(); now += boards) {
+      std::copy(least.begin(), least.end(), now);
+      for (Step step : steps)
+        now[step.from] = std::max<int>(now[step.from], step.gain - now[step.to - boards]);
+    }
+  }
+};
+
+inline std::optional<int> Game::exact_lead() const {
+  static const Endgames endgames;
+  if (own_score + other_score < 48 - Endgames::most_seeds || ply < Endgames::first_ply) return {};
+  const int rest = endgames.leads[(200 - ply) * endgames.boards + endgames.index(*this)];
+  return (own_score - other_score + rest) * (1 - 2 * mover());
+}
 
 // One input for each count, up to 25, of each pit and score, from the mover's side.
 struct OneHot {

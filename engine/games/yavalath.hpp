@@ -33,6 +33,10 @@ constexpr struct Hexagon {
     return cell_at(u[cell] + by * (way != 1), y[cell] + by * (way != 0));
   }
 
+#ifndef POCKETZERO_BOT
+  int numbered(int wanted) const { return std::find(number, number + 61, wanted) - number; }
+#endif
+
   constexpr Hexagon() {
     for (int place = 0, count = 0; place < 81; ++place)
       if (const int cell = cell_at(place % 9, place / 9); cell >= 0) {
@@ -297,6 +301,100 @@ struct Tuples {
 #endif
 };
 
+// Tuples, plus what each free cell means to both sides along all its lines, which no one line sees.
+// Digit 1 is whoever owns the first stone, so a game with a steal teaches those without.
+struct Threats {
+  static constexpr int size = Tuples::size + 61 * 64, max_active = 102 + 61, heads = 3;
+
+  static int first(const Game& game) { return (std::popcount(game.free()) + game.ply + 1) & 1; }
+  static int head(const Game& game) { return game.ply == 1 ? 2 : game.mover() ^ first(game); }
+
+  static Game unstolen(const Game& game) {
+    const int seat = first(game);
+    Game plain;
+    plain.stones[0] = game.stones[seat], plain.stones[1] = game.stones[!seat];
+    plain.ply = game.ply - seat;
+    return plain;
+  }
+
+  // For each side, the free cells that make a three, that make a threat, and that are its gap.
+  struct Marks {
+    uint64_t of[6];
+
+    explicit Marks(const Game& game) {
+      const Around gap(game.free());
+      const Around::Ways one{1, 13, 14, 1}, two = 2 * one;
+      auto turned = [](auto cells, auto by) { return cells << by | cells >> (61 - by); };
+#pragma GCC unroll 2
+      for (int side = 0; side < 2; ++side) {
+        const int seat = side ^ first(game);
+        const Around own(game.stones[seat]);
+        const uint64_t safe = game.free() & ~game.threes[seat];
+        // Threats whose gap is one or two steps ahead, and those with it behind.
+        const auto near = safe & gap.ahead[1] & own.ahead[2] & (own.ahead[3] | own.behind[1]);
+        const auto far = safe & gap.ahead[2] & own.ahead[1] & own.ahead[3];
+        const auto back = safe & gap.behind[1] & own.behind[2] & (own.behind[3] | own.ahead[1]);
+        const auto far_back = safe & gap.behind[2] & own.behind[1] & own.behind[3];
+        of[3 * side] = game.free() & game.threes[seat];
+        of[3 * side + 1] = Around::any(near | far | back | far_back);
+        of[3 * side + 2] =
+            all_cells & Around::any(turned(near, one) | turned(far, two) | turned(back, 61 - one) |
+                                    turned(far_back, 61 - two));
+      }
+    }
+
+    void encode(uint64_t cells, auto add) const {
+      for (cells &= of[0] | of[1] | of[2] | of[3] | of[4] | of[5]; cells; cells &= cells - 1) {
+        const int cell = std::countr_zero(cells);
+        int code = 0;
+        for (int i = 0; i < 6; ++i) code |= (of[i] >> cell & 1) << i;
+        add(Tuples::size + 64 * hexagon.number[cell] + code);
+      }
+    }
+  };
+
+  struct Prepared {
+    Game game;
+    Marks marks;
+  };
+  static Prepared prepare(const Game& game) { return {unstolen(game), Marks(game)}; }
+
+  static void encode(const Game& game, auto add) {
+    Tuples::encode(unstolen(game), add);
+    Marks(game).encode(all_cells, add);
+  }
+
+  static void update(const Prepared& before, Game::Move move, const Game& next, auto remove,
+                     auto add) {
+    if (!(before.game.free() >> move & 1)) return;
+    Tuples::update(before.game, move, next, remove, add);
+    const Marks marks(next);
+    uint64_t changed = 0;
+    for (int i = 0; i < 6; ++i) changed |= before.marks.of[i] ^ marks.of[i];
+    before.marks.encode(changed, remove);
+    marks.encode(changed, add);
+  }
+
+#ifndef POCKETZERO_BOT
+  static void factors(int input, auto add) {
+    if (input < Tuples::size) return Tuples::factors(input, add);
+    add(size + (input - Tuples::size) % 64);
+  }
+
+  static pz::Meaning meaning(const Game& game, int input) {
+    if (input < Tuples::size) return Tuples::meaning(game, input);
+    const char* kinds[] = {"a three", "a threat", "the gap of a threat"};
+    input -= Tuples::size;
+    pz::Meaning meaning{"", {game.text(hexagon.numbered(input / 64))}};
+    for (int i = 0; i < 6; ++i)
+      if (input >> i & 1)
+        meaning.text += std::string(meaning.text.empty() ? "" : ", ") + kinds[i % 3] + " of side " +
+                        char('1' + i / 3);
+    return meaning;
+  }
+#endif
+};
+
 // One input for each cell and seat.
 struct Cells {
   static constexpr int size = 2 * 61, max_active = 61, heads = 2;
@@ -316,9 +414,8 @@ struct Cells {
 
 #ifndef POCKETZERO_BOT
   static pz::Meaning meaning(const Game& game, int input) {
-    const int cell = std::find(hexagon.number, hexagon.number + 61, input % 61) - hexagon.number;
     const std::string seat = std::to_string(input / 61);
-    return {"a stone of seat " + seat, {game.text(cell)}, seat};
+    return {"a stone of seat " + seat, {game.text(hexagon.numbered(input % 61))}, seat};
   }
 #endif
 };

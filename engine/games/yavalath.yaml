@@ -7,6 +7,9 @@ mcts: {c: 0.6}
 train: {learner.decay: 0.4}
 articles: {encoder: tuples, hidden: [16]}
 encoders:
+  threats:
+    struct: Threats
+    teacher: {0: [48], 5: [96], 60: [192]}
   tuples:
     struct: Tuples
     teacher: {0: [48], 5: [96], 60: [192]}

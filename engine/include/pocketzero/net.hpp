@@ -53,9 +53,17 @@ auto view_of([[maybe_unused]] const auto& game) {
 // `Second` is 0 for one hidden layer. Widths are padded with zero weights to whole vectors.
 template <class Game, class Inputs, int First, int Second>
 struct Net {
+  // What the input set's update() gets for the position before a move.
+  static auto prepare(const Game& game) {
+    if constexpr (requires { Inputs::prepare(game); })
+      return Inputs::prepare(game);
+    else
+      return game;
+  }
+
   static constexpr int vectors = (First + 15) / 16, groups = (Second + 7) / 8;
   static constexpr bool incremental = requires(Game game, void (*sink)(int)) {
-    Inputs::update(game, *game.moves().begin(), game, sink, sink);
+    Inputs::update(prepare(game), *game.moves().begin(), game, sink, sink);
   };
 
   struct Sums {
@@ -106,8 +114,8 @@ struct Net {
     return sums;
   }
 
-  // The sums after `move`, from those before it.
-  Sums update(const Sums& before, const Game& game, const auto& move, const Game& next) const {
+  // The sums after `move`, from those before it and what prepare() made of that position.
+  Sums update(const Sums& before, const auto& game, const auto& move, const Game& next) const {
     Sums sums;
 #pragma GCC unroll 16
     for (int i = 0; i < vectors; ++i) sums.lanes[i] = before.lanes[i];

@@ -68,7 +68,9 @@ class Search {
       : net_(net),
         tuning_(tuning),
         capacity_((size_t(tuning.megabytes) << 20) / sizeof(Cell) + 4 * piece * tuning.threads),
-        cells_(new Cell[capacity_ + capacity_ / 8]) {}
+        cells_(new Cell[capacity_ + capacity_ / 8]) {
+    if constexpr (requires { game_.exact_lead(); }) game_.exact_lead();  // It may fill a table.
+  }
   Search(const Search&) = delete;
   ~Search() { delete[] cells_; }
 
@@ -294,6 +296,12 @@ class Search {
     node.status = Status(status);
   }
 
+  // A win of unknown length ranks below any of known length. The smallest loss is the best one,
+  // since it leaves the opponent the least room for a mistake.
+  static int16_t value_of_lead(int lead) {
+    return 20000 * std::clamp(lead, -1, 1) + 20 * std::clamp(lead, -99, 99);
+  }
+
   // Returns the node of the position after `last`, or of the root if there is no parent.
   __attribute__((flatten, noinline)) uint32_t expand(Worker& worker, const Node* parent,
                                                      const Move& last) {
@@ -305,7 +313,8 @@ class Search {
     }
     decltype(Node::sums) sums;
     if constexpr (Net::incremental)
-      sums = parent ? net_.update(parent->sums, parent->game, last, game) : net_.sum(game);
+      sums = parent ? net_.update(parent->sums, Net::prepare(parent->game), last, game)
+                    : net_.sum(game);
     if constexpr (transposes) {
       const uint64_t known = __atomic_load_n(&known_[hash >> 47], __ATOMIC_ACQUIRE);
       if (known >> 32 == uint32_t(hash >> 13) && uint32_t(known) && at(known).game == game) {
@@ -321,9 +330,17 @@ class Search {
     worker.evals += moves.count;
     worker.left = worker.full ? 0 : worker.left - moves.count - step_cost;
     for (int i = 0; i < 8; ++i) node.appeals()[(moves.count - 1) / 8 * 8 + i] = closed;
+    const auto from = Net::prepare(game);
     for (int i = 0; i < moves.count; ++i) {
       const Move& move = moves.items[i];
       const Game next = after(game, move);
+      if constexpr (requires { next.exact_lead(); }) {
+        if (const auto lead = next.over() ? std::nullopt : next.exact_lead()) {
+          node.begin()[i] = {0, 0, value_of_lead(game.mover() ? -*lead : *lead), proven, 0, move};
+          node.appeals()[i] = closed;
+          continue;
+        }
+      }
       // Where there are few children, most are soon expanded.
       if constexpr (transposes && narrow) __builtin_prefetch(&known_[hash_of(next) >> 47]);
       const bool known = next.over() || moves.wins_in;
@@ -331,7 +348,7 @@ class Search {
       if (known)
         value = next.over() ? win * result_for(next, game.mover()) : win - moves.wins_in;
       else if constexpr (Net::incremental)
-        value = net_.value(net_.update(node.sums, game, move, next), next);
+        value = net_.value(net_.update(node.sums, from, move, next), next);
       else
         value = net_.value(net_.sum_from(worker.recent[next.mover()], next), next);
       if (!known && next.mover() != game.mover()) value = -value;

@@ -99,6 +99,8 @@ class SelfPlay {
     for (const Ply& ply : line) record(ply, std::numeric_limits<float>::quiet_NaN());
     search_.reset(game);
     for (int searched = 0; searched < plies && !game.over(); ++searched, ++records.positions) {
+      if constexpr (requires { game.exact_lead(); })
+        if (searched && game.exact_lead()) break;  // The net is never asked about the rest.
       const auto thought = search_.think({style_.evals, INFINITY});
       const Move move = searched < random_plies ? random_.pick(candidates(game))
                         : thought.proven        ? thought.move
