@@ -16,6 +16,7 @@ CONNECT4 = find_game("connect4")
     ("name", "encoder"),
     [
         ("connect4", "threats"),
+        ("yavalath", "threats"),
         ("yavalath", "tuples"),
         ("onitama", "attacks"),
         ("paper_soccer", "degrees"),

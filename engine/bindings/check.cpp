@@ -60,7 +60,11 @@ void check_members(const std::string& set) {
       requires { &Probe<I>::name; },                                                            \
       requires(const Game& game, Game::Move move, void (*sink)(int)) { I::name(__VA_ARGS__); }, \
       signature)
-  PZ_MEMBER(prepare, "Prepared prepare(game)", game);
+  declared(
+      requires { &Probe<I>::prepare; },
+      requires(const Game& game) {
+        { I::prepare(game) } -> std::copyable;
+      }, "Prepared prepare(game)");
   PZ_MEMBER(update, "void update(before, move, after, auto remove, auto add)", prepared<I>(game),
             move, game, sink, sink);
   PZ_MEMBER(view, "View view(game)", game);
@@ -87,7 +91,9 @@ class Checker {
   using Moves = typename G::Moves;
 
  public:
-  Checker(uint64_t seed, double slowest) : random_(seed), slowest_(slowest) {}
+  Checker(uint64_t seed, double slowest) : random_(seed), slowest_(slowest) {
+    if constexpr (requires { G().exact_lead(); }) G().exact_lead();  // As a search does.
+  }
 
   // Returns the number of plies.
   size_t play_game(bool careful) {

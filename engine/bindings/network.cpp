@@ -22,7 +22,7 @@ EXPORT void pz_values(const Net* net, const char* states, int64_t count, int16_t
 }
 
 // For each root, `each` random positions among those that a short search from it evaluates.
-// The root stands in for one in which the game is over.
+// The root stands in for one whose result is known.
 EXPORT void pz_visited(const Net* net, const Tuning* tuning, const char* roots, int64_t count,
                        int each, uint64_t seed, char* visited) {
   using Searcher = Search<Game, Net>;
@@ -38,7 +38,7 @@ EXPORT void pz_visited(const Net* net, const Tuning* tuning, const char* roots, 
     for (int k = 0; k < each; ++k) {
       Searcher::Node& node = *nodes[random.below(nodes.size())];
       const Game next = after(node.game, node.begin()[random.below(node.count)].move);
-      store_game(next.over() ? root : next, visited, i * each + k);
+      store_game(next.over() || in_table(next) ? root : next, visited, i * each + k);
     }
   }
 }

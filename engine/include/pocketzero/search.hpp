@@ -397,7 +397,7 @@ class Search {
   Tuning tuning_;
   size_t capacity_, used_ = 1;
   Cell* cells_;
-  Game game_;
+  Game game_{};
   Edge root_{};
   std::vector<uint64_t> known_ = std::vector<uint64_t>(transposes << 17);
   uint64_t epoch_ = 0;

@@ -11,6 +11,11 @@
 
 namespace pz {
 
+bool in_table([[maybe_unused]] const auto& game) {
+  if constexpr (requires { game.exact_lead(); }) return game.exact_lead().has_value();
+  return false;
+}
+
 struct SelfPlayStyle {
   int64_t evals;                // Per move.
   int opening_plies;            // A game starts with up to this many random moves.
@@ -99,8 +104,7 @@ class SelfPlay {
     for (const Ply& ply : line) record(ply, std::numeric_limits<float>::quiet_NaN());
     search_.reset(game);
     for (int searched = 0; searched < plies && !game.over(); ++searched, ++records.positions) {
-      if constexpr (requires { game.exact_lead(); })
-        if (searched && game.exact_lead()) break;  // The net is never asked about the rest.
+      if (searched && in_table(game)) break;  // The net is never asked about the rest.
       const auto thought = search_.think({style_.evals, INFINITY});
       const Move move = searched < random_plies ? random_.pick(candidates(game))
                         : thought.proven        ? thought.move
