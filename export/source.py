@@ -82,7 +82,9 @@ def _inlined(tokens: list[str], included: set[str]) -> list[str]:
             whole.append(token)
         elif found[1] not in included:
             included.add(found[1])
-            whole += _inlined(_for_bots((INCLUDE / found[1]).read_text("utf-8")), included)
+            # That attribute only silences warnings, and a bot has no characters to spare.
+            header = (INCLUDE / found[1]).read_text("utf-8").replace("[[maybe_unused]]", "")
+            whole += _inlined(_for_bots(header), included)
     return whole
 
 
