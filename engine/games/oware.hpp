@@ -88,8 +88,8 @@ struct Game {
   // The multiplication adds all six bytes up in the sixth.
   static int total(uint64_t pits) { return pits * each_pit >> 40 & 255; }
 
-  std::optional<int> exact_lead()
-      const;  // As if play went on beyond 25 seeds, which keeps its sign.
+  // As if play went on beyond 25 seeds, which keeps its sign.
+  std::optional<int> exact_lead() const;
 
   std::string text(Move pit) const { return std::string(1, '0' + pit); }
 
