@@ -16,12 +16,12 @@ struct CountingNet : NetworkDeep {
 
 int main(int count, char** arguments) {
   if (count != 2 || !std::ifstream(arguments[1])) {
-    std::cerr << "Name the file 192_32_net2.\n";
+    std::cerr << "Name the file 96_32_net.\n";
     return 2;
   }
   std::srand(1);
   Pitch(8, 10).GENERATE_ALL_EDGES();
-  CountingNet net(1466, 192, 32);
+  CountingNet net(1466, 96, 32);
   net.load(arguments[1]);
   net.type = 2;
   const auto engine = std::make_unique<CpuMctsTTRParallel>(1 << 21);
