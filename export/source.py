@@ -29,6 +29,7 @@ TARGET = """\
 OWN_INCLUDE = re.compile(r'#\s*include\s*["<](pocketzero/\w+\.hpp)[">]')
 STANDARD_INCLUDE = re.compile(r"#\s*include\s*<([a-z_]+|bits/stdc\+\+\.h)>")
 NOT_IN_BOTS = ("#ifndef POCKETZERO_BOT", "#ifdef POCKETZERO_CHECK")
+SILENCER = tokenise("[[maybe_unused]]")  # It only silences warnings, which a bot can spare.
 USED_BY_MAIN = ("load", "unpack", "run_bot")
 
 
@@ -72,6 +73,8 @@ def _for_bots(source: str) -> list[str]:
             continue
         if directive != "#pragma once":
             kept.append(token)
+        if kept[-len(SILENCER) :] == SILENCER:
+            del kept[-len(SILENCER) :]
     return kept
 
 
@@ -82,9 +85,7 @@ def _inlined(tokens: list[str], included: set[str]) -> list[str]:
             whole.append(token)
         elif found[1] not in included:
             included.add(found[1])
-            # That attribute only silences warnings, and a bot has no characters to spare.
-            header = (INCLUDE / found[1]).read_text("utf-8").replace("[[maybe_unused]]", "")
-            whole += _inlined(_for_bots(header), included)
+            whole += _inlined(_for_bots((INCLUDE / found[1]).read_text("utf-8")), included)
     return whole
 
 

@@ -17,9 +17,9 @@ from pocketzero.export.packing import pack, packed_length, with_levels
 from pocketzero.export.prune import without_dead_branches, without_struct, without_unused_functions
 from pocketzero.export.shrink import render, tokenise
 from pocketzero.export.size import characters, code_length, utf16_length
-from pocketzero.export.source import bot_source
+from pocketzero.export.source import bot_source, code_parts
 from pocketzero.export.verify import check_values
-from support import ARENA_GAMES, run
+from support import ARENA_GAMES, edited, run
 
 TRICKY = r"""
 #include <cstdio>
@@ -64,6 +64,15 @@ def test_only_an_unused_struct_is_dropped():
     code = tokenise("struct A { char c = '}'; void f() {} }; struct B {}; B b; struct C {} c;")
     assert render(without_struct(code, "A")) == "struct B{};B b;struct C{}c;\n"
     assert without_struct(code, "B") == without_struct(code, "C") == code
+
+
+def test_a_games_header_loses_the_attribute_that_silences_warnings_but_not_its_text():
+    marked = '[[maybe_unused]] constexpr auto note = "[[maybe_unused]]";\nstruct Game {'
+    engine, rules = code_parts(
+        edited(find_game("oware"), "struct Game {", marked), "one_hot", False
+    )
+    assert "maybe_unused" not in engine
+    assert rules.count("maybe_unused") == rules.count('"[[maybe_unused]]"') == 1
 
 
 def test_only_code_that_cannot_run_is_dropped():
