@@ -179,7 +179,8 @@ def test_yavalaths_inputs_follow_their_definitions():
 
 def test_onitamas_inputs_follow_their_definitions():
     game = find_game("onitama")
-    attacks, cards = load_inputs(game, "attacks"), load_inputs(game, "cards")
+    hands, attacks, cards = (load_inputs(game, name) for name in ("hands", "attacks", "cards"))
+    pairs = [{low, high} for high in range(16) for low in range(high)]
     possible = [
         (square, code)
         for square in range(25)
@@ -194,10 +195,11 @@ def test_onitamas_inputs_follow_their_definitions():
         letters = "".join(lines[4::-1])[::sign]
         pieces = [(".bBwW" if position.mover else ".wWbB").index(letter) for letter in letters]
         codes, plain = list(pieces), [25 * (p - 1) + at for at, p in enumerate(pieces) if p]
-        attacked = set()
+        attacked, held = set(), [set(), set(), set()]
         for owner, card, *steps in (map(int, line.split()) for line in lines[5:10]):
             place = 2 if owner < 0 else owner ^ position.mover
             plain.append(100 + 16 * place + card)
+            held[place].add(card)
             weights = ({1: 5, 2: 10}, {3: 20, 4: 40}, {1: 80, 2: 80})[place]
             for at, piece in enumerate(pieces):
                 for dx, dy in zip(steps[::2], steps[1::2], strict=True):
@@ -208,6 +210,12 @@ def test_onitamas_inputs_follow_their_definitions():
             codes[square] += weight
         assert attacks.active(position) == [numbers[pair] for pair in enumerate(codes)]
         assert cards.active(position) == sorted(plain)
+        assert hands.active(position) == [
+            *attacks.active(position),
+            3168 + pairs.index(held[0]),
+            3288 + pairs.index(held[1]),
+            3408 + 80 * pieces.count(1) + 16 * pieces.count(3) + held[2].pop(),
+        ]
 
 
 def test_paper_soccers_inputs_equal_a_plain_search():

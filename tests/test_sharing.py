@@ -18,7 +18,7 @@ CONNECT4 = find_game("connect4")
         ("connect4", "threats"),
         ("yavalath", "threats"),
         ("yavalath", "tuples"),
-        ("onitama", "attacks"),
+        ("onitama", "hands"),
         ("paper_soccer", "degrees"),
     ],
 )

@@ -338,6 +338,62 @@ struct Attacks {
 #endif
 };
 
+// Attacks, plus each side's pair of cards, and the centre card with both numbers of pawns.
+// Attacks only show what the cards can do from the squares where the pieces stand now.
+struct Hands {
+  static constexpr int pairs = 16 * 15 / 2, first_centre = Attacks::size + 2 * pairs;
+  static constexpr int size = first_centre + 25 * 16, max_active = 28, heads = 1;
+
+  static void encode(const Game& game, auto add) {
+    Attacks::encode(game, add);
+    int pawns = 0;
+    for (int side = 0; side < 2; ++side) {
+      const int seat = side ^ game.mover();
+      const auto [low, high] = std::minmax(game.hands[seat][0], game.hands[seat][1]);
+      add(Attacks::size + pairs * side + high * (high - 1) / 2 + low);
+      pawns = 5 * pawns + std::popcount(game.pieces[seat] & ~game.masters);
+    }
+    add(first_centre + 16 * pawns + game.centre);
+  }
+
+#ifndef POCKETZERO_BOT
+  struct Pair {
+    int side, low, high = 1;
+
+    explicit Pair(int input)
+        : side((input - Attacks::size) / pairs), low((input - Attacks::size) % pairs) {
+      while (low >= high) low -= high++;
+    }
+  };
+
+  // A card counts whatever it is held with, and the pawns whatever lies in the centre.
+  static void factors(int input, auto add) {
+    if (input < Attacks::size) return Attacks::factors(input, add);
+    if (input < first_centre) {
+      const Pair pair(input);
+      for (int card : {pair.low, pair.high}) add(size + 16 * pair.side + card);
+    } else {
+      add(size + 32 + (input - first_centre) % 16);
+      add(size + 48 + (input - first_centre) / 16);
+    }
+  }
+
+  static pz::Meaning meaning(const Game& game, int input) {
+    using std::to_string;
+    if (input < Attacks::size) return Attacks::meaning(game, input);
+    if (input < first_centre) {
+      const Pair pair(input);
+      return {"held by seat " + to_string(game.mover() ^ pair.side),
+              {"card " + to_string(pair.low), "card " + to_string(pair.high)}};
+    }
+    const int pawns = (input - first_centre) / 16;
+    return {"in the centre, while the mover has " + to_string(pawns / 5) + " pawns to " +
+                to_string(pawns % 5),
+            {"card " + to_string((input - first_centre) % 16)}};
+  }
+#endif
+};
+
 // Each kind of piece on each square, and each card in each place. The mover plays upwards.
 struct Cards {
   static constexpr int size = 4 * 25 + 3 * 16, max_active = 15, heads = 1;

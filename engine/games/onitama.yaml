@@ -6,6 +6,9 @@ search: {c: 0.65}
 mcts: {c: 0.7}
 train: {learner.decay: 0.2}
 encoders:
+  hands:
+    struct: Hands
+    teacher: {0: [64], 15: [128], 480: [256]}
   attacks:
     struct: Attacks
     teacher: {0: [64], 15: [128], 480: [256]}
