@@ -9,6 +9,7 @@ from pocketzero.arena.nets import game_behaviour, require_rules
 from pocketzero.engine.fingerprint import inputs_fingerprint, rules_fingerprint
 from pocketzero.engine.game import find_game
 from pocketzero.engine.inputs import load_inputs
+from pocketzero.engine.meanings import meanings
 from pocketzero.engine.rules import load_rules
 from pocketzero.engine.states import stack
 from support import ENCODERS, edited, heaps, positions
@@ -216,6 +217,16 @@ def test_onitamas_inputs_follow_their_definitions():
             3288 + pairs.index(held[1]),
             3408 + 80 * pieces.count(1) + 16 * pieces.count(3) + held[2].pop(),
         ]
+
+
+def test_onitamas_card_inputs_name_their_cards_and_holders():
+    setup = '{"centre":12,"seat0":[2,9],"seat1":[4,1]}'
+    position = load_rules(find_game("onitama")).position(["2 D1C2"], setup)
+    assert [(found.text, found.places) for found in meanings(position, "hands")[-3:]] == [
+        ("held by seat 1", ["card 1", "card 4"]),
+        ("held by seat 0", ["card 9", "card 12"]),
+        ("in the centre, while the mover has 4 pawns to 4", ["card 2"]),
+    ]
 
 
 def test_paper_soccers_inputs_equal_a_plain_search():
