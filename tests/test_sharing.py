@@ -19,6 +19,7 @@ CONNECT4 = find_game("connect4")
         ("yavalath", "threats"),
         ("yavalath", "tuples"),
         ("onitama", "hands"),
+        ("onitama", "attacks"),
         ("paper_soccer", "degrees"),
     ],
 )
