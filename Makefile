@@ -5,29 +5,24 @@ FUZZ_SECONDS ?= 60
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-CPP := $(wildcard engine/*/*pp engine/include/*/*pp tests/*/*pp examples/*/*pp)
+CPP := $(wildcard engine/*/*pp engine/*/*/*pp tests/*/*pp examples/*/*pp)
 PACKAGES := actors arena conf engine export learner pipeline storage web
 
-.PHONY: bot test test-faults fuzz lint format test-tools
+.PHONY: bot test test-unit fuzz lint format test-tools
 
 bot: .venv/.product
 	@$(if $(filter environment command,$(origin CXX)),true,(command -v g++ || command -v clang++)) \
 	    >/dev/null || $(INSTALL) --editable '.[zig]'
 	$(BIN)/pocketzero train game='$(GAME)' minutes='$(MINUTES)' $(SETTINGS)
 
-# Three parts run side by side, all about as nice as Ray's workers are.
-PYTEST := nice -n 15 $(BIN)/pytest -q
+# Many tests wait on other processes, so more run side by side than there are cores.
 test:
 	$(MAKE) -j2 test-tools lint
 	$(BIN)/python -m compileall -q pocketzero $(PACKAGES)
-	$(PYTEST) -m 'patient and not faults' & first=$$!; \
-	    $(PYTEST) -m 'heavy and not faults' & second=$$!; \
-	    $(PYTEST) -m 'not heavy and not patient'; status=$$?; \
-	    wait $$first || status=1; wait $$second || status=1; exit $$status
+	$(BIN)/pytest -q --numprocesses 3 --dist loadgroup
 
-# These start many runs only to break them, which takes too long for `test`.
-test-faults: test-tools .venv/.dev
-	$(BIN)/pytest -q -m faults
+test-unit: .venv/.dev
+	$(BIN)/pytest -q --numprocesses 2 -m unit
 
 # For each game. It needs clang++ with libFuzzer, which Debian has in libclang-rt-dev.
 fuzz: .venv/.dev

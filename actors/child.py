@@ -1,54 +1,223 @@
-"""A function in a process of its own, which ends when this one does, however that happens."""
+"""A function in a process of its own, which ends when this one does, however that happens.
 
-import multiprocessing
+Whatever hangs or dies in there, this process hears of it and can go on.
+"""
+
+import contextlib
+import json
+import logging
 import os
+import queue
 import signal
+import subprocess
 import sys
+import tempfile
 import threading
+import traceback
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, Pipe
+from typing import Any, Generic, NoReturn, TypeVar
+
+import psutil
 
 from pocketzero import UserError
+from pocketzero.awake import awake
+from pocketzero.engine.faults import on_hang
+
+PULSE = 1.0  # Seconds between a child's signs of life.
+LONGEST_SILENCE = 60.0
+STOPPING = 5.0  # Seconds that a child gets to clear up.
+KEPT_OUTPUT = 4000  # Bytes from the end of what a child has printed.
+# It finds modules as this process does, and never runs this process's main script again.
+START = (
+    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
+    "from pocketzero.actors.child import serve; serve(int(sys.argv[2]))"
+)
+
+T = TypeVar("T")
+Send = Callable[[Any], object]
 
 
-class Child:
-    def __init__(self, label: str, function: Callable[..., object], *arguments: Any) -> None:
-        """`label` starts the line that reports a user's mistake."""
-        context = multiprocessing.get_context("spawn")
-        self._process = context.Process(target=_main, args=(label, function, arguments))
-        self._process.start()
+class Crashed(Exception):
+    """A child has ended with no result, and through no mistake of the user."""
 
-    def status(self, seconds: float | None = 0) -> int | None:
-        """Its exit status, if it ends within that time. A signal makes it negative."""
-        self._process.join(seconds)
-        return self._process.exitcode
+    def __init__(self, cause: str, details: str = "", status: int | None = None) -> None:
+        super().__init__(cause)
+        self.details, self.status = details, status
+
+
+class Overdue(Crashed):
+    """A child was ended because its time was up."""
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    value: Any = None
+    error: Exception | None = None  # A user's mistake or a failed write.
+    trace: str = ""  # Of any other exception.
+
+
+@dataclass(frozen=True)
+class _Logged:
+    level: int
+    text: str
+
+
+class Child(Generic[T]):
+    """It calls `function(send, *arguments)`. `listener` gets what that sends, during `poll`."""
+
+    def __init__(self, function: Callable[..., T], *arguments: Any, listener: Send) -> None:
+        self._listener = listener
+        self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._outcome: _Outcome | None = None
+        self._heard, self._is_interrupted = awake(), False
+        self._output = tempfile.TemporaryFile()  # noqa: SIM115
+        ours, theirs = Pipe()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", START, json.dumps(sys.path), str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=self._output,
+                stderr=self._output,
+                pass_fds=[theirs.fileno()],
+            )
+        self._reader = threading.Thread(
+            target=self._read, args=(ours, (function, arguments)), daemon=True
+        )
+        self._reader.start()
+
+    def __enter__(self) -> "Child[T]":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def poll(self, seconds: float = 0) -> bool:
+        """Pass on its messages, waiting that long for the first. Return whether it is done."""
+        has_ended = not self._reader.is_alive()
+        with contextlib.suppress(queue.Empty):
+            self._take(self._inbox.get(timeout=seconds))
+            while True:
+                self._take(self._inbox.get_nowait())
+        return has_ended or self._outcome is not None or awake() > self._heard + LONGEST_SILENCE
+
+    def result(self, is_overdue: Callable[[], bool] = lambda: False) -> T:
+        """Wait for its value. Raise its UserError or OSError, or else Crashed."""
+        while not self.poll(0.1):
+            if is_overdue():
+                self._kill()
+                raise Overdue("its time was up")
+        if (outcome := self._outcome) is None:
+            raise self._crash()
+        if outcome.trace:
+            raise Crashed(outcome.trace.splitlines()[-1], outcome.trace)
+        if outcome.error:
+            raise outcome.error
+        value: T = outcome.value
+        return value
 
     def interrupt(self) -> None:
-        if self.status() is None:
+        """Ask it to clear up and end. A second signal would cut that short, so only one is sent."""
+        if not self._is_interrupted:
             self._process.terminate()
+        self._is_interrupted = True
 
-    def stop(self, seconds: float = 0) -> None:
-        """Kill it and its own children, unless it ends within that time."""
-        if self.status(seconds) is None and (pid := self._process.pid):
-            os.killpg(pid, signal.SIGKILL) if os.getpgid(pid) == pid else self._process.kill()
-            self._process.join()
+    def stop(self, seconds: float = STOPPING) -> None:
+        """Interrupt it, and kill it with all that it has started unless it ends in that time."""
+        if self._outcome is None:
+            self.interrupt()
+        try:
+            self._process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            self._kill()
+            self._process.wait()
+        self._output.close()
+
+    def _kill(self) -> None:
+        kill_descendants(self._process.pid)
+        self._process.kill()
+
+    def _read(self, connection: Connection, job: object) -> None:
+        with connection, contextlib.suppress(EOFError, OSError):
+            connection.send(job)
+            while True:
+                self._inbox.put(connection.recv())
+
+    def _take(self, message: Any) -> None:
+        if isinstance(message, _Outcome):
+            self._outcome = message
+        elif isinstance(message, _Logged):
+            logging.getLogger("pocketzero").log(message.level, message.text)
+        elif message is not None:
+            self._listener(message)
+        self._heard = awake()
+
+    def _crash(self) -> Crashed:
+        try:
+            status = self._process.wait(1)
+        except subprocess.TimeoutExpired:
+            self._kill()
+            return Crashed(f"it gave no sign of life for {LONGEST_SILENCE:g} seconds")
+        self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - KEPT_OUTPUT))
+        cause = signal.Signals(-status).name if status < 0 else f"exit status {status}"
+        return Crashed(cause, self._output.read().decode(errors="replace"), status)
 
 
-def _main(label: str, function: Callable[..., object], arguments: tuple[Any, ...]) -> None:
-    os.setpgid(0, 0)
-    threading.Thread(target=_follow_parent, daemon=True).start()
+def kill_descendants(pid: int) -> None:
+    """Spare those in sessions of their own, such as the janitor that clears up after Ray."""
+    with contextlib.suppress(psutil.Error, ProcessLookupError):
+        for member in psutil.Process(pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error, ProcessLookupError):
+                if os.getsid(member.pid) == os.getsid(pid):
+                    member.kill()
+                else:
+                    member.resume()  # It may be suspended with the rest.
+
+
+class _Forwarder(logging.Handler):
+    def __init__(self, send: Send) -> None:
+        super().__init__()
+        self._send = send
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._send(_Logged(record.levelno, record.getMessage()))
+
+
+def serve(descriptor: int) -> NoReturn:
+    """Be the child. The parent decides what Ctrl-C and a lost terminal mean."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # It may write to the terminal from its group.
+    os.set_inheritable(descriptor, False)
+    connection, turn = Connection(descriptor), threading.Lock()
+
+    def send(message: object) -> None:
+        with turn:
+            connection.send(message)
+
+    def vanish() -> NoReturn:
+        kill_descendants(os.getpid())
+        os._exit(0)  # A thread that hangs would hold up any other exit.
+
+    def end(outcome: _Outcome) -> NoReturn:
+        with contextlib.suppress(OSError):
+            send(outcome)
+        vanish()
+
+    def follow_parent() -> None:
+        with contextlib.suppress(OSError):
+            while not connection.poll(PULSE):  # Only the parent's end makes it readable.
+                send(None)
+        vanish()
+
     try:
-        function(*arguments)
+        function, arguments = connection.recv()
+        threading.Thread(target=follow_parent, daemon=True).start()
+        on_hang(lambda fault: end(_Outcome(error=fault)))
+        logging.getLogger("pocketzero").addHandler(_Forwarder(send))
+        end(_Outcome(value=function(send, *arguments)))
     except (UserError, OSError) as error:
-        print(f"{label}: {error}", file=sys.stderr)
-        sys.exit(2)
-    except KeyboardInterrupt:
-        sys.exit(130)
-
-
-def _follow_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os.killpg(0, signal.SIGKILL)
+        end(_Outcome(error=error))
+    except BaseException:
+        end(_Outcome(trace=traceback.format_exc()))

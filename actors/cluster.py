@@ -11,7 +11,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from pocketzero import UserError
 from pocketzero.actors.start import REAL_HOME
-from pocketzero.engine.compiler import engine_digest
+from pocketzero.engine.sources import engine_digest
 
 
 class Died(Exception):

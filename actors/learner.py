@@ -7,7 +7,7 @@ from typing import Any
 
 import ray
 
-from pocketzero.actors.cluster import Actor, beside_driver
+from pocketzero.actors.cluster import Actor, beside_driver, resources
 from pocketzero.engine.game import Game
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.layers import Nets
@@ -54,8 +54,11 @@ class LearnerActor(Actor):
     def restore(self, checkpoint: bytes, source: str) -> None:
         self._learner.restore(checkpoint, source)
 
-    def inherit(self, newest: Shard, all_bytes: int) -> None:
-        self._learner.inherit(newest, all_bytes)
+    def inherit(self, positions: int) -> None:
+        self._learner.inherit(positions)
+
+    def end_iteration(self) -> None:
+        self._learner.end_iteration()
 
     def recall(self, shards: Sequence[Shard]) -> bool:
         return self._learner.recall(shards)
@@ -70,16 +73,27 @@ class LearnerActor(Actor):
         self, shards: Sequence[Shard], progress: float, seconds: float, lessons: int
     ) -> tuple[dict[str, float] | None, list[str]]:
         """The metrics, and what was wrong with any shards since the last lesson."""
-        began, replay = time.monotonic(), self._learner.replay
+        began, cpu, replay = time.monotonic(), time.process_time(), self._learner.replay
         metrics = self._learner.learn(shards, progress, seconds, lessons)
         complaints, replay.complaints = replay.complaints, []
-        return metrics and metrics | {"learn_seconds": time.monotonic() - began}, complaints
+        times = {
+            "learn_seconds": time.monotonic() - began,
+            "learn_cpu_seconds": time.process_time() - cpu,
+        }
+        return metrics and metrics | times, complaints
 
     def nets(self) -> Nets:
         return self._learner.nets()
 
     def checkpoint(self) -> bytes:
         return self._learner.checkpoint()
+
+
+def learner_device(wanted: str) -> str:
+    """Resolve `auto` by the GPUs that the cluster has now, since their node may be lost."""
+    if wanted != "auto":
+        return wanted
+    return "cuda" if resources("GPU") else "cpu"
 
 
 def start_learner(device: str) -> Any:

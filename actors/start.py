@@ -18,12 +18,14 @@ from pathlib import Path
 
 from pocketzero import UserError
 from pocketzero.actors.janitor import start_janitor
+from pocketzero.cores import available_cores
 
 REAL_HOME = "POCKETZERO_REAL_HOME"
 PRIVATE = {
     # Without this, Ray looks for a route outside and listens on every interface.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_worker_niceness": "0",  # Ray's default of 15 starves a run beside any other program.
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(32),  # One a process: Ray keeps the first that it reads.
 }
@@ -85,7 +87,7 @@ def _start(cores: int | None, gpus: int, stack: ExitStack) -> None:
         stack.callback(ray.shutdown)
         ray.init(
             address="local",
-            num_cpus=cores,
+            num_cpus=min(cores or available_cores(), available_cores()),
             num_gpus=gpus,
             include_dashboard=False,
             object_store_memory=512 * 2**20,

@@ -4,24 +4,29 @@ import math
 import os
 import signal
 import tempfile
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Generic, TypeVar
 
-from pocketzero import UserError
-from pocketzero.actors.child import Child
+from pocketzero.actors.child import Child, Crashed, Send
 from pocketzero.actors.cluster import Actor
 from pocketzero.arena.match import Match, on_threads
 from pocketzero.arena.openings import Opening
 from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.results import Pair
+from pocketzero.engine.faults import ADVICE, GameFault, watched
 from pocketzero.engine.player import UNLIMITED
-from pocketzero.engine.records import SelfPlayStyle
-from pocketzero.engine.rules import position_line
+from pocketzero.engine.records import TRACE_BYTES, SelfPlayStyle, traced_position
 from pocketzero.storage.shards import encode_shard
 
-NICER = 4  # Than the learner, which so gets a whole core when it needs one.
+# Than the learner. That is enough for the scheduler to leave the learner a core of its own, and
+# little enough for a fair share beside other programs.
+NICER = 1
 SLOWER = 4  # A job that is looked into gets this many times its seconds, to come as far again.
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -32,25 +37,35 @@ class ShardJob:
     seconds: float = math.inf
 
 
+@dataclass(frozen=True)
+class Done(Generic[T]):
+    """A job's result, and the time that it took."""
+
+    result: T
+    seconds: float
+    cpu_seconds: float
+
+
 class Worker(Actor):
     def __init__(self) -> None:
         super().__init__()
         os.nice(NICER)
         self._player: NetPlayer | None = None
 
-    def play_shard(self, player: NetPlayer, job: ShardJob, again: bool) -> bytes:
+    def play_shard(self, player: NetPlayer, job: ShardJob, again: bool) -> Done[bytes]:
         """`again` says that a worker died of this job, or during it."""
         if again:
-            return _play_watched(player, job)
+            return _play_in_a_child(player, job)
         known = self._player and (self._player.label, self._player.tuning)
-        if not self._player or known != (player.label, player.tuning):  # A label has the net's id.
-            self._player = player
-        return _play(self._player, job)
+        if self._player and known == (player.label, player.tuning):  # A label has the net's id.
+            player = self._player
+        self._player = player
+        return _timed(lambda: _play(player, job))
 
     def play_pairs(
         self, match: Match, openings: Sequence[Opening], seconds: float, again: bool
-    ) -> list[Pair]:
-        return on_threads(1)(match, openings, seconds)
+    ) -> Done[list[Pair]]:
+        return _timed(lambda: on_threads(1)(match, openings, seconds))
 
 
 class Repeater(Worker):
@@ -62,8 +77,14 @@ class Repeater(Worker):
     def of(cls, shard: bytes) -> type[Worker]:
         return type(cls.__name__, (cls,), {"shard": shard})
 
-    def play_shard(self, player: NetPlayer, job: ShardJob, again: bool) -> bytes:
-        return self.shard
+    def play_shard(self, player: NetPlayer, job: ShardJob, again: bool) -> Done[bytes]:
+        return Done(self.shard, 0, 0)
+
+
+def _timed(work: Callable[[], T]) -> Done[T]:
+    began, cpu = time.monotonic(), time.process_time()
+    result = watched(work)
+    return Done(result, time.monotonic() - began, time.process_time() - cpu)
 
 
 def _play(player: NetPlayer, job: ShardJob) -> bytes:
@@ -71,27 +92,24 @@ def _play(player: NetPlayer, job: ShardJob) -> bytes:
     return encode_shard(games, player.net.game, player.net.id)
 
 
-def _play_watched(player: NetPlayer, job: ShardJob) -> bytes:
-    """In another process that notes each move, so that a crash which repeats can be reported."""
+def _play_in_a_child(player: NetPlayer, job: ShardJob) -> Done[bytes]:
+    """Play with the trace in a file, so that a crash which repeats can be reported."""
     with tempfile.TemporaryDirectory() as scratch:
-        trace, shard = Path(scratch, "trace"), Path(scratch, "shard")
-        trace.touch()
-        status = Child("self-play", _play_traced, player, job, trace, shard).status(None) or 0
-        if not status:
-            return shard.read_bytes()
-        if status == -signal.SIGKILL:  # For its memory, perhaps, but by no fault of the game.
-            os._exit(1)
-        setup, *moves = trace.read_text("utf-8", errors="replace").splitlines() or [""]
-    position = position_line(setup, moves)
-    cause = signal.Signals(-status).name if status < 0 else f"exit status {status}"
-    raise UserError(
-        f"{player.game.name} crashed twice in the self-play with seed {job.seed} ({cause}), at or "
-        f"in the search from this position:\n{position}\n"
-        "`pocketzero check-game` plays under the sanitizers, and may name the line."
-    )
+        trace = Path(scratch, "trace")
+        trace.write_bytes(bytes(TRACE_BYTES))
+        traced = replace(job, style=replace(job.style, trace=trace), seconds=SLOWER * job.seconds)
+        try:
+            with Child(_play_timed, player, traced, listener=print) as child:
+                return child.result()
+        except Crashed as crash:
+            if crash.status in (None, -signal.SIGKILL):  # For its memory, perhaps. Not by the game.
+                os._exit(1)
+            raise GameFault(
+                f"{player.game.name} crashed twice in the self-play with seed {job.seed} "
+                f"({crash}), at or in the search from this position:\n"
+                f"{traced_position(trace.read_bytes())}\n{ADVICE}"
+            ) from crash
 
 
-def _play_traced(player: NetPlayer, job: ShardJob, trace: Path, shard: Path) -> None:
-    with trace.open("ab") as file:
-        style = replace(job.style, trace=file.fileno())
-        shard.write_bytes(_play(player, replace(job, style=style, seconds=SLOWER * job.seconds)))
+def _play_timed(_: Send, player: NetPlayer, job: ShardJob) -> Done[bytes]:
+    return _timed(lambda: _play(player, job))

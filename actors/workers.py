@@ -21,17 +21,20 @@ import ray
 
 from pocketzero import UserError
 from pocketzero.actors.cluster import Died, own_errors, resources
-from pocketzero.actors.worker import ShardJob, Worker
+from pocketzero.actors.worker import SLOWER, ShardJob, Worker
 from pocketzero.arena.match import Match, Watcher
 from pocketzero.arena.openings import Opening
 from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.results import Pair
-from pocketzero.engine.compiler import engine_digest
+from pocketzero.awake import awake
+from pocketzero.engine.sources import engine_digest
 
 TICK = 0.05  # Seconds between two looks at a feed that had nothing.
 RECOUNT = 1.0  # And at the cluster's size.
 ATTEMPTS = 6  # Of one job, before its deaths count as its own fault.
 MOST_RESERVED = 8
+PATIENCE = 20.0  # Seconds beyond its time, after which a job counts as hung.
+FIRST_JOB_PATIENCE = 180.0  # A new worker may have to compile the engine.
 
 T = TypeVar("T")
 Feed = Callable[[], tuple[NetPlayer, ShardJob] | None]
@@ -43,8 +46,10 @@ class _Task:
     arguments: tuple[Any, ...]
     deliver: Callable[[Any], None]
     about: str
+    seconds: float  # That it is given.
     fed: bool = False
     deaths: int = 0
+    due: float = math.inf  # On the awake clock, while it runs.
 
 
 class Workers:
@@ -64,6 +69,9 @@ class Workers:
         self._error: BaseException | None = None
         self.feeding = 0  # Jobs from the feed that are not yet delivered.
         self.busy_seconds = self.present_seconds = 0.0  # Summed over the workers.
+        self.job_seconds = self.job_cpu_seconds = 0.0  # Summed over the finished jobs.
+        self._experienced: set[Any] = set()  # The workers that have finished a job.
+        self._patience = PATIENCE
 
     def __enter__(self) -> "Workers":
         self._thread = threading.Thread(target=self._serve, daemon=True)
@@ -88,14 +96,20 @@ class Workers:
         if self._error:
             raise self._error
 
-    def result(self, future: Future[T]) -> T:
+    def result(self, future: Future[T], seconds: float = math.inf) -> T:
+        """Wait for an actor's answer. One that takes over these seconds counts as dead."""
+        due = awake() + seconds
         while not wait([future], TICK).done:
             self.check()
+            if awake() > due:
+                raise Died(f"It gave no answer within {seconds:.0f} seconds.")
         with own_errors():
             return future.result()
 
     def start_shard(self, player: NetPlayer, job: ShardJob) -> Future[bytes]:
-        return self._submit("play_shard", (self._share(player), job), f"seed {job.seed}")
+        return self._submit(
+            "play_shard", (self._share(player), job), f"seed {job.seed}", job.seconds
+        )
 
     def play_pairs(
         self,
@@ -113,6 +127,7 @@ class Workers:
                 "play_pairs",
                 (shared, openings[start : start + size], seconds),
                 f"{match.a.label} against {match.b.label}, from {openings[start]} on",
+                seconds,
             )
             for start in parts
         ]
@@ -134,9 +149,11 @@ class Workers:
         finally:
             self._reserved = 0
 
-    def _submit(self, method: str, arguments: tuple[Any, ...], about: str) -> Future[Any]:
+    def _submit(
+        self, method: str, arguments: tuple[Any, ...], about: str, seconds: float
+    ) -> Future[Any]:
         future: Future[Any] = Future()
-        self._waiting.append(_Task(method, arguments, future.set_result, about))
+        self._waiting.append(_Task(method, arguments, future.set_result, about, seconds))
         self._events.put(lambda: None)
         return future
 
@@ -149,10 +166,11 @@ class Workers:
         return known[1]
 
     def _serve(self) -> None:
-        counted, last = -math.inf, time.monotonic()
+        counted, last = -math.inf, awake()
         try:
             while not self._stopping:
                 if last > counted + RECOUNT:
+                    self._replace_the_hung()
                     self._grow()
                     counted = last
                 self._assign()
@@ -161,7 +179,7 @@ class Workers:
                     event = self._events.get(timeout=TICK)
                 except queue.Empty:
                     event = None
-                elapsed, last = time.monotonic() - last, time.monotonic()
+                elapsed, last = awake() - last, awake()
                 self.busy_seconds += busy * elapsed
                 self.present_seconds += present * elapsed
                 if event:
@@ -181,6 +199,8 @@ class Workers:
     def _assign(self) -> None:
         while self._idle and (task := self._next_task()):
             self._running[actor := self._idle.pop()] = task
+            patience = self._patience + (0 if actor in self._experienced else FIRST_JOB_PATIENCE)
+            task.due = awake() + (SLOWER + 1 if task.deaths else 2) * task.seconds + patience
             call = getattr(actor, task.method).remote(*task.arguments, task.deaths > 0)
             self._then(call, partial(self._finish, actor))
 
@@ -192,7 +212,8 @@ class Workers:
             return None
         self.feeding += 1
         arguments = self._share(fed[0]), fed[1]
-        return _Task("play_shard", arguments, self._feed[1], f"seed {fed[1].seed}", fed=True)
+        about, seconds = f"seed {fed[1].seed}", fed[1].seconds
+        return _Task("play_shard", arguments, self._feed[1], about, seconds, fed=True)
 
     def _then(self, call: Any, handle: Callable[[Future[Any]], None]) -> None:
         call.future().add_done_callback(lambda done: self._events.put(partial(handle, done)))
@@ -209,23 +230,42 @@ class Workers:
         else:
             self._idle.append(actor)
 
-    def _finish(self, actor: Any, done: Future[Any]) -> None:
-        task = self._running.pop(actor)
+    def _finish(self, actor: Any, answer: Future[Any]) -> None:
+        if actor not in self._running:  # It was given up.
+            return
         try:
             with own_errors():
-                result = done.result()
+                done = answer.result()
         except Died as error:
-            ray.kill(actor)
-            task.deaths += 1
-            if task.deaths == ATTEMPTS:
-                raise UserError(f"{ATTEMPTS} workers died of {task.about}. {error}") from error
-            alone = "" if len(self) else " None is left, so the run waits for one."
-            self._say(f"A worker died, and another will take its job.{alone}")
-            while self._idle:  # They may have gone with its node.
-                self._call_up(self._idle.pop())
-            self._waiting.append(task)
+            self._replace(actor, "died", str(error))
             return
+        task = self._running.pop(actor)
+        self.job_seconds += done.seconds
+        self.job_cpu_seconds += done.cpu_seconds
+        self._experienced.add(actor)
         self._idle.append(actor)
         self._assign()  # It need not wait for the delivery, which may be slow.
-        task.deliver(result)
-        self.feeding -= task.fed
+        task.deliver(done.result)
+        if task.fed:
+            self.feeding -= 1
+
+    def _replace_the_hung(self) -> None:
+        hung = [actor for actor, task in self._running.items() if awake() > task.due]
+        if hung:
+            self._patience *= 2  # In case one game just takes that long.
+        for actor in hung:
+            self._replace(actor, "hangs", "It gave no answer in its time.")
+
+    def _replace(self, actor: Any, fate: str, cause: str) -> None:
+        """End a worker, and queue its job for another."""
+        task = self._running.pop(actor)
+        self._experienced.discard(actor)
+        ray.kill(actor)
+        task.deaths += 1
+        if task.deaths == ATTEMPTS:
+            raise UserError(f"{ATTEMPTS} workers died of {task.about}. {cause}")
+        alone = "" if len(self) else " None is left, so the run waits for one."
+        self._say(f"A worker {fate}, and another will take its job.{alone}")
+        while self._idle:  # They may have gone with its node.
+            self._call_up(self._idle.pop())
+        self._waiting.append(task)

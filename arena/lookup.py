@@ -15,16 +15,20 @@ from pocketzero.arena.seats import Player
 from pocketzero.engine.game import Game
 from pocketzero.engine.rules import load_rules
 from pocketzero.engine.text import read_code
+from pocketzero.passwords import without_passwords
 from pocketzero.storage import run
 from pocketzero.storage.folder import S3, Folder
+from pocketzero.storage.run import RunState
 
 MODELS = Path(__file__).parent.parent / "models"
 BUILT_IN = ("random", "mcts", "perfect", "teacher", "student")
 CHOICES = f"{', '.join(BUILT_IN)}, a run folder, a .safetensors or .cpp file, or cmd:COMMAND"
+NET_CHOICES = "teacher, student, a run folder or a .safetensors file"
 NET_SETTINGS = {"c": float, "mean": float, "trust": float, "megabytes": int, "threads": int}
 
 
-def find_player(game: Game, text: str) -> Player:
+def find_player(game: Game, text: str, choices: str = CHOICES) -> Player:
+    """Return the player that a text names. `choices` is what an error suggests."""
     if text.startswith("cmd:"):
         return _command_player(game, text)
     name, settings = _split(text)
@@ -53,14 +57,14 @@ def find_player(game: Game, text: str) -> Player:
             )
         path = shipped
     elif not name or not path.exists():
-        raise UserError(f"There is no player '{name}'. Choose from: {CHOICES}.")
+        raise UserError(f"There is no player '{name}'. Choose from: {choices}.")
     elif path.is_dir():
         path /= _run_net(Folder.local(path))
     elif path.suffix.lower() in (".cpp", ".cc", ".cxx"):
         _read_settings(name, settings, {})
         return source_player(game, read_code(path), name)
     elif path.suffix.lower() != ".safetensors":
-        raise UserError(f"{name} is no kind of player. Choose from: {CHOICES}.")
+        raise UserError(f"{name} is no kind of player. Choose from: {choices}.")
     chosen = _read_settings(name, settings, NET_SETTINGS)
     return open_net(game, Folder.local(path.parent), path.name, **chosen)
 
@@ -71,10 +75,8 @@ def shipped_nets(game: Game) -> dict[str, Path]:
 
 
 def find_net_player(game: Game, text: str) -> NetPlayer:
-    if not isinstance(player := find_player(game, text), NetPlayer):
-        raise UserError(
-            f"'{text}' has no net. Choose from: teacher, student, a run folder or a net file."
-        )
+    if not isinstance(player := find_player(game, text, NET_CHOICES), NetPlayer):
+        raise UserError(f"'{text}' has no net. Choose from: {NET_CHOICES}.")
     return player
 
 
@@ -99,7 +101,7 @@ def source_player(game: Game, source: str, label: str) -> ProgramPlayer:
 def _command_player(game: Game, text: str) -> ProgramPlayer:
     if not shutil.which((command := _command(text))[0]):
         raise UserError(f"'{text}' names no program that can be run.")
-    return ProgramPlayer(game, command, text)
+    return ProgramPlayer(game, command, without_passwords(text))
 
 
 def _command(text: str) -> tuple[str, ...]:
@@ -108,6 +110,8 @@ def _command(text: str) -> tuple[str, ...]:
 
 
 def _run_net(folder: Folder) -> str:
+    if folder.has(run.STATE) and not RunState.read(folder).is_trained:
+        raise UserError(f"{folder.path} has no trained net yet. Train on with more minutes.")
     for name in (run.STUDENT, run.TEACHER):
         if folder.has(name):
             return name

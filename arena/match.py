@@ -1,7 +1,6 @@
 """Matches: each opening is played twice, with the seats swapped."""
 
 import math
-import os
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -14,6 +13,8 @@ from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.results import Pair, Played, Result
 from pocketzero.arena.seats import Forfeit, Player, Seat
 from pocketzero.arena.statistics import SequentialTest
+from pocketzero.engine.check import require_thread_safety
+from pocketzero.engine.faults import located, position_line
 from pocketzero.engine.game import Game
 from pocketzero.engine.player import Limit
 from pocketzero.engine.rules import IllegalMove, Position, load_rules
@@ -59,14 +60,12 @@ def play_match(
     return result
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def on_threads(count: int, watch: Watcher = lambda _: None) -> Runner:
     """A runner in this process. The engine searches without Python's lock."""
 
     def run(match: Match, supply: Sequence[Opening], seconds: float) -> list[Pair]:
+        if count > 1:
+            require_thread_safety(match.game)
         deadline, stop = time.monotonic() + seconds, threading.Event()
         queue, done = iter(list(enumerate(supply))), dict[int, Pair]()
 
@@ -98,17 +97,21 @@ def _play_game(
     try:
         for side, seat in enumerate(seats):
             seat.begin(opening.seed + 2 * a_seat + side, opening.moves)
-        while not position.over:
-            if stop.is_set():
-                raise InterruptedError
-            side = position.mover ^ a_seat  # 0 for A.
-            if len(position.moves) < len(opening.moves) and not (match.a, match.b)[side].outside:
-                position = _opening_move(position, opening)
-                continue
-            began = time.perf_counter()
-            position = seats[side].move(position, match.limit)
-            seconds[side] += time.perf_counter() - began
-            moves[side] += 1
+        with located(lambda: position_line(position.setup, position.moves)):
+            while not position.over:
+                if stop.is_set():
+                    raise InterruptedError
+                side = position.mover ^ a_seat  # 0 for A.
+                if (
+                    len(position.moves) < len(opening.moves)
+                    and not (match.a, match.b)[side].outside
+                ):
+                    position = _opening_move(position, opening)
+                    continue
+                began = time.perf_counter()
+                position = seats[side].move(position, match.limit)
+                seconds[side] += time.perf_counter() - began
+                moves[side] += 1
         points, forfeit = (1 + (position.result or 0) * (1 - 2 * a_seat)) / 2, None
     except Forfeit as reason:
         points, forfeit = float(side), reason

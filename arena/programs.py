@@ -21,6 +21,7 @@ import psutil
 
 from pocketzero import UserError
 from pocketzero.arena.seats import Forfeit
+from pocketzero.engine.cache import cache_folder, mark_used
 from pocketzero.engine.compiler import build, find_compiler
 from pocketzero.engine.game import Game
 from pocketzero.engine.player import Limit
@@ -47,10 +48,15 @@ class ProgramPlayer:
 
     @property
     def command(self) -> tuple[str, ...]:
-        """Source is built as the arena does it, with no flags. Only clang has no such pragma."""
+        """Return its words. Source is built as in the arena, with no flags.
+
+        Only clang gets flags, since it ignores the pragmas that stand for them.
+        """
         if not isinstance(self.program, str):
             return self.program
-        flags = ["-O2"] if find_compiler().defines("__clang__") else []
+        compiler = find_compiler()
+        is_clang = compiler.defines("__clang__")
+        flags = ["-O2", "-ffp-contract=off", *compiler.native] if is_clang else []
         return (str(build(Path(self.label).name, self.program, flags)),)
 
     def seat(self) -> "ProgramSeat":
@@ -79,6 +85,8 @@ class ProgramSeat:
 
     def begin(self, seed: int, opening: Sequence[str] = ()) -> None:
         self.end()
+        if Path(self._command[0]).parent == cache_folder():  # So that a long match keeps it there.
+            mark_used(Path(self._command[0]))
         self._opening, self.errors = ",".join(map(json.dumps, opening)), []
 
     def move(self, position: Position, limit: Limit) -> Position:

@@ -8,17 +8,22 @@ import numpy as np
 from pocketzero.arena.statistics import Z
 
 
-def ratings(
-    players: int, matches: Sequence[Mapping[str, float]], centred: bool = False
-) -> list[tuple[float, float]]:
-    """Each player's rating above player 0, or above their mean, and the half-width of its interval.
+def evidence(match: Mapping[str, float]) -> float:
+    """Return a match's `distinct` games, or all its `games` where that count is not known."""
+    return match.get("distinct", match["games"])
 
-    A match has the players `a` and `b`, its `games`, and `score` for a. Each gets one drawn game
-    added, which keeps a clean sweep finite. The matches must connect all players.
+
+def ratings(
+    players: int, matches: Sequence[Mapping[str, float]], anchor: int | None = 0
+) -> list[tuple[float, float]]:
+    """Return each player's rating above the anchor's, and the half-width of its interval.
+
+    With no anchor, ratings are above their mean. A match has the players `a` and `b`, `score` for
+    a, and its `evidence`. Each gets one drawn game added, which keeps a clean sweep finite. The
+    matches must connect all players.
     """
-    a, b, games, score = (
-        np.array([match[key] for match in matches]) for key in ("a", "b", "games", "score")
-    )
+    a, b, score = (np.array([match[key] for match in matches]) for key in ("a", "b", "score"))
+    games = np.array([evidence(match) for match in matches])
     a, b, points, games = a.astype(int), b.astype(int), games * score + 0.5, games + 1
     strength = np.zeros(players)
     for _ in range(100):  # Newton's method, with steps kept short enough not to overshoot.
@@ -33,9 +38,9 @@ def ratings(
         if abs(step).max() < 1e-6:
             break
     covariance = np.pad(np.linalg.inv(curvature[1:, 1:]), (1, 0))
-    if centred:
-        shift = np.eye(players) - 1 / players
-        strength, covariance = shift @ strength, shift @ covariance @ shift
-    errors = np.diag(covariance) ** 0.5
+    if anchor != 0:
+        shift = np.eye(players) - (1 / players if anchor is None else np.eye(players)[anchor])
+        strength, covariance = shift @ strength, shift @ covariance @ shift.T
+    errors = np.diag(covariance).clip(0) ** 0.5
     unit = 400 / math.log(10)
     return list(zip((strength * unit).tolist(), (Z * errors * unit).tolist(), strict=True))

@@ -50,6 +50,11 @@ class Result:
         return list(distinct.values())
 
     @property
+    def distinct(self) -> int:
+        """Count the games that are evidence: those of the pairs that repeat no other."""
+        return 2 * len(self.samples)
+
+    @property
     def score(self) -> float:
         return fmean(game.points for game in self.games)
 

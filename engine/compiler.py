@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -17,9 +18,10 @@ from typing import Any
 from filelock import FileLock
 
 from pocketzero import UserError
+from pocketzero.engine.cache import SCRATCH_PREFIX, cache_folder, mark_used, trim
+from pocketzero.engine.faults import Barrier
+from pocketzero.engine.sources import engine_digest, write_engine_sources
 
-INCLUDE = Path(__file__).parent / "include"
-BINDINGS = Path(__file__).parent / "bindings"
 HOW_TO_GET_ONE = (
     "Install g++ 11 or clang++ 14 or later, point CXX at one, "
     "or install pocketzero with its [zig] extra."
@@ -38,13 +40,14 @@ class Compiler:
     def defines(self, macro: str) -> bool:
         return f"#define {macro} " in self.macros
 
-
-def cache_folder() -> Path:
-    if chosen := os.environ.get("POCKETZERO_CACHE"):
-        return Path(chosen).absolute()
-    from platformdirs import user_cache_path  # The learner's benchmark runs without it.
-
-    return user_cache_path("pocketzero")
+    @property
+    def engine_flags(self) -> list[str]:
+        """The flags of every build of a game for this machine, with all its intrinsics."""
+        # With no fused multiplications, a search of fixed size is the same on every CPU.
+        flags = [*self.native, "-ffp-contract=off", "-pthread", "-Wno-psabi"]
+        if self.defines("__AVX2__"):
+            flags.append("-DPOCKETZERO_AVX2")
+        return flags
 
 
 def find_compiler() -> Compiler:
@@ -80,55 +83,63 @@ def build(name: str, source: str, flags: Sequence[str]) -> Path:
     compiler = find_compiler()
     key = "\0".join([source, *flags, *compiler.command, compiler.macros, engine_digest()])
     target = cache_folder() / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:20]}.out"
-    if target.exists():
-        return target
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(target.with_suffix(".lock")):
-        if not target.exists():
-            unit, partial = target.with_suffix(".cpp"), target.with_suffix(".partial")
-            unit.write_text(source, "utf-8")
-            command = [*compiler.command, "-std=gnu++20", *flags, str(unit), "-o", str(partial)]
-            done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-            if done.returncode:
-                raise UserError(f"{name} does not compile:\n{_first_error(done.stderr)}")
-            partial.replace(target)
+    try:
+        if target.exists():
+            mark_used(target)
+            return target
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(target.with_suffix(".lock")):
+            if not target.exists():
+                _compile(compiler, name, source, flags, target)
+        trim(target.parent)
+    except OSError as error:
+        raise UserError(
+            f"Cannot keep compiled code in {target.parent}: {error.strerror}. "
+            "Set POCKETZERO_CACHE to a folder that you can write to."
+        ) from error
     return target
+
+
+def _compile(
+    compiler: Compiler, name: str, source: str, flags: Sequence[str], target: Path
+) -> None:
+    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=target.parent) as scratch:
+        engine, unit, output = (Path(scratch, part) for part in ("engine", "unit.cpp", "output"))
+        write_engine_sources(engine)
+        unit.write_text(source, "utf-8")
+        command = [*compiler.command, "-std=gnu++20", *flags, f"-I{engine}"]
+        command += [str(unit), "-o", str(output)]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if done.returncode:
+            target.with_suffix(".lock").unlink(missing_ok=True)
+            error = _first_error(done.stderr, scratch).replace(str(unit), name)
+            raise UserError(f"{name} does not compile:\n{error.replace(f'{engine}/', '')}")
+        output.replace(target)
 
 
 def load_library(
     name: str, binding: str, prelude: str, signatures: Signatures, extra: Sequence[str] = ()
 ) -> ctypes.CDLL:
-    """Build one of the C interfaces, after `prelude`, for this CPU, and declare its functions."""
-    compiler = find_compiler()
-    flags = ["-O3", "-shared", "-fPIC", "-fvisibility=hidden", "-fno-math-errno", "-Wno-psabi"]
-    # With no fused multiplications, a search of fixed size is the same on every CPU.
-    flags += [
-        "-ffp-contract=off",
-        "-pthread",
-        *extra,
-        *compiler.native,
-        f"-I{INCLUDE}",
-        f"-I{BINDINGS}",
-    ]
-    if compiler.defines("__AVX2__"):
-        flags.append("-DPOCKETZERO_AVX2")
+    """Build one of the C interfaces, after `prelude`, for this CPU, and declare its functions.
+
+    Where the interface runs a game's code, a function raises GameFault if that code throws.
+    """
+    flags = ["-O3", "-shared", "-fPIC", "-fvisibility=hidden", "-fno-math-errno", *extra]
+    flags += find_compiler().engine_flags
     library = ctypes.CDLL(str(build(name, f'{prelude}\n#include "{binding}.cpp"\n', flags)))
-    for function, (returns, *takes) in signatures.items():
-        getattr(library, function).restype = returns
-        getattr(library, function).argtypes = takes
+    barrier = Barrier(name, library) if hasattr(library, "pz_take_failure") else None
+    for symbol, (returns, *takes) in signatures.items():
+        function = getattr(library, symbol)
+        function.restype = returns
+        function.argtypes = takes
+        if barrier:
+            function.errcheck = barrier.check
     return library
 
 
-def _first_error(output: str) -> str:
-    """The first error, after the lines that lead to it from outside the engine."""
-    lines = [line[:300] for line in output.splitlines()]
+def _first_error(output: str, scratch: str) -> str:
+    """Return the first error, after the lines that lead to it from outside the engine."""
+    lines = [line[: 300 + len(scratch)] for line in output.splitlines()]
     first = next((index for index, line in enumerate(lines) if "error" in line), 0)
-    ours = (str(INCLUDE), str(BINDINGS), str(cache_folder()))
-    context = [line for line in lines[:first] if not any(folder in line for folder in ours)]
+    context = [line for line in lines[:first] if scratch not in line]
     return "\n".join([*context[-3:], *lines[first : first + 12]])
-
-
-@cache
-def engine_digest() -> str:
-    files = sorted([*INCLUDE.rglob("*.hpp"), *BINDINGS.glob("*pp")])
-    return hashlib.sha256("\0".join(path.read_text("utf-8") for path in files).encode()).hexdigest()

@@ -10,7 +10,6 @@ from functools import cache
 
 import numpy as np
 
-from pocketzero import UserError
 from pocketzero.engine.game import Game
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.rules import Position, load_rules
@@ -19,7 +18,6 @@ from pocketzero.engine.states import stack
 GAMES = 64
 SETUPS = 16
 MOST_MOVES = 4096  # A fixed game stops at a position with more.
-MOST_PLIES = 10_000
 
 Setups = tuple[str, ...]  # Empty for a game that always starts alike.
 
@@ -61,8 +59,6 @@ def _fixed_games(game: Game, setups: Setups) -> tuple[list[Position], str]:
     for number in range(GAMES):
         position = rules.position(setup=setups[number // 2 % len(setups)] if setups else "")
         while 0 < len(legal := sorted(position.legal_moves(MOST_MOVES + 1))) <= MOST_MOVES:
-            if len(position.moves) > MOST_PLIES:
-                raise UserError(f"A game of {game.name} never ends. Run `pocketzero check-game`.")
             positions.append(position)
             digest.update(f"{position.mover}:{','.join(legal)};".encode())
             noise = hashlib.sha256(f"{number} {len(position.moves)}".encode()).digest()

@@ -11,6 +11,10 @@ from pocketzero.engine.text import read_code, read_text
 
 BUILT_IN = Path(__file__).parent / "games"
 LARGEST_YAML = 100_000  # Bytes.
+# Arena code often sets `#pragma GCC optimize` and `target`. In a bot the engine stands before the
+# header, out of their reach. These keep them from the engine in all other builds.
+BEFORE_HEADER = '#include "pocketzero/game.hpp"\n#if !__clang__\n#pragma GCC push_options\n#endif\n'
+AFTER_HEADER = "#if !__clang__\n#pragma GCC pop_options\n#endif\n"
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Game:
     path: Path = field(compare=False)  # The header's, on the machine that read it.
     title: str = field(compare=False)
     arena: bool = field(compare=False)  # Whether there is one to export a bot for.
+    one_sided: bool = field(compare=False)  # Whether a seat may hardly ever win.
     clock: Clock = field(compare=False)
     opening_plies: int = field(compare=False)
     longest_opening: int = field(compare=False)  # From there on, openings repeat.
@@ -74,7 +79,7 @@ class Game:
         chosen += f"constexpr int FIRST = {first}, SECOND = {second};" if first else ""
         settings = _origin(self.path.with_suffix(".yaml"))
         bound = f"#undef FIRST\n#undef SECOND\n{settings}namespace pz::bound {{ {chosen} }}\n"
-        return f"{_origin(self.path)}{header}\n{bound}"
+        return f"{BEFORE_HEADER}{_origin(self.path)}{header}\n{AFTER_HEADER}{bound}"
 
 
 def game_names() -> list[str]:

@@ -26,6 +26,9 @@ MOST_WEIGHTS = 100_000_000  # In a first layer.
 LATER = "input_bias", "hidden_weight", "hidden_bias", "output_weight", "output_bias"
 # These say how `input_weight` was built, which only the learner and the packer need to know.
 PARTS = IMAGES, FACTORS, SHARED = "input_images", "input_factors", "input_shared"
+# These take their place in a sparse first layer. See sparse.py.
+SPARSE_PARTS = "sparse_inputs", "sparse_labels", "sparse_images", "sparse_rows"
+INDICES = IMAGES, FACTORS, *SPARSE_PARTS[:3]
 
 
 def layer_shapes(
@@ -56,6 +59,10 @@ def hidden_of(layers: Mapping[str, Any]) -> list[int]:
     return [layers[name].shape[-1] for name in ("input_bias", "hidden_bias") if name in layers]
 
 
+def is_sparse(layers: Layers) -> bool:
+    return SPARSE_PARTS[0] in layers
+
+
 def sharing_of(layers: Layers) -> Sharing:
     if IMAGES in layers:
         return Sharing(layers[IMAGES], layers[FACTORS])
@@ -84,16 +91,19 @@ def flatten(
 ) -> NDArray[np.int16]:
     """All numbers in the engine's order. Refuses a net that misfits, or whose sums can overflow."""
     for name, tensor in layers.items():
-        kind = np.int32 if name in (IMAGES, FACTORS) else np.int16
+        kind = np.int32 if name in INDICES else np.int16
         if not tensor.ndim or tensor.dtype.kind != "i" or (tensor != tensor.astype(kind)).any():
             raise UserError(f"The net's tensor {name} must be an array of {kind.__name__}.")
     hidden = list(hidden or hidden_of(layers))
     check_hidden(hidden, "The net's shape")
     shapes = layer_shapes(inputs, hidden, outputs)
-    if {name: tensor.shape for name, tensor in layers.items() if name not in PARTS} != shapes:
+    played = {name: t.shape for name, t in layers.items() if name not in (*PARTS, *SPARSE_PARTS)}
+    if played != shapes:
         raise UserError(f"The net's tensors do not fit the input set {inputs.name}.")
     if not _parts_fit(layers):
         raise UserError(f"The net's tensors {', '.join(PARTS)} do not fit its first layer.")
+    if not _sparse_parts_fit(layers):
+        raise UserError(f"The net's tensors {', '.join(SPARSE_PARTS)} do not fit its first layer.")
     size = {name: np.abs(layers[name].astype(np.int64)) for name in shapes}
     safe = (size["input_weight"].max(0) * inputs.max_active + size["input_bias"]).max() < 2**15
     for layer in ("hidden", "output")[2 - len(hidden) :]:
@@ -115,4 +125,17 @@ def _parts_fit(layers: Layers) -> bool:
         and len(images) * shared.shape[1] == width
         and (np.sort(images) == np.arange(size)).all()
         and ((factors >= 0) & (factors <= len(shared))).all()
+    )
+
+
+def _sparse_parts_fit(layers: Layers) -> bool:
+    parts = [layers[name] for name in SPARSE_PARTS if name in layers]
+    if [part.ndim for part in parts] != [1, 1, 2, 2]:
+        return not parts
+    (kept, labels, images, rows), (size, width) = parts, layers["input_weight"].shape
+    return bool(
+        images.shape[1] == len(rows) == len(kept) + len(labels)
+        and len(images) * rows.shape[1] == width
+        and (np.sort(images) == np.arange(len(rows))).all()
+        and ((kept >= 0) & (kept < size)).all()
     )

@@ -19,6 +19,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from pocketzero.engine.check import require_thread_safety
 from pocketzero.engine.compiler import Signatures, load_library
 from pocketzero.engine.game import Game
 from pocketzero.engine.inputs import Inputs
@@ -91,6 +92,7 @@ class Network:
 
     def searcher(self, tuning: Tuning) -> Searcher:
         if tuning.threads > 1:
+            require_thread_safety(self.inputs.game)
             shared = self.library("shared", _SHARED)
             return Searcher(shared, shared.pz_shared_player(self.handle, CTuning.of(tuning)), self)
         handle = self._library.pz_net_player(self.handle, CTuning.of(tuning))

@@ -1,5 +1,6 @@
 """Self-play's settings on their way into the engine, and its games on their way out."""
 
+import mmap
 from collections.abc import Callable
 from ctypes import (
     CFUNCTYPE,
@@ -15,11 +16,15 @@ from ctypes import (
     string_at,
 )
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
+from pocketzero.engine.faults import located, position_line
+
 _UNFINISHED = 2
+TRACE_BYTES = 2**16  # As in include/pocketzero/selfplay.hpp.
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class SelfPlayStyle:
     side_games: float
     side_plies: int
     against_random: bool = False
-    trace: int = 0
+    trace: Path | None = None  # A file of TRACE_BYTES, so that the trace outlives a crash.
 
 
 class _Style(Structure):
@@ -43,7 +48,7 @@ class _Style(Structure):
         ("side_games", c_float),
         ("side_plies", c_int),
         ("against_random", c_bool),
-        ("trace", c_int),
+        ("trace", c_void_p),
     )
 
 
@@ -57,8 +62,24 @@ def record_games(
     """Whole games, until either limit is reached, in the columns of a shard."""
     columns: list[bytes] = []
     emit = _Emit(lambda address, size: columns.append(string_at(address, size)))
-    play(_Style(**asdict(style)), seed, positions, seconds, emit)
+    trace = _trace_memory(style.trace)
+    settings = asdict(style) | {"trace": np.frombuffer(trace, np.uint8).ctypes.data}
+    with located(lambda: traced_position(trace[:])):
+        play(_Style(**settings), seed, positions, seconds, emit)
     return _table(*columns)
+
+
+def traced_position(trace: bytes) -> str:
+    """Return the position that self-play had reached, as a line of a positions file."""
+    setup, *moves = trace.partition(b"\0")[0].decode(errors="replace").splitlines() or [""]
+    return position_line(setup, moves)
+
+
+def _trace_memory(path: Path | None) -> mmap.mmap:
+    if not path:
+        return mmap.mmap(-1, TRACE_BYTES)
+    with path.open("r+b") as file:
+        return mmap.mmap(file.fileno(), TRACE_BYTES)
 
 
 def _table(*columns: bytes) -> pa.Table:

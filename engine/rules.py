@@ -1,6 +1,5 @@
 """A game's rules and protocol, as the compiled engine knows them."""
 
-import json
 from collections.abc import Iterable, Sequence
 from ctypes import c_bool, c_char_p, c_float, c_int, c_int64, c_uint64, c_void_p
 from ctypes import create_string_buffer as new_buffer
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from pocketzero import UserError
 from pocketzero.engine.compiler import Signatures, load_library
+from pocketzero.engine.faults import LONGEST_GAME, GameFault
 from pocketzero.engine.game import Game
 from pocketzero.engine.player import PLAYER_SIGNATURES, UNLIMITED, Searcher
 
@@ -72,6 +72,11 @@ class Position(NamedTuple):
         spelled = move.isprintable() and rules.library.pz_play(self.state, move.encode(), after)
         if not spelled:
             raise self._illegal(move)
+        if len(self.moves) >= LONGEST_GAME:
+            raise GameFault(
+                f"{rules.game.name} never ends: a game of it has gone on for {LONGEST_GAME:,} "
+                "plies. Count the plies in Game, and cap them."
+            )
         move = spelled.decode()
         line = self.line + rules.separator + move if self.mid_turn else move
         turn = _TURNS[rules.library.pz_turn(after)]
@@ -170,11 +175,6 @@ class Rules:
 @cache
 def load_rules(game: Game) -> Rules:
     return Rules(game)
-
-
-def position_line(setup: str, moves: Sequence[str]) -> str:
-    """As in a positions file."""
-    return json.dumps({"setup": setup, "moves": moves} if setup else {"moves": moves})
 
 
 def _lines(text: bytes) -> list[str]:

@@ -89,7 +89,7 @@ def fields_of(given: object, name: str) -> dict[str, Any]:
         given,
         "",
         {"title": name, "clock": REQUIRED, "opening_plies": 4, "selfplay_evals": 150}
-        | {"arena": True, "longest_opening": 1000, "articles": None}
+        | {"arena": True, "one_sided": False, "longest_opening": 1000, "articles": None}
         | {"search": {}, "mcts": {}, "train": {}, "encoders": REQUIRED},
     )
     clock = _section(
@@ -99,8 +99,9 @@ def fields_of(given: object, name: str) -> dict[str, Any]:
         _number(value, f"clock.{key}", 0 if key == "margin_ms" else 1, 10**6)
     if clock["margin_ms"] >= clock["turn_ms"]:
         raise _bad("clock.margin_ms", "must be less than clock.turn_ms")
-    if not isinstance(facts["arena"], bool):
-        raise _bad("arena", "must be true or false")
+    for key in ("arena", "one_sided"):
+        if not isinstance(facts[key], bool):
+            raise _bad(key, "must be true or false")
     sets = {str(key).lower(): spec for key, spec in _table(facts["encoders"], "encoders").items()}
     if not sets:
         raise _bad("encoders", "needs at least one input set")
@@ -108,6 +109,7 @@ def fields_of(given: object, name: str) -> dict[str, Any]:
     return {
         "title": str(facts["title"]),
         "arena": facts["arena"],
+        "one_sided": facts["one_sided"],
         "longest_opening": _count(facts["longest_opening"], "longest_opening", 0, 1000),
         "clock": Clock(**clock),
         "opening_plies": _count(facts["opening_plies"], "opening_plies", 0, 1000),

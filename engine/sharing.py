@@ -17,7 +17,8 @@ from pocketzero import UserError
 from pocketzero.engine.compiler import Signatures, load_library
 from pocketzero.engine.inputs import Inputs
 
-ENCODINGS = 2_000_000  # That the search for each input's images takes.
+# The search for each input's images encodes this many positions, and more for a large input set.
+FEWEST_ENCODINGS, ENCODINGS_AN_INPUT = 2_000_000, 100
 MOST_FACTORS = 16
 NO_FACTOR = 2**40
 
@@ -64,25 +65,57 @@ def sharing_for(inputs: Inputs, width: int, shares: bool = True) -> Sharing:
         return Sharing.none(inputs.size)
     images = _images(inputs)
     group = max((group for group in _groups(images) if width % len(group) == 0), key=len)
-    return Sharing(images[group], _factors(inputs))
+    return Sharing(images[group], factors_of(inputs))
+
+
+def factor_images(inputs: Inputs, images: NDArray[np.int32]) -> NDArray[np.int32] | None:
+    """Return where each block of `images` moves each factor, counted from 0.
+
+    None if the symmetries do more to the factors than to reorder them.
+    """
+    factors, count = factors_of(inputs), len(factor_labels(inputs))
+    if len(images) == 1:
+        return np.arange(count, dtype=np.int32)[None]
+    if (signatures := _signatures(inputs)) is None:
+        return None
+    of_factors = np.zeros((len(images), 1 + count), np.uint64)
+    for block, image in enumerate(images):
+        symmetry = (signatures[:, image] == signatures[0]).sum(1).argmax()
+        for slot in factors.T:
+            np.add.at(of_factors[block], slot, signatures[symmetry])
+    return _matching(of_factors[:, 1:])
 
 
 @cache
 def _images(inputs: Inputs) -> NDArray[np.int32]:
-    """Where each symmetry moves each input: to the one that is active in its positions' images.
+    """Find where each symmetry moves each input: to the one that is active in its images.
 
     Inputs that no random game reaches stay where they are. So do all, if the symmetries do more to
     this input set than to reorder it.
     """
-    count, unmoved = inputs.symmetries, Sharing.none(inputs.size).images
-    signatures = np.zeros((count, inputs.size), np.uint64)
-    if count == 1 or not _library(inputs).pz_signatures(ENCODINGS // count**2, signatures.ctypes):
-        return unmoved
-    if (np.sort(signatures) != np.sort(signatures[0])).any():
-        return unmoved
-    order = np.argsort(signatures, kind="stable")
-    images = order[:, np.argsort(order[0])].astype(np.int32)
+    signatures = _signatures(inputs)
+    if signatures is None or (images := _matching(signatures)) is None:
+        return Sharing.none(inputs.size).images
     return np.array(list({image.tobytes(): image for image in images}.values()))
+
+
+@cache
+def _signatures(inputs: Inputs) -> NDArray[np.uint64] | None:
+    """Return symmetries x inputs, as bindings/sharing.cpp explains, or None with no symmetry."""
+    count = inputs.symmetries
+    signatures = np.zeros((count, inputs.size), np.uint64)
+    encodings = max(FEWEST_ENCODINGS, ENCODINGS_AN_INPUT * min(inputs.size, 200_000))
+    if count == 1 or not _library(inputs).pz_signatures(encodings // count**2, signatures.ctypes):
+        return None
+    return signatures
+
+
+def _matching(signatures: NDArray[np.uint64]) -> NDArray[np.int32] | None:
+    """Return where each row has the first row's numbers, or None if it has others."""
+    if (np.sort(signatures) != np.sort(signatures[0])).any():
+        return None
+    order = np.argsort(signatures, kind="stable")
+    return order[:, np.argsort(order[0])].astype(np.int32)
 
 
 def _groups(images: NDArray[np.int32]) -> list[list[int]]:
@@ -99,13 +132,25 @@ def _groups(images: NDArray[np.int32]) -> list[list[int]]:
 
 
 @cache
-def _factors(inputs: Inputs) -> NDArray[np.int32]:
+def factors_of(inputs: Inputs) -> NDArray[np.int32]:
+    """Return each input's factors as `Sharing` holds them."""
+    labels = _labels(inputs)
+    numbers = np.searchsorted(factor_labels(inputs), labels) + 1
+    return np.where(labels == NO_FACTOR, 0, numbers).astype(np.int32)
+
+
+@cache
+def factor_labels(inputs: Inputs) -> NDArray[np.int32]:
+    """Return the game's own labels for the factors, ascending."""
+    labels = _labels(inputs)
+    return np.unique(labels[labels != NO_FACTOR]).astype(np.int32)
+
+
+def _labels(inputs: Inputs) -> NDArray[np.int64]:
     labels = np.full((inputs.size, MOST_FACTORS), NO_FACTOR, np.int64)
     if (slots := _library(inputs).pz_factors(MOST_FACTORS, labels.ctypes)) > MOST_FACTORS:
         raise UserError(f"An input of {inputs.name} has {slots} factors. Use up to {MOST_FACTORS}.")
-    labels = labels[:, :slots]
-    numbers = np.searchsorted(np.unique(labels), labels) + 1
-    return np.where(labels == NO_FACTOR, 0, numbers).astype(np.int32)
+    return labels[:, :slots]
 
 
 @cache

@@ -5,27 +5,37 @@ characters. The text is one long number in base 38,820, so each character carrie
 """
 
 import math
-from ctypes import CDLL, c_int64, c_void_p
+from ctypes import CDLL, c_bool, c_int64, c_void_p
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pocketzero.engine.compiler import load_library
-from pocketzero.engine.layers import IMAGES, LATER, Layers, sharing_of, stored_rows
+from pocketzero.engine.layers import IMAGES, LATER, Layers, is_sparse, sharing_of, stored_rows
+from pocketzero.engine.sharing import Sharing
+from pocketzero.engine.sparse import SparseLayer
 
 BITS = math.log2(38_820)  # In a character.
 
 
 def pack(layers: Layers) -> str:
-    numbers = _numbers(layers)
-    text = np.empty(_library().pz_pack(numbers.ctypes, None, 0), "<u2")
-    _library().pz_pack(numbers.ctypes, text.ctypes, len(text))
+    numbers, sparse = _numbers(layers), is_sparse(layers)
+    text = np.empty(_library().pz_pack(numbers.ctypes, sparse, None, 0), "<u2")
+    _library().pz_pack(numbers.ctypes, sparse, text.ctypes, len(text))
     return text.tobytes().decode("utf-16-le")
 
 
 def packed_length(layers: Layers) -> int:
-    return int(_library().pz_pack(_numbers(layers).ctypes, None, 0))
+    return int(_library().pz_pack(_numbers(layers).ctypes, is_sparse(layers), None, 0))
+
+
+def checksum(text: str) -> int:
+    """Return the sum that a bot compares its weights with, as in include/pocketzero/bot.hpp."""
+    total = 0
+    for letter in text:
+        total = (total * 31 + ord(letter)) % 2**32
+    return total
 
 
 def with_levels(layers: Layers, levels: int) -> Layers | None:
@@ -40,11 +50,25 @@ def with_levels(layers: Layers, levels: int) -> Layers | None:
 
 
 def _numbers(layers: Layers) -> NDArray[np.int32]:
-    """The sizes, each input's images and factors, the stored rows, and all other numbers.
+    """List all that is packed. A sparse layer begins with its inputs and its factors' labels."""
+    if not is_sparse(layers):
+        return _table_numbers(sharing_of(layers), stored_rows(layers), layers)
+    layer = SparseLayer.stored_in(layers)
+    lists = _in_groups(layer.inputs, len(layer.images)), _in_groups(layer.labels, 1)
+    return np.concatenate([*lists, _table_numbers(layer.sharing, layer.rows, layers)])
+
+
+def _in_groups(numbers: NDArray[np.int32], group: int) -> NDArray[np.int32]:
+    """List the count, the group's size, and each number's change since the group before."""
+    changes = numbers - np.pad(numbers, (group, 0))[: len(numbers)]
+    return np.concatenate([[len(numbers), group], changes], dtype=np.int32)
+
+
+def _table_numbers(sharing: Sharing, rows: NDArray[np.int32], layers: Layers) -> NDArray[np.int32]:
+    """List the sizes, each input's images and factors, the stored rows, and all other numbers.
 
     A row is its step and then its multiples of that. A row of zeros is a step of 0, and no more.
     """
-    sharing, rows = sharing_of(layers), stored_rows(layers)
     others = np.concatenate([layers[name].ravel() for name in LATER if name in layers])
     sizes = sharing.size, sharing.blocks, rows.shape[1], sharing.factors.shape[1], len(rows)
 
@@ -62,4 +86,5 @@ def _numbers(layers: Layers) -> NDArray[np.int32]:
 
 @cache
 def _library() -> CDLL:
-    return load_library("export", "packer", "", {"pz_pack": (c_int64, c_void_p, c_void_p, c_int64)})
+    signatures = {"pz_pack": (c_int64, c_void_p, c_bool, c_void_p, c_int64)}
+    return load_library("export", "packer", "", signatures)

@@ -3,14 +3,17 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from pocketzero.arena.players import NetPlayer
 from pocketzero.engine.game import Game
 from pocketzero.engine.inputs import load_inputs
-from pocketzero.engine.layers import LATER, layer_shapes
+from pocketzero.engine.layers import LATER, first_layer, is_sparse, layer_shapes
+from pocketzero.engine.sharing import Sharing
 from pocketzero.export.packing import packed_length
 from pocketzero.export.source import bot_source, code_parts
 
-MAIN_ALLOWANCE = 330  # Characters for the first line and main(), less weights and struct name.
+MAIN_ALLOWANCE = 400  # Characters for the first line and main(), less weights and struct names.
 LEAST_TABLE = 200  # Characters that hold a few rows of input weights.
 
 
@@ -18,10 +21,10 @@ def utf16_length(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
-def code_length(game: Game, encoder: str, hidden: Sequence[int]) -> int:
-    """At least the length of any such bot, less its weights."""
-    main = MAIN_ALLOWANCE + len(game.encoder(encoder).struct)
-    return sum(map(utf16_length, code_parts(game, encoder, len(hidden) > 1))) + main
+def code_length(game: Game, encoder: str, hidden: Sequence[int], sparse: bool = False) -> int:
+    """Return at least the length of any such bot, less its weights."""
+    main = MAIN_ALLOWANCE + 2 * len(game.encoder(encoder).struct)
+    return sum(map(utf16_length, code_parts(game, encoder, len(hidden) > 1, sparse))) + main
 
 
 def least_limit(game: Game, encoder: str, hidden: Sequence[int]) -> int:
@@ -31,14 +34,26 @@ def least_limit(game: Game, encoder: str, hidden: Sequence[int]) -> int:
     return code_length(game, encoder, hidden) + later + LEAST_TABLE
 
 
+def can_list_sharing(
+    game: Game, encoder: str, hidden: Sequence[int], sharing: Sharing, limit: int
+) -> bool:
+    """Say whether the ties and factors, as tables, take under half of the room for weights."""
+    if sharing.blocks == 1 and not sharing.factor_count:
+        return True
+    zeros = np.zeros((sharing.size, 1)), np.zeros((sharing.factor_count, 1))
+    empty = {**first_layer(sharing, *zeros), "input_bias": np.zeros(1, np.int16)}
+    return 2 * packed_length(empty) < limit - least_limit(game, encoder, hidden)
+
+
 def characters(player: NetPlayer) -> dict[str, int]:
-    """They add up to the length of its bot."""
+    """Return the characters of each part. They add up to the length of the player's bot."""
     layers, whole = player.net.layers, utf16_length(bot_source(player))
+    two_layers = len(player.hidden) > 1
     rules = utf16_length(
-        code_parts(player.game, player.net.encoder.name, len(player.hidden) > 1)[1]
+        code_parts(player.game, player.net.encoder.name, two_layers, is_sparse(layers))[1]
     )
     weights = packed_length(layers)
-    first = packed_length({name: t for name, t in layers.items() if name.startswith("input")})
+    first = packed_length({name: t for name, t in layers.items() if name not in LATER[1:]})
     return {
         "engine": whole - weights - rules,
         "game": rules,

@@ -5,67 +5,87 @@ from functools import cache
 
 from pocketzero import UserError
 from pocketzero.arena.players import NetPlayer
-from pocketzero.engine.compiler import INCLUDE
 from pocketzero.engine.game import Game
 from pocketzero.engine.inputs import load_inputs
-from pocketzero.engine.layers import flatten
-from pocketzero.export.packing import pack
-from pocketzero.export.prune import without_dead_branches, without_struct, without_unused_functions
+from pocketzero.engine.layers import flatten, is_sparse
+from pocketzero.engine.sources import engine_sources
+from pocketzero.export.packing import checksum, pack
+from pocketzero.export.prune import (
+    pastes_tokens,
+    without_dead_branches,
+    without_struct,
+    without_unused_functions,
+    words_in,
+)
 from pocketzero.export.shrink import render, tokenise
+from pocketzero.storage.seals import sealed
 
 SIGNATURE = "// Made by pocketzero."
 MAX_MEGABYTES = 400  # With an eighth more for pruning, the bot stays under 512 MB.
 
+# An older standard gets this one error. The file's last line ends the #else.
+STANDARD = (
+    '#if __cplusplus<=201703\n#error "Compile this bot as C++20, with -std=gnu++20."\n#else\n'
+)
 # The arena passes no -O. This pragma must come before every include, or library calls stay calls.
-OPTIMISE = '#pragma GCC optimize("O3,inline,omit-frame-pointer,no-math-errno")\n'
+# With fused multiplications, the search would differ from the engine's.
+OPTIMISE = '#pragma GCC optimize("O3,inline,omit-frame-pointer,no-math-errno,fp-contract=off")\n'
 # This one comes after the standard headers, which some versions of g++ cannot build under it.
 # It defines no __AVX2__.
 TARGET = """\
 #if __x86_64__&&!__clang__
-#pragma GCC target("avx2,bmi,bmi2,popcnt,lzcnt")
+#pragma GCC target("avx2,fma,bmi,bmi2,popcnt,lzcnt")
 #define POCKETZERO_AVX2
 #endif
 """
 OWN_INCLUDE = re.compile(r'#\s*include\s*["<](pocketzero/\w+\.hpp)[">]')
 STANDARD_INCLUDE = re.compile(r"#\s*include\s*<([a-z_]+|bits/stdc\+\+\.h)>")
-NOT_IN_BOTS = ("#ifndef POCKETZERO_BOT", "#ifdef POCKETZERO_CHECK")
+FOR_TRAINING, FOR_CHECKING = "#ifndef POCKETZERO_BOT", "#ifdef POCKETZERO_CHECK"
 SILENCER = tokenise("[[maybe_unused]]")  # It only silences warnings, which a bot can spare.
-USED_BY_MAIN = ("load", "unpack", "run_bot")
+USED_BY_MAIN = ("load", "intact", "run_bot")
 
 
 @cache
-def code_parts(game: Game, encoder: str, two_layers: bool) -> tuple[str, str]:
-    """The engine's code, and then the game's, whose macros so cannot reach the engine."""
-    rules = _for_bots(game.header)
-    for other in game.encoders.values():
-        if other.struct != game.encoder(encoder).struct:
-            rules = without_struct(rules, other.struct)
-    names = [word for token in rules for word in re.findall(r"\w+", token)]
+def code_parts(game: Game, encoder: str, two_layers: bool, sparse: bool = False) -> tuple[str, str]:
+    """Return the engine's code, and then the game's, whose macros so cannot reach the engine.
+
+    A bot with a `sparse` first layer calls `factors`, so it keeps the game's code for training.
+    """
+    rules = _for_bots(game.header, with_training=sparse)
     own = [*filter(OWN_INCLUDE.match, rules), '#include "pocketzero/bot.hpp"']
-    engine = without_dead_branches(
-        _inlined(own, set()), names, ["Shared"] if two_layers else ["Shared", "Second"]
-    )
-    engine = without_unused_functions(engine, [*names, *USED_BY_MAIN])
+    if sparse:
+        own.append('#include "pocketzero/sparse.hpp"')
+    engine = _inlined(own, set(), with_training=sparse)
+    if not pastes_tokens(rules):
+        for other in game.encoders.values():
+            if other.struct != game.encoder(encoder).struct:
+                rules = without_struct(rules, other.struct)
+        names = words_in(rules)
+        false = ["Shared"] if two_layers else ["Shared", "Second"]
+        engine = without_dead_branches(engine, names, false)
+        unpacker = "unpack_sparse" if sparse else "unpack"
+        engine = without_unused_functions(engine, [*names, *USED_BY_MAIN, unpacker])
     code = [*engine, *rules]
     standard = sorted({f"#include<{m[1]}>" for m in map(STANDARD_INCLUDE.match, code) if m})
     ours, theirs = (
         render(t for t in part if not (OWN_INCLUDE.match(t) or STANDARD_INCLUDE.match(t)))
         for part in (engine, rules)
     )
-    return OPTIMISE + render(standard) + TARGET + ours, theirs
+    return STANDARD + OPTIMISE + render(standard) + TARGET + ours, theirs
 
 
-def _for_bots(source: str) -> list[str]:
+def _for_bots(source: str, with_training: bool = False) -> list[str]:
     """Its tokens, less the blocks for training and checking. One with an #else stays.
 
     POCKETZERO_BOT is never defined, so that keeps the branch that training uses.
     """
+    dropped = [FOR_CHECKING] if with_training else [FOR_CHECKING, FOR_TRAINING]
     kept: list[str] = []
     blocks: list[int | None] = []  # Where each open #if began, if it is to be dropped.
     for token in tokenise(source):
         directive = re.sub(r"^# ?", "#", token)
         if directive.startswith("#if"):
-            blocks.append(len(kept) if directive in NOT_IN_BOTS else None)
+            blocks.append(len(kept) if directive in dropped else None)
         elif directive.startswith("#el") and blocks:
             blocks[-1] = None
         elif directive == "#endif" and blocks and (start := blocks.pop()) is not None:
@@ -78,14 +98,17 @@ def _for_bots(source: str) -> list[str]:
     return kept
 
 
-def _inlined(tokens: list[str], included: set[str]) -> list[str]:
+def _inlined(tokens: list[str], included: set[str], with_training: bool) -> list[str]:
     whole: list[str] = []
     for token in tokens:
         if not (found := OWN_INCLUDE.match(token)):
             whole.append(token)
         elif found[1] not in included:
             included.add(found[1])
-            whole += _inlined(_for_bots((INCLUDE / found[1]).read_text("utf-8")), included)
+            # A game's code for training may use that of game.hpp.
+            needed = with_training and found[1] == "pocketzero/game.hpp"
+            header = _for_bots(engine_sources()[found[1]], needed)
+            whole += _inlined(header, included, with_training)
     return whole
 
 
@@ -97,14 +120,22 @@ def bot_source(player: NetPlayer) -> str:
         raise UserError("A bot gets one core, so it cannot have threads.")
     first, second = [*player.hidden, 0][:2]
     flatten(load_inputs(game, net.encoder.name), net.layers)  # It refuses a net that misfits.
-    constants = f"{tuning.c:g},{tuning.mean:g},{tuning.trust:g},{tuning.megabytes}"
-    # Half of the first turn is left for starting up on a slow machine.
+    constants = f"{tuning.c!r},{tuning.mean!r},{tuning.trust!r},{tuning.megabytes}"
+    # Half of the first turn is left for a slow or busy machine.
     times = f"{game.clock.first_ms / 2:g},{game.clock.thinking_ms:g}"
-    return (
+    struct, sparse, weights = (
+        game.encoder(net.encoder.name).struct,
+        is_sparse(net.layers),
+        pack(net.layers),
+    )
+    unpack = f"unpack_sparse<{struct},{first}>" if sparse else "unpack"
+    return sealed(
         f"{SIGNATURE} The string at the end holds the weights of net {net.id}.\n"
-        f"{''.join(code_parts(game, net.encoder.name, bool(second)))}"
-        f"pz::Net<Game,{game.encoder(net.encoder.name).struct},{first},{second}>bot_net;\n"
-        f'int main(){{bot_net.load([numbers=pz::unpack(\nu"{pack(net.layers)}"\n'
-        "),i=0]()mutable{return numbers[i++];});\n"
+        f"{''.join(code_parts(game, net.encoder.name, bool(second), sparse))}"
+        f"pz::Net<Game,{struct},{first},{second}>bot_net;\n"
+        f"int main(){{bot_net.load([numbers=pz::{unpack}(pz::intact(\n"
+        f'u"{weights}"\n'
+        f",{len(weights)},{checksum(weights)})),i=0]()mutable{{return numbers[i++];}});\n"
         f'pz::run_bot<Game>(bot_net,{{{constants}}},"{net.id}",{times});}}\n'
+        "#endif\n"
     )

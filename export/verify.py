@@ -1,8 +1,10 @@
-"""Prove a bot before it is written: its size, its values and its play."""
+"""Prove a bot before it is written: its size, its values, its search and its play."""
 
 import os
 import subprocess
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 from pocketzero import UserError
@@ -10,15 +12,22 @@ from pocketzero.arena.lookup import source_player
 from pocketzero.arena.match import Match, on_threads, play_match
 from pocketzero.arena.players import NetPlayer, RandomPlayer
 from pocketzero.arena.programs import Late, ProgramPlayer
+from pocketzero.engine.faults import located, position_line
 from pocketzero.engine.fingerprint import fixed_positions
 from pocketzero.engine.game import Game
+from pocketzero.engine.layers import VALUE_SCALE, is_sparse
 from pocketzero.engine.player import Limit
-from pocketzero.engine.rules import load_rules
+from pocketzero.engine.rules import Position, load_rules
+from pocketzero.engine.sparse import SparseLayer, changed_factors
 from pocketzero.engine.states import stack
 from pocketzero.export.size import utf16_length
 from pocketzero.export.source import bot_source
 
 ATTEMPTS = 3  # CPU time is counted in ticks, so any program can seem late once.
+PATIENCE = 60  # Seconds for all of a bot's answers.
+SEARCHED_GAMES, SEARCHED_PLIES = 3, 60  # At most.
+EVALS = 3000  # In each search.
+MEGABYTES = 1  # As in bot.hpp. So small a tree is pruned again and again.
 
 
 def require_bot(game: Game, has_brains: bool = False) -> None:
@@ -36,32 +45,77 @@ def verified_source(player: NetPlayer, limit: int) -> str:
             f"For a net that fits, give export.limit={limit} to `pocketzero distill` on its run, "
             "or to `pocketzero train` with from= this net."
         )
+    if is_sparse(layers := player.net.layers):
+        inputs = player.network.inputs
+        if (SparseLayer.stored_in(layers).input_weight(inputs) != layers["input_weight"]).any():
+            raise changed_factors(inputs)
     bot = source_player(player.game, source, "bot.cpp")
     check_values(player, bot.command)
+    check_search(player, bot.command)
     _check_play(replace(bot, patient=True))
     return source
 
 
 def check_values(player: NetPlayer, command: tuple[str, ...]) -> None:
-    positions = fixed_positions(player.game)
-    ends = [p for p, after in pairwise([*positions, positions[0]]) if not after.moves]
-    done = subprocess.run(
-        command,
-        input="".join(f"{line}\n" for end in ends for line in (end.setup, *end.moves, "")),
-        env=os.environ | {"POCKETZERO_VALUES": "1"},
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
-    states = stack(load_rules(player.game), (p for p, after in pairwise(positions) if after.moves))
-    if done.stdout.split() != [str(value) for value in player.network.values(states)]:
-        raise UserError(
-            f"The bot's values differ from the engine's (exit status {done.returncode})."
+    """Require the engine's value in every position of the fixed games."""
+    games = _fixed_games(player.game)
+    states = stack(load_rules(player.game), (position for game in games for position in game[:-1]))
+    expected = [str(value) for value in player.network.values(states)]
+    if _answers(command, games, evals=0) != expected:
+        raise UserError("The bot's values differ from the engine's.")
+
+
+def check_search(player: NetPlayer, command: tuple[str, ...]) -> None:
+    """Require the engine's move, value and evaluation count in a fixed search of each position.
+
+    Both follow some of the fixed games, and keep their trees from move to move.
+    """
+    games = [game[: SEARCHED_PLIES + 1] for game in _fixed_games(player.game)[:SEARCHED_GAMES]]
+    answers = iter(_answers(command, games, EVALS))
+    small = replace(player, tuning=replace(player.tuning, megabytes=MEGABYTES))
+    for game in games:
+        seat = small.seat()
+        for position in game[:-1]:
+            with located(partial(position_line, position.setup, position.moves)):
+                thought = seat.think(position, Limit(evals=EVALS))
+            expected = f"{round(thought.value * VALUE_SCALE)} {thought.evals} {thought.move}"
+            if (answer := next(answers, "nothing")) != expected:
+                place = position_line(position.setup, position.moves)
+                raise UserError(
+                    f"The bot's search differs from the engine's in {place}. As its value, "
+                    f"evaluations and move it gives {answer}, and the engine {expected}. Does "
+                    "`#ifndef POCKETZERO_BOT` hide a member that the search uses?"
+                )
+
+
+def _fixed_games(game: Game) -> list[list[Position]]:
+    positions = fixed_positions(game)
+    starts = [index for index, position in enumerate(positions) if not position.moves]
+    return [positions[start:end] for start, end in pairwise([*starts, len(positions)])]
+
+
+def _answers(command: tuple[str, ...], games: Sequence[list[Position]], evals: int) -> list[str]:
+    """Return the bot's line for each position but a game's last. bot.hpp has the format."""
+    lines = (line for game in games for line in (game[-1].setup, *game[-1].moves, ""))
+    try:
+        done = subprocess.run(
+            command,
+            input="".join(f"{line}\n" for line in lines),
+            env=os.environ | {"POCKETZERO_VERIFY": str(evals)},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=PATIENCE,
         )
+    except subprocess.TimeoutExpired as error:
+        raise UserError(f"The bot hangs: it gave no answers within {PATIENCE} seconds.") from error
+    if done.returncode:
+        raise UserError(f"The bot ended with exit status {done.returncode}. {done.stderr[:300]}")
+    return done.stdout.splitlines()
 
 
 def _check_play(bot: ProgramPlayer) -> None:
-    """One game from each seat, on the arena's clock."""
+    """Play one game from each seat, on the arena's clock."""
     match = Match(bot.game, bot, RandomPlayer(bot.game), Limit())
     for attempt in range(1, ATTEMPTS + 1):
         faults = play_match(match, 2, attempt, on_threads(1)).forfeits(0)

@@ -13,7 +13,7 @@ from pocketzero.learner.recipe import Recipe
 from pocketzero.learner.replay import Replay
 from pocketzero.learner.reshape import holds, reshaped
 from pocketzero.learner.trainer import Trainer, finite
-from pocketzero.storage.header import stamp
+from pocketzero.storage.formats import stamp
 from pocketzero.storage.nets import NetFile
 from pocketzero.storage.shards import Shard
 from pocketzero.storage.tensors import decode_tensors, encode_tensors
@@ -39,7 +39,7 @@ class Learner(ABC):
         It is one of an iteration's `lessons`. Returns metrics, unless the shards held nothing.
         """
         deadline, recipe, self._lessons = time.monotonic() + seconds, self._recipe, lessons
-        fresh, games, duplicates = self.replay.take_in(shards)
+        fresh, games = self.replay.take_in(shards)
         if not fresh:
             return None
         self._positions += fresh
@@ -52,14 +52,18 @@ class Learner(ABC):
         return metrics | {
             "positions": fresh,
             "games": games,
-            "duplicate_games": duplicates,
+            "duplicate_games": self.replay.duplicate_share(),
             "window": window,
             "oldest_shard": self.replay.oldest_within(window),
         }
 
-    def inherit(self, newest: Shard, all_bytes: int) -> None:
-        """Count another run's games as this one's past, going by their size and the newest."""
-        self._positions = self.replay.count(newest) * all_bytes // max(1, len(newest.data))
+    def end_iteration(self) -> None:
+        """Start counting duplicate games anew."""
+        self.replay.forget_games()
+
+    def inherit(self, positions: int) -> None:
+        """Count so many positions of another run as this one's past."""
+        self._positions = positions
 
     def recall(self, shards: Iterable[Shard]) -> bool:
         """Refill the window from past shards, the newest first. Returns whether it has enough."""

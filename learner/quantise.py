@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from pocketzero.engine.inputs import Inputs
-from pocketzero.engine.layers import BIAS_SCALE, PARTS, WEIGHT_SCALE, Layers
+from pocketzero.engine.layers import BIAS_SCALE, PARTS, SPARSE_PARTS, WEIGHT_SCALE, Layers
 from pocketzero.learner.model import Weights
 
 
@@ -38,5 +38,5 @@ def to_floats(layers: Layers) -> dict[str, Tensor]:
     return {
         name: torch.tensor(tensor).float() / scale(name)
         for name, tensor in layers.items()
-        if name not in PARTS
+        if name not in (*PARTS, *SPARSE_PARTS)
     }

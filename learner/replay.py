@@ -12,7 +12,7 @@ from pocketzero.engine.fingerprint import rules_fingerprint
 from pocketzero.engine.game import Game
 from pocketzero.engine.rules import load_rules
 from pocketzero.engine.states import States
-from pocketzero.learner.targets import examples, game_keys
+from pocketzero.learner.targets import examples, game_hashes
 from pocketzero.learner.window import Window
 from pocketzero.storage.header import Behaviour
 from pocketzero.storage.shards import Damaged, Shard, decode_shard
@@ -27,6 +27,7 @@ class Replay:
         self.complaints: list[str] = []
         self._sources: deque[tuple[int, int]] = deque()  # Each shard's number and its positions.
         self._sourced = 0
+        self._games: list[NDArray[np.int64]] = []  # The hashes of each new shard's games.
 
     def recall(self, shards: Iterable[Shard], at_most: float = math.inf) -> bool:
         """Add old shards, given the newest first, as far as needed. Returns whether that is all."""
@@ -40,21 +41,25 @@ class Replay:
                 break
         return len(self.window) >= wanted
 
-    def count(self, shard: Shard) -> int:
-        return len(read[1]) if (read := self._read(shard)) else 0
-
-    def take_in(self, shards: Iterable[Shard]) -> tuple[int, int, float]:
-        """Add new shards. Returns their positions, their games and the share of duplicates."""
-        before, keys = self._sourced, []
+    def take_in(self, shards: Iterable[Shard]) -> tuple[int, int]:
+        """Add new shards. Return their positions and their games."""
+        before, games = self._sourced, 0
         for shard in shards:
             if read := self._read(shard):
                 self.window.add(*read[1:])
                 self._sources.append((shard.number, len(read[1])))
                 self._sourced += len(read[1])
-                keys += game_keys(read[0]).chunks
-        played = pa.chunked_array(keys, pa.string())
-        repeats = len(played) - len(played.unique())
-        return self._sourced - before, len(played), repeats / max(1, len(played))
+                self._games.append(game_hashes(read[0]))
+                games += len(self._games[-1])
+        return self._sourced - before, games
+
+    def duplicate_share(self) -> float:
+        """Return the share of the games since `forget_games` that repeat another."""
+        hashes = np.sort(np.concatenate([np.empty(0, np.int64), *self._games]))
+        return int((hashes[1:] == hashes[:-1]).sum()) / max(1, len(hashes))
+
+    def forget_games(self) -> None:
+        self._games = []
 
     def oldest_within(self, span: int) -> int:
         """The first shard with any of the newest `span` positions. Older ones are done with."""

@@ -34,8 +34,9 @@ def examples(rules: Rules, games: pa.Table, horizon: float) -> tuple[States, NDA
     return states[kept], (targets * signs)[kept]
 
 
-def game_keys(games: pa.Table) -> pa.ChunkedArray:
-    """One text for each game that is not a side game. Equal games get equal texts."""
+def game_hashes(games: pa.Table) -> NDArray[np.int64]:
+    """Return a number for each game that is not a side game. In one process, equal games agree."""
     main = games.filter(pc.equal(games["first_ply"], 0))
     moves = pc.binary_join(main["moves"], ",")
-    return pc.binary_join_element_wise(main["setup"].fill_null(""), moves, ":")
+    texts = pc.binary_join_element_wise(main["setup"].fill_null(""), moves, ":")
+    return np.fromiter(map(hash, texts.to_numpy()), np.int64, len(texts))

@@ -39,7 +39,7 @@ class Window:
 
     def _put(self, start: int, states: States, targets: NDArray[np.float32]) -> None:
         start %= self.capacity
-        before_end = self._records[start : start + len(states)]
+        before_end = self._records[start : min(start + len(states), self.capacity)]
         wrapped = self._records[: len(states) - len(before_end)]
         for name, items in (("state", states), ("target", targets)):
             before_end[name], wrapped[name] = np.split(items, [len(before_end)])

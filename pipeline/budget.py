@@ -7,7 +7,9 @@ from pocketzero.pipeline.plan import Plan
 from pocketzero.storage import run
 
 VERIFY_SECONDS = 10.0  # About what it takes to compile and check a bot.
-CHALLENGE_SECONDS = 15.0  # And to play it against the present one.
+CHALLENGE_SECONDS = 15.0  # The least for a new bot's match against the present one.
+LEAST_GRACE = 5.0  # Seconds for which the last iteration may run over.
+FIRST_NET_SECONDS = 60.0  # After Ray's start, that even the shortest run has for a trained net.
 STUDENT_SHARE = 0.12  # Of a run goes to its candidates,
 LONGEST_STUDY = 3600.0  # but no more seconds than these,
 CONTEST_SHARE = 0.4  # and this much of that to their matches.
@@ -32,8 +34,20 @@ def least_extended(plan: Plan, used: float) -> float:
 
 
 def checking_seconds(plan: Plan) -> float:
-    challenge = CHALLENGE_SECONDS if run.present_bot(plan.folder) else 0
+    challenge = challenge_seconds(plan) if run.present_bot(plan.folder) else 0
     return VERIFY_SECONDS + closing_seconds(plan) + challenge
+
+
+def challenge_seconds(plan: Plan) -> float:
+    return max(CHALLENGE_SECONDS, _match_seconds(plan.seconds))
+
+
+def last_moment(plan: Plan, until: float, started: float, has_a_teacher: bool) -> float:
+    """Return when training that should end at `until` is cut off, on the run's clock."""
+    moment = until + max(LEAST_GRACE, plan.iteration_seconds / 2)
+    if has_a_teacher:
+        return moment
+    return max(moment, plan.seconds + LEAST_GRACE, started + FIRST_NET_SECONDS)
 
 
 def closing_seconds(plan: Plan) -> float:

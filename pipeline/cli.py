@@ -1,16 +1,21 @@
 """The command line's grammar. It imports nothing heavy, so that --help answers at once."""
 
 import argparse
+import logging
 import math
 import os
 import shlex
 import sys
-import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
+from functools import cache
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 from pocketzero import UserError, user_path
+from pocketzero.awake import awake
+from pocketzero.passwords import without_passwords
+from pocketzero.pipeline.output import lasting_output
 
 PLAYERS = """\
 A player is random, mcts, perfect (Dandelions), teacher or student (the shipped nets), a run folder,
@@ -45,8 +50,13 @@ def _number(kind: type, low: float, high: float) -> Callable[[str], Any]:
     return parse
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(without_passwords(message))
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="pocketzero",
         description="Turn a board game into the strongest bot that fits in one source file.",
     )
@@ -182,14 +192,46 @@ def _unknown(command: str, word: str) -> UserError:
     return UserError(f"{command} does not take '{word}'. It takes {form}.")
 
 
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _complain(record.getMessage())
+
+
+def _complain(text: str) -> None:
+    print(without_passwords(text), file=sys.stderr, flush=True)
+
+
+def _end_after_a_hang(fault: UserError) -> None:
+    """End the process and what it has started. Nothing else stops the thread that hangs."""
+    from pocketzero.actors.child import kill_descendants
+
+    with suppress(OSError):
+        print(f"pocketzero: {fault}", file=sys.__stderr__, flush=True)
+    kill_descendants(os.getpid())
+    os._exit(2)
+
+
+@cache
+def _set_up_process() -> None:
+    from pocketzero.engine.faults import on_hang
+
+    logging.getLogger("pocketzero").addHandler(_Warnings())
+    on_hang(_end_after_a_hang)
+
+
 def main(words: Sequence[str] | None = None) -> None:
     words = sys.argv[1:] if words is None else words
     ordered = list(words)
-    if ordered[:1] in (["train"], ["distill"]):  # Options may stand among the settings.
+    makes_a_run = ordered[:1] in (["train"], ["distill"])
+    if makes_a_run:  # Options may stand among the settings.
         ordered[1:] = sorted(ordered[1:], key=lambda word: not word.startswith("-"))
-    arguments, rest = _parser().parse_known_args(
-        ordered, argparse.Namespace(started=time.monotonic())
-    )
+    arguments, rest = _parser().parse_known_args(ordered, argparse.Namespace(started=awake()))
+    _set_up_process()
+    with lasting_output() if makes_a_run else nullcontext():
+        _run(arguments, rest, words)
+
+
+def _run(arguments: argparse.Namespace, rest: Sequence[str], words: Sequence[str]) -> None:
     try:
         if rest:
             raise _unknown(arguments.command, rest[0])
@@ -200,9 +242,9 @@ def main(words: Sequence[str] | None = None) -> None:
     except BrokenPipeError:  # Such as from `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (UserError, OSError) as error:
-        print(f"pocketzero: {error}", file=sys.stderr)
+        _complain(f"pocketzero: {error}")
         sys.exit(2)
     except KeyboardInterrupt:
-        advice = f" To continue: pocketzero {shlex.join(words)}"
-        print(f"\nStopped.{advice if arguments.command == 'train' else ''}", file=sys.stderr)
+        advice = f" To continue: pocketzero {shlex.join(map(without_passwords, words))}"
+        _complain(f"\nStopped.{advice if arguments.command == 'train' else ''}")
         sys.exit(130)

@@ -2,9 +2,9 @@
 
 import contextlib
 import threading
-import time
 
 from pocketzero import UserError
+from pocketzero.awake import awake
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 
@@ -13,7 +13,7 @@ LAST_SAVE = 1.0  # Seconds to wait for it.
 
 
 class RunClock:
-    """The run's wall time over all restarts. The monotonic clock stands still during sleep."""
+    """The run's wall time over all restarts, less any time asleep or suspended."""
 
     def __init__(self, folder: Folder, started: float) -> None:
         before = folder.read_json(run.CLOCK)["seconds"] if folder.has(run.CLOCK) else 0
@@ -22,7 +22,7 @@ class RunClock:
         self._thread = threading.Thread(target=self._keep_saving, daemon=True)
 
     def __call__(self) -> float:
-        return time.monotonic() - self._origin
+        return awake() - self._origin
 
     def __enter__(self) -> "RunClock":
         self._thread.start()

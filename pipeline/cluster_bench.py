@@ -11,14 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pocketzero.actors.start import connected
-from pocketzero.arena.match import available_cores
 from pocketzero.arena.players import NetPlayer
+from pocketzero.cores import available_cores
 from pocketzero.engine.player import UNLIMITED
 from pocketzero.engine.records import SelfPlayStyle
 from pocketzero.engine.timing import measure, rate
+from pocketzero.pipeline.events import Reporter
 from pocketzero.pipeline.plan import LONGEST, Plan
 from pocketzero.pipeline.planning import make_plan
-from pocketzero.pipeline.progress import Progress
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.ledger import Ledger
 from pocketzero.storage.run import RunState
@@ -117,13 +117,11 @@ def _intake(name: str, player: NetPlayer, folder: Folder) -> dict[str, Any]:
         ledger.prune(ledger.end, 0)
         return (ledger.end - first) * _positions(games) / seconds
 
-    display = Progress.for_seconds(0)
     with (
         Workers(None, print, kind) as workers,
-        Learning(plan, state, ledger, workers, display) as learning,
+        Learning(plan, state, ledger, workers, Reporter(print)) as learning,
     ):
-        for step in learning.start_opening(1, 1):
-            workers.result(step)
+        learning.await_opening(learning.start_opening(1, 1))
         play = SelfPlay(plan, ledger, workers, time.monotonic)
         play.seconds, play.learned = 1, lambda: learning.shards + LESSON_SHARDS
         return measure(

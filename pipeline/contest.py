@@ -1,12 +1,13 @@
 """Choose among the candidates for a bot by matches at equal time, and report on them."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from pocketzero.arena.match import Match, on_threads, play_match
 from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.rating import ratings
-from pocketzero.engine.layers import stored_rows
+from pocketzero.arena.statistics import Z
+from pocketzero.engine.layers import is_sparse, stored_rows
 from pocketzero.engine.player import Limit
 from pocketzero.export.packing import BITS
 from pocketzero.export.size import characters
@@ -15,6 +16,7 @@ from pocketzero.pipeline.tables import Row
 
 CORE_SECONDS = 100  # That a match needs at export.ms. With fewer, its moves get less time,
 LEAST_MS = 0.25  # down to this.
+CERTAIN = 10**6  # The games that a result counts as, which needs none.
 
 
 def hold_contest(
@@ -34,20 +36,19 @@ def hold_contest(
         share, left = (deadline - time.monotonic()) / left, left - 1
         if players[a].net.id == players[b].net.id:  # They are level, and that is no estimate.
             level = dict.fromkeys(("score", "score_low", "score_high"), 0.5)
-            return {"a": a, "b": b, "games": 0, **level}
+            return {"a": a, "b": b, "games": 0, "distinct": CERTAIN, **level}
         match = Match(plan.game, players[a], players[b], Limit(ms=ms))
         result = play_match(match, export.games, plan.config.seed, on_threads(cores), seconds=share)
-        return {"a": a, "b": b, **result.figures()}
+        return {"a": a, "b": b, "distinct": result.distinct, **result.figures()}
 
-    def rated() -> list[tuple[float, float]]:
-        return ratings(len(players), [m | {"games": m["games"] or 10**6} for m in matches])
+    def rated(anchor: int = 0) -> list[tuple[float, float]]:
+        return ratings(len(players), matches, anchor)
 
     matches = [play(number, 0) for number in numbers]
     if len(numbers) > 1:
         before = rated()
         matches.append(play(*sorted(numbers, key=lambda number: -before[number][0])[:2]))
-    elo = rated()
-    best = max(numbers, key=lambda n: elo[n][0] - (n > 1) * max(elo[n][1], elo[1][1]) / 2)
+    elo, best = rated(), choose(rated(anchor=1))
     return [
         {"name": name, **_size(players[number]), "ms": round(ms, 2)}
         | {key: match[key] for key in ("games", "score", "score_low", "score_high")}
@@ -56,8 +57,17 @@ def hold_contest(
     ]
 
 
+def choose(leads: Sequence[tuple[float, float]]) -> int:
+    """Return the candidate whose lead over the first, less its standard error, is largest.
+
+    `leads` has each player's lead and the half-width of its interval, the teacher's first.
+    """
+    return max(range(1, len(leads)), key=lambda number: leads[number][0] - leads[number][1] / Z)
+
+
 def _size(player: NetPlayer) -> Row:
-    parts, stored = characters(player), stored_rows(player.net.layers).size
+    parts, layers = characters(player), player.net.layers
+    stored = max(1, layers["sparse_rows"].size if is_sparse(layers) else stored_rows(layers).size)
     return {
         "characters": sum(parts.values()),
         "weights": player.net.layers["input_weight"].size,

@@ -9,6 +9,7 @@ from pocketzero.arena.nets import require_inputs, require_rules
 from pocketzero.conf.compose import configure, key_of, merge
 from pocketzero.conf.schema import Config
 from pocketzero.engine.game import Game
+from pocketzero.passwords import has_password
 from pocketzero.pipeline.origin import Origin, find_origin
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.run import RunState
@@ -62,6 +63,7 @@ def kept_overrides(overrides: list[str], config: Config, game: Game, folder: Fol
         text
         for text in merged
         if not re.match(r"\+*(run\.dir=|cluster=|cores=|tournament\.|tracking\.uri=.*[@?])", text)
+        and not has_password(text)
     ]
 
 

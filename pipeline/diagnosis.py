@@ -7,6 +7,7 @@ where a run in circles seems to gain.
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pocketzero.arena.rating import evidence as evidence_of
 from pocketzero.arena.statistics import Z
 from pocketzero.storage.run import RunState
 
@@ -56,5 +57,5 @@ def diagnose(state: RunState) -> Diagnosis:
 
 def _pooled(matches: Sequence[dict[str, float]]) -> tuple[float, float]:
     """Their score, and the most that the half-width of its interval can be."""
-    games = sum(match["games"] for match in matches)
-    return sum(match["games"] * match["score"] for match in matches) / games, Z / 2 / games**0.5
+    games = sum(map(evidence_of, matches))
+    return sum(evidence_of(match) * match["score"] for match in matches) / games, Z / 2 / games**0.5

@@ -34,7 +34,7 @@ def judge(
             gate.opening_plies,
         )
         result = play_match(match, games, seed, runner, test, seconds=max(3, iteration_seconds / 2))
-        record = {"games": len(result.games), "score": result.score}
+        record = {"games": len(result.games), "distinct": result.distinct, "score": result.score}
         state.matches.append({"a": number, "b": iteration, **record})
         return result
 

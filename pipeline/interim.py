@@ -1,32 +1,34 @@
-"""The bots that a long run makes on its way, each in a process beside the driver."""
+"""The bots that a long run makes on its way, each in a process beside the training."""
 
-import copy
 import threading
 from collections.abc import Callable
 from dataclasses import replace
 
-from pocketzero.actors.child import Child
+from pocketzero import UserError
+from pocketzero.actors.child import Child, Crashed
 from pocketzero.arena.lookup import find_player
-from pocketzero.pipeline.distill import finish
+from pocketzero.pipeline.events import Listener, Message, labelled
+from pocketzero.pipeline.finishing import finish
 from pocketzero.pipeline.plan import Plan
-from pocketzero.pipeline.progress import Progress
 from pocketzero.storage import run
 from pocketzero.storage.run import RunState
 
 SHARE = 0.08  # Of the time between two bots goes to making one.
-LABEL = "interim bot"
+POLL = 0.2  # Seconds.
 
 
 class InterimBots:
     """A failure is reported, and does not end the run."""
 
-    def __init__(self, plan: Plan, clock: Callable[[], float], until: float) -> None:
+    def __init__(
+        self, plan: Plan, clock: Callable[[], float], until: float, listener: Listener
+    ) -> None:
         self._every = 60 * plan.config.export.every_minutes
         config = replace(plan.config, minutes=SHARE * self._every / 60, iterations=None, cores=1)
         # Beside self-play, a match on the arena's clock would be decided by late moves.
         reference = find_player(plan.game, "mcts") if plan.reference.outside else plan.reference
         self._plan = replace(plan, config=config, origin=None, reference=reference)
-        self._clock = clock
+        self._clock, self._listener = clock, labelled("interim bot", listener)
         # One that would come just before the last is left out.
         self._until = until - self._every / 10 if plan.makes_bot else 0
         self._state: RunState | None = None
@@ -42,19 +44,26 @@ class InterimBots:
         self._thread.join()
 
     def note(self, state: RunState) -> None:
-        self._state = copy.deepcopy(state)
+        """Take this as the newest state. Nobody may change it afterwards."""
+        if state.is_trained:
+            self._state = state
 
     def _serve(self) -> None:
-        child, done = None, self._clock() // self._every
-        while not self._stop.wait(0.2):
-            now, free = self._clock(), not child or child.status() is not None
-            if self._state and free and now // self._every > done and now < self._until:
-                child, done = Child(LABEL, _make, self._plan, self._state), now // self._every
-        if child:
+        begun = self._clock() // self._every
+        while not self._stop.wait(POLL):
+            now = self._clock()
+            if self._state and now // self._every > begun and now < self._until:
+                begun = now // self._every
+                self._make(self._state)
+
+    def _make(self, state: RunState) -> None:
+        plan = self._plan
+        child = Child(finish, plan, state, plan.seconds, listener=self._listener)
+        try:
+            child.result(is_overdue=self._stop.is_set)
+            self._listener(Message(f"{plan.folder.at(run.BOT)} is up to date."))
+        except (Crashed, UserError, OSError) as error:
+            if not self._stop.is_set():
+                self._listener(Message(f"It failed, and the run goes on: {error}"))
+        finally:
             child.stop()
-
-
-def _make(plan: Plan, state: RunState) -> None:
-    display = Progress.for_seconds(plan.seconds, LABEL)
-    finish(plan, state, plan.seconds, display)
-    display.say(f"{plan.folder.at(run.BOT)} is up to date.")

@@ -5,22 +5,25 @@ shards in short lessons, and each iteration's net is judged while the next one i
 """
 
 import math
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
+from typing import NamedTuple
 
 from pocketzero import UserError
 from pocketzero.actors.cluster import Died
 from pocketzero.actors.workers import Workers
 from pocketzero.arena.nets import open_net
+from pocketzero.awake import awake
+from pocketzero.engine.faults import in_background
 from pocketzero.learner.recipe import Diverged
+from pocketzero.pipeline.events import Reporter
 from pocketzero.pipeline.gate import judge
 from pocketzero.pipeline.learning import Learning, Snapshot
 from pocketzero.pipeline.plan import Plan
-from pocketzero.pipeline.progress import Progress
 from pocketzero.pipeline.selfplay import SelfPlay
+from pocketzero.pipeline.students import note_on_ties
 from pocketzero.storage import run
 from pocketzero.storage.ledger import Ledger
 from pocketzero.storage.run import RunState
@@ -32,14 +35,20 @@ ADOPTION_SHARE = 0.4  # Of a run, at most, goes to learning what its origin knew
 COUNTED_ADOPTION_STEPS = 500
 HEAD_START = 0.5  # How far along the learning rate's fall such a run begins.
 RETRIES = 3  # Of a learner that fails before it has finished another iteration.
-PATIENCE = 30.0  # Seconds beyond its time for which a run waits for a worker.
 POLL = 0.02
 
 Report = Callable[[dict[str, float]], None]
 
 
-class Deserted(Exception):
-    pass
+class Tallies(NamedTuple):
+    """Running totals, whose differences give an iteration's rates."""
+
+    seconds: float
+    played: float  # Positions.
+    present_seconds: float
+    busy_seconds: float
+    job_seconds: float
+    job_cpu_seconds: float
 
 
 class Loop:
@@ -49,33 +58,30 @@ class Loop:
         state: RunState,
         workers: Workers,
         clock: Callable[[], float],
-        display: Progress,
+        reporter: Reporter,
         report: Report,
     ) -> None:
         """`report` gets each iteration's metrics, on any thread, once they are in `state`."""
         self._plan, self._state, self._workers = plan, state, workers
-        self._clock, self._display, self._report = clock, display, report
+        self._clock, self._reporter, self._report = clock, reporter, report
         self._ledger = Ledger(plan.folder, state.shards)
         self._play = SelfPlay(plan, self._ledger, workers, clock)
         self._gate: Future[None] | None = None
-        self._marks, self._give_up = self._tallies(), math.inf
+        self._marks = self._tallies()
 
     def run(self, cores: int, until: float) -> None:
         """To the clock's `until`, or the iteration count. A learner that fails is replaced."""
         plan, state, failures, rate_share = self._plan, self._state, list[int](), 1.0
-        self._give_up = until + PATIENCE
         while True:
             try:
-                with Learning(plan, state, self._ledger, self._workers, self._display) as learning:
+                with Learning(plan, state, self._ledger, self._workers, self._reporter) as learning:
+                    learning.patience *= 2 ** len(failures)  # In case its work takes that long.
                     self._open(learning, cores, rate_share)
                     if plan.config.iterations:
                         self._counted(learning)
                     else:
                         self._timed(learning, until)
-                return
-            except Deserted:
-                self._display.say("The time is up and no worker is left, so training ends here.")
-                state.matches = [match for match in state.matches if match["a"] <= state.iteration]
+                        self._overtime(learning)
                 return
             except (Died, Diverged) as error:
                 self._await_gate()
@@ -86,7 +92,7 @@ class Loop:
                         f"{cause} That happened {RETRIES + 1} times in a row."
                     ) from error
                 rate_share /= 1 + isinstance(error, Diverged)
-                self._display.say(
+                self._reporter.say(
                     f"{cause} It goes back to the end of iteration {state.iteration}."
                 )
 
@@ -99,8 +105,9 @@ class Loop:
             play.player = plan.stored_player(state.playing)
         else:
             plan.compile(state.hidden)  # Meanwhile torch loads.
-        for step in opening:
-            self._workers.result(step)
+            if note := note_on_ties(plan, state.hidden):
+                self._reporter.say(note)
+        learning.await_opening(opening)
         if state.iteration:
             learning.restore()
             return
@@ -116,7 +123,7 @@ class Loop:
         """The first net of a run that starts from another. The old teacher plays meanwhile."""
         plan, state, play = self._plan, self._state, self._play
         timed = not plan.config.iterations
-        self._display.stage("learning from the origin")
+        self._reporter.stage("learning from the origin")
         teacher = (
             open_net(plan.game, plan.folder, run.ORIGIN) if plan.folder.has(run.ORIGIN) else None
         )
@@ -134,13 +141,15 @@ class Loop:
                 state.inherited = state.shards = self._ledger.end
                 state.save(plan.folder)
         learning.inherit()
-        learning.call("adopt", net, math.inf if timed else COUNTED_ADOPTION_STEPS, seconds)
+        learning.call(
+            "adopt", net, math.inf if timed else COUNTED_ADOPTION_STEPS, seconds, seconds=seconds
+        )
 
     def _counted(self, learning: Learning) -> None:
         """The stages run in turn, so that a seed repeats its teacher."""
         state, count = self._state, self._plan.config.iterations or 0
         while state.iteration < count:
-            self._display.stage(f"iteration {state.iteration + 1}", minor=True)
+            self._reporter.stage(f"iteration {state.iteration + 1}", minor=True)
             progress = state.iteration / count
             self._play.against_random = self._against_random(progress)
             while not learning.lessons:
@@ -156,15 +165,21 @@ class Loop:
                 closing = state.history[-1]["gate_seconds"] if state.history else 0
                 seconds = max(1, left - closing - seconds / LESSONS / 2)
                 self._play.until = clock() + seconds if number else math.inf
-            self._display.stage(f"iteration {(number := number + 1)}", minor=True)
+            self._reporter.stage(f"iteration {(number := number + 1)}", minor=True)
             self._learn(learning, seconds, until, last and number > 1)
             self._await_gate()
             if learning.lessons:
-                self._gate = _in_background(partial(self._judge, learning.snapshot(), seconds))
+                self._gate = in_background(partial(self._judge, learning.snapshot(), seconds))
             if last:
                 break
         self._play.until = 0
         self._await_gate()
+
+    def _overtime(self, learning: Learning) -> None:
+        """With no trained net there is no bot to make, so train until the supervisor ends it."""
+        while not self._state.is_trained:
+            self._play.until = math.inf
+            self._timed(learning, self._clock() + self._plan.iteration_seconds)
 
     def _learn(self, learning: Learning, seconds: float, until: float, last: bool) -> None:
         """For at least these seconds and one lesson, and until the gate is free."""
@@ -222,7 +237,7 @@ class Loop:
         return fresh and progress < self._plan.config.q.random_share
 
     def _judge(self, snapshot: Snapshot, seconds: float) -> None:
-        plan, state, folder, began = self._plan, self._state, self._plan.folder, time.monotonic()
+        plan, state, folder, began = self._plan, self._state, self._plan.folder, awake()
         number, marks = state.iteration + 1, self._tallies()
         challenger = plan.player(snapshot.nets, f"net {number}")
         folder.write(run.net_name(number), challenger.net.encode())
@@ -235,15 +250,18 @@ class Loop:
             challenger if state.playing == number else plan.stored_player(state.playing)
         )
 
-        whole, busy, present = (now - then for now, then in zip(marks, self._marks, strict=True))
+        spent = Tallies(*(now - then for now, then in zip(marks, self._marks, strict=True)))
         self._marks, state.shards = marks, snapshot.shards
+        occupied = spent.busy_seconds / max(spent.present_seconds, 1e-9)
+        jobs = spent if spent.job_seconds else marks
         metrics |= {
-            "gate_seconds": time.monotonic() - began,
-            "seconds": whole,
-            "positions_per_second": metrics["positions"] / whole,
-            "workers": present / whole,
-            "workers_busy": busy / max(present, 1e-9),
-            "learner_busy": min(1, metrics["learn_seconds"] / whole),
+            "gate_seconds": awake() - began,
+            "seconds": spent.seconds,
+            "positions_per_second": spent.played / spent.seconds,
+            "workers": spent.present_seconds / spent.seconds,
+            "workers_occupied": occupied,
+            "workers_busy": occupied * min(1, jobs.job_cpu_seconds / max(jobs.job_seconds, 1e-9)),
+            "learner_busy": min(1, metrics["learn_cpu_seconds"] / spent.seconds),
             "run_seconds": self._clock(),
         }
         self._commit(metrics)
@@ -253,22 +271,28 @@ class Loop:
         plan, state, folder = self._plan, self._state, self._plan.folder
         state.history.append(metrics)
         state.save(folder)
-        folder.write(run.TEACHER, plan.stored_player(state.best).net.encode())
+        plan.publish_teacher(state)
         for name in folder.names("checkpoints"):
-            if name != run.checkpoint_name(state.iteration):
+            if run.is_checkpoint(name) and name != run.checkpoint_name(state.iteration):
                 folder.delete(name)
         if (gigabytes := plan.config.run.shard_gigabytes) is not None:
             self._ledger.prune(int(metrics["oldest_shard"]), gigabytes * 2**30)
         self._report(metrics)
 
-    def _tallies(self) -> tuple[float, float, float]:
-        return time.monotonic(), self._workers.busy_seconds, self._workers.present_seconds
+    def _tallies(self) -> Tallies:
+        workers = self._workers
+        return Tallies(
+            seconds=awake(),
+            played=self._ledger.played,
+            present_seconds=workers.present_seconds,
+            busy_seconds=workers.busy_seconds,
+            job_seconds=workers.job_seconds,
+            job_cpu_seconds=workers.job_cpu_seconds,
+        )
 
     def _wait(self, ready: Callable[[], bool]) -> None:
         while True:
             self._workers.check()
-            if not len(self._workers) and self._state.iteration and self._clock() > self._give_up:
-                raise Deserted
             if (gate := self._gate) and gate.done():
                 self._gate = None
                 gate.result()
@@ -278,18 +302,3 @@ class Loop:
 
     def _await_gate(self) -> None:
         self._wait(lambda: not self._gate)
-
-
-def _in_background(function: Callable[[], None]) -> Future[None]:
-    """On a thread that does not hold up an exit."""
-    future: Future[None] = Future()
-
-    def work() -> None:
-        try:
-            function()
-            future.set_result(None)
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=work, daemon=True).start()
-    return future

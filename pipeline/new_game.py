@@ -26,7 +26,7 @@ def new_game(name: str) -> str:
         raise UserError(f"{name} is a built-in game. Choose another name.")
     targets = [Path(name + ending) for ending in (".hpp", ".yaml")]
     for target in targets:
-        if target.exists():
+        if target.exists() or target.is_symlink():
             raise UserError(f"{target} exists already. Choose another name.")
     for target in targets:
         with target.open("xb") as file:

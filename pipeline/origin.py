@@ -40,8 +40,11 @@ def origin_run(text: str) -> Folder | None:
 def find_origin(game: Game, text: str, target: Folder) -> Origin:
     if not (folder := origin_run(text)):
         named = text.lower() in ("teacher", "student") or text.startswith(S3)
-        if not named and not user_path(text).is_file():
-            raise UserError(f"from={text} is not a run folder, a net file, teacher or student.")
+        path = user_path(text)
+        if not named and not (path.is_file() and path.suffix.lower() == ".safetensors"):
+            raise UserError(
+                f"from={text} is not a run folder, a net file (.safetensors), teacher or student."
+            )
         teacher = find_net_player(game, text)
         return Origin(teacher, None, teacher.net.encoder.name, f"Starting from {teacher.label}.")
     if Path(target.path).resolve().is_relative_to(Path(folder.path).resolve()):
@@ -50,6 +53,9 @@ def find_origin(game: Game, text: str, target: Folder) -> Origin:
     require_rules(game, state.game, folder.path)
     if not state.iteration:
         raise UserError(f"{folder.path} has not finished an iteration, so has no teacher yet.")
+    if not state.is_trained:
+        note = f"{folder.path} has no trained net. So this run starts from its games alone."
+        return Origin(None, folder, state.encoder.name, note)
     try:
         require_inputs(game, state.game, state.encoder, folder.path)
     except UserError as error:

@@ -21,6 +21,7 @@ from pocketzero.pipeline.origin import Origin
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.nets import NetFile
+from pocketzero.storage.run import RunState
 
 DEFAULT_MINUTES = 5.0
 ITERATIONS = 36  # What a timed run aims for, with iterations of a length in this range:
@@ -128,3 +129,8 @@ class Plan:
     def stored_player(self, iteration: int) -> NetPlayer:
         nets = NetFile.read(self.folder, run.net_name(iteration)).nets
         return self.player(nets, f"net {iteration}")
+
+    def publish_teacher(self, state: RunState) -> None:
+        """Copy the best net to the top of the run folder, where players look for a trained one."""
+        if state.is_trained:
+            self.folder.write(run.TEACHER, self.stored_player(state.best).net.encode())

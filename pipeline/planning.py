@@ -1,17 +1,20 @@
 """From a command's settings to its plan. Every mistake shows here, before any long work."""
 
+import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 from pocketzero import UserError
 from pocketzero.actors.start import cluster_address, is_doomed
 from pocketzero.arena.lookup import find_player
-from pocketzero.arena.match import Match, available_cores, on_threads, play_match
+from pocketzero.arena.match import Match, on_threads, play_match
 from pocketzero.arena.players import RandomPlayer
 from pocketzero.arena.seats import Player
 from pocketzero.conf.compose import configure, merge
 from pocketzero.conf.schema import Config
+from pocketzero.cores import available_cores
 from pocketzero.engine.check import check_game
 from pocketzero.engine.game import Game, find_game, game_names
 from pocketzero.engine.inputs import load_inputs
@@ -121,9 +124,15 @@ def _compile_and_check(game: Game, encoder: str) -> None:
     with ThreadPoolExecutor() as pool:
         rules, inputs = pool.submit(load_rules, game), pool.submit(load_inputs, game, encoder)
         if not game.built_in:
-            check_game(game, games=200, seconds=1, seed=1, sanitize=False)
+            _check_once(game)
         rules.result()
         inputs.result()
+
+
+@cache
+def _check_once(game: Game) -> None:
+    for note in check_game(game, games=200, seconds=1, seed=1, sanitize=False).notes:
+        logging.getLogger(__name__).warning(note)
 
 
 def _require_room(plan: Plan) -> None:

@@ -13,8 +13,8 @@ from pocketzero.arena.rating import ratings
 from pocketzero.arena.results import caveats, describe
 from pocketzero.pipeline import plot as geometry
 from pocketzero.pipeline.diagnosis import diagnose
+from pocketzero.pipeline.events import gate_busy
 from pocketzero.pipeline.plot import Plot, plot
-from pocketzero.pipeline.progress import gate_busy
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.run import RunState
@@ -101,7 +101,7 @@ def _plots(history: History, config: Mapping[str, Any]) -> list[Plot | None]:
         ),
         plot(
             "Time at work",
-            "The stages run side by side. Idle workers are waiting for the learner.",
+            "CPU time. Workers get less while they wait for the learner, or share their cores.",
             busy,
             {"workers_busy": "workers", "learner_busy": "learner", "gate_busy": "gate"},
             ".0%",

@@ -34,11 +34,17 @@ def arm_of(job: str) -> str:
 
 def rating_rows(field: Sequence[Entrant], results: Results) -> list[Row]:
     matches = [
-        {"a": a, "b": b, "games": len(result.games), "score": result.score}
+        {
+            "a": a,
+            "b": b,
+            "games": len(result.games),
+            "distinct": result.distinct,
+            "score": result.score,
+        }
         for (a, b), result in results.items()
     ]
     rows = []
-    for number, (elo, margin) in enumerate(ratings(len(field), matches, centred=True)):
+    for number, (elo, margin) in enumerate(ratings(len(field), matches, anchor=None)):
         own = [match for match in matches if number in (match["a"], match["b"])]
         games = sum(match["games"] for match in own)
         points = sum(m["games"] * (m["score"] if m["a"] == number else 1 - m["score"]) for m in own)

@@ -2,23 +2,22 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
 
-import numpy as np
-
 from pocketzero import UserError
 from pocketzero.arena.players import NetPlayer
 from pocketzero.engine.inputs import load_inputs
-from pocketzero.engine.layers import Layers, first_layer
+from pocketzero.engine.layers import Layers
 from pocketzero.engine.network import load_shape
 from pocketzero.engine.rows import load_kernels
 from pocketzero.engine.sharing import Sharing, sharing_for
 from pocketzero.export.packing import BITS, packed_length, with_levels
-from pocketzero.export.size import code_length, least_limit
+from pocketzero.export.rounding import fitted
+from pocketzero.export.size import can_list_sharing, code_length, least_limit
 from pocketzero.learner.replay import Replay
 from pocketzero.pipeline.plan import NARROWEST, Plan
 from pocketzero.storage.ledger import Ledger
@@ -29,6 +28,7 @@ MOST_CANDIDATES = 4
 COUNTED_STEPS = 100  # Of a candidate, per iteration of a run that counts them.
 LOADING_SHARE = 0.25  # Of the time, at most, goes to reading games.
 LEAST_BITS = 0.5  # For each stored weight. A shape that would get fewer is not tried.
+LEAST_SPARSE_ROOM = 10_000  # Characters, for a sparse first layer.
 ARTICLES_LEVELS = 197
 
 
@@ -37,6 +37,7 @@ class Shape:
     encoder: str
     hidden: list[int]
     articles: bool = False  # It shares nothing, and has no teacher.
+    sparse: bool = False  # Its ties are too many to list, so it is trained whole and then cut down.
 
 
 def make_candidates(
@@ -56,11 +57,15 @@ def make_candidates(
             _train(plan, state, teacher, [shapes[i] for i in waiting], cores, deadline, say),
             strict=True,
         )
-    fitting = {
-        _name(shape): plan.player({"value": nets[i]}, "the student", shape.encoder)
-        for i, shape in enumerate(shapes)
-        if _fits(plan, shape, nets[i])
-    }
+    fitting = {}
+    for index, shape in enumerate(shapes):
+        student = plan.player({"value": nets[index]}, "the student", shape.encoder)
+        if shape.sparse and (rounded := fitted(student, plan.config.export.limit, most_error=1)):
+            fitting[_name(shape)] = plan.player(
+                rounded.player.net.nets, "the student", shape.encoder
+            )
+        elif _fits(plan, shape, nets[index]):
+            fitting[_name(shape)] = student
     if not fitting:
         raise UserError(
             f"No student came within export.limit={plan.config.export.limit}. Raise it."
@@ -80,7 +85,9 @@ def _shapes(plan: Plan, teacher: NetPlayer, core_seconds: float) -> list[Shape]:
     if plan.articles:
         return articles
     if chosen.hidden:
-        return [Shape(encoder, chosen.hidden)]
+        return [Shape(encoder, chosen.hidden, sparse=_is_sparse(plan, encoder, chosen.hidden))]
+    if _is_sparse(plan, encoder, teacher.hidden):
+        return [Shape(encoder, teacher.hidden, sparse=True)]
     ladder, (width, *second) = [], teacher.hidden
     while width > NARROWEST:
         ladder.append(Shape(encoder, [width, *second]))
@@ -106,12 +113,43 @@ def _can_feed(plan: Plan, shape: Shape) -> bool:
 
 
 def _sharing(plan: Plan, shape: Shape) -> Sharing:
-    """None where saying how would take half of the characters."""
+    """Return the student's weight sharing, unless a bot can neither list it nor be sparse."""
     inputs = load_inputs(plan.game, shape.encoder)
-    sharing = sharing_for(inputs, shape.hidden[0], plan.recipe.share and not shape.articles)
-    zeros = np.zeros((sharing.size, 1)), np.zeros((sharing.factor_count, 1))
-    empty = {**first_layer(sharing, *zeros), "input_bias": np.zeros(1, np.int16)}
-    return sharing if 2 * packed_length(empty) < _spare(plan, shape) else Sharing.none(inputs.size)
+    shares = shape.sparse or _can_list_sharing(plan, shape.encoder, shape.hidden)
+    return sharing_for(inputs, shape.hidden[0], shares and plan.recipe.share and not shape.articles)
+
+
+def _can_list_sharing(plan: Plan, encoder: str, hidden: Sequence[int]) -> bool:
+    sharing = sharing_for(load_inputs(plan.game, encoder), hidden[0], plan.recipe.share)
+    return can_list_sharing(plan.game, encoder, hidden, sharing, plan.config.export.limit)
+
+
+def _is_sparse(plan: Plan, encoder: str, hidden: list[int]) -> bool:
+    """Say whether a bot has no room to list this net's sharing, but has room for a sparse layer."""
+    if _can_list_sharing(plan, encoder, hidden):
+        return False
+    more_code = code_length(plan.game, encoder, hidden, sparse=True) - code_length(
+        plan.game, encoder, hidden
+    )
+    return _spare(plan, Shape(encoder, hidden)) - more_code >= LEAST_SPARSE_ROOM
+
+
+def note_on_ties(plan: Plan, teacher_hidden: list[int]) -> str | None:
+    """Say what the bot will keep of an input set that is too large for it, if this one is."""
+    encoder, hidden = plan.student_encoder, plan.config.student.hidden or teacher_hidden
+    if not plan.makes_bot or plan.articles or _can_list_sharing(plan, encoder, hidden):
+        return None
+    size = load_inputs(plan.game, encoder).size
+    too_many = f"{encoder} has {size:,} inputs, too many to list in the bot."
+    if not _is_sparse(plan, encoder, hidden):
+        return (
+            f"{too_many} Within export.limit={plan.config.export.limit} the bot will lose their "
+            "symmetries and factors, and may be far weaker than its teacher."
+        )
+    return (
+        f"{too_many} The bot will keep the symmetries, and weights for the inputs that occur most. "
+        "The others will only have their factors' weights, if any."
+    )
 
 
 def _fits(plan: Plan, shape: Shape, layers: Layers) -> bool:
@@ -123,6 +161,8 @@ def _untrained(plan: Plan, teacher: NetPlayer, shape: Shape) -> Layers | None:
     """The teacher itself, if it has this shape and fits."""
     if (shape.encoder, shape.hidden) != (teacher.net.encoder.name, teacher.hidden):
         return None
+    if shape.sparse:
+        return teacher.net.layers
     layers = (
         with_levels(teacher.net.layers, ARTICLES_LEVELS) if shape.articles else teacher.net.layers
     )
@@ -156,7 +196,9 @@ def _train(
         if shape.articles:
             passes = GAME_PASSES * len(replay.window) / recipe.batch
             lesson = replace(lesson, teacher=None, steps=min(lesson.steps, passes))
-        layers = train_student(inputs, shape.hidden, _sharing(plan, shape), lesson, fits)
+        layers = train_student(
+            inputs, shape.hidden, _sharing(plan, shape), lesson, None if shape.sparse else fits
+        )
         levelled = shape.articles and with_levels(layers, ARTICLES_LEVELS)
         return levelled if levelled and fits(levelled) else layers
 

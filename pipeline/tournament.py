@@ -9,9 +9,9 @@ from typing import Any
 from pocketzero.arena.lookup import find_net_player
 from pocketzero.arena.match import Match, Runner, play_match
 from pocketzero.engine.player import Limit
+from pocketzero.pipeline.events import Reporter
 from pocketzero.pipeline.plan import Plan
 from pocketzero.pipeline.planning import locate, make_plan, read_state
-from pocketzero.pipeline.progress import Progress
 from pocketzero.pipeline.standings import WHOLE, Entrant, Results, duel_rows, rating_rows
 from pocketzero.storage.run import RunState
 
@@ -21,7 +21,7 @@ EARLIER_SHARE = 0.25  # Of the games between two bots, for an earlier net agains
 
 
 def hold_tournament(
-    jobs: Mapping[str, list[str]], held: dict[str, Any] | None, display: Progress
+    jobs: Mapping[str, list[str]], held: dict[str, Any] | None, reporter: Reporter
 ) -> dict[str, Any]:
     """Its `rows`, `duels` and `entrants`. One that was `held` with the same entrants stands."""
     from pocketzero.actors.workers import Workers
@@ -36,10 +36,10 @@ def hold_tournament(
     if held and held["entrants"] == terms:
         return held
     tournament: dict[str, Any] = {"entrants": terms, "rows": [], "duels": []}
-    with Workers(None, display.say) as workers:
+    with Workers(None, reporter.say) as workers:
         for game in dict.fromkeys(plan.game for plan in plans.values()):
             if len(names := [name for name in plans if plans[name].game == game]) > 1:
-                display.say(f"The {len(names)} bots for {game.name} play each other.")
+                reporter.say(f"The {len(names)} bots for {game.name} play each other.")
                 plan, field = plans[names[0]], [one for name in names for one in entrants[name]]
                 results = _play(plan, field, len(names), workers.play_pairs)
                 for key, table in (("rows", rating_rows), ("duels", duel_rows)):

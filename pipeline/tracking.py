@@ -4,14 +4,22 @@ import copy
 import queue
 import threading
 import time
-from pathlib import Path
 from typing import Any
 
 import yaml
 
+from pocketzero.awake import awake
+from pocketzero.pipeline.events import Reporter
 from pocketzero.pipeline.plan import Plan
-from pocketzero.pipeline.progress import Progress
-from pocketzero.pipeline.store import PARENT_TAG, describe_failure, open_run, upload
+from pocketzero.pipeline.store import (
+    PARENT_TAG,
+    configure_mlflow,
+    database,
+    describe_failure,
+    open_run,
+    tracking_uri,
+    upload,
+)
 from pocketzero.storage import run
 from pocketzero.storage.run import RunState
 
@@ -27,18 +35,20 @@ ARTIFACTS = (
     run.STUDENTS_CHART,
 )
 BOT_ONLY = "bot"  # In place of a status.
-PATIENCE = 60.0  # Seconds to wait for the last mirror.
+PATIENCE = 60.0  # Seconds to wait for the last mirror,
+SERVER_PATIENCE = 15.0  # unless a server has not answered for this long.
 
 
 class Tracker:
-    def __init__(self, plan: Plan, display: Progress, parent: str | None = None) -> None:
-        self._plan, self._display, self._parent = plan, display, parent
+    def __init__(self, plan: Plan, reporter: Reporter, parent: str | None = None) -> None:
+        self._plan, self._reporter, self._parent = plan, reporter, parent
         self._requests: queue.SimpleQueue[tuple[RunState, str] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._latest: RunState | None = None
         self._client: Any = None
         self._run_id = ""
         self._uploaded: dict[str, int] = {}
+        self._silent_since: float | None = None  # While a mirror is under way.
 
     def __enter__(self) -> "Tracker":
         self._thread.start()
@@ -49,7 +59,15 @@ class Tracker:
         if error and self._latest:
             self._requests.put((self._latest, "KILLED" if interrupted else "FAILED"))
         self._requests.put(None)
-        self._thread.join(3 if interrupted else PATIENCE)
+        deadline = awake() + (3 if interrupted else PATIENCE)
+        while self._thread.is_alive() and awake() < deadline and not self._server_hangs():
+            self._thread.join(0.1)
+
+    def _server_hangs(self) -> bool:
+        if database(tracking_uri(self._plan.config.tracking.uri)):
+            return False
+        since = self._silent_since
+        return since is not None and awake() > since + SERVER_PATIENCE
 
     def mirror(self, state: RunState, finished: bool = False) -> None:
         self._latest = copy.deepcopy(state)
@@ -67,19 +85,23 @@ class Tracker:
                 request, closing = newer or request, newer is None
             try:
                 self._mirror(*request)
-                failing = False
+                failing, self._silent_since = False, None
             except Exception as error:  # Nothing in MLflow may end a run.
                 if not failing:
-                    self._display.say(describe_failure(error))
+                    self._reporter.say(describe_failure(error, self._plan.config.tracking.uri))
                 failing = True
 
     def _mirror(self, state: RunState, status: str) -> None:
+        configure_mlflow()
+        from mlflow.entities import Metric, Param
+
+        self._silent_since = self._silent_since or awake()
         if not self._run_id:
             self._connect(state)
-        from mlflow.entities import Metric, Param
 
         client, folder = self._client, self._plan.folder
         known = client.get_run(self._run_id).data
+        self._silent_since = awake()
         stamp = round(time.time() * 1000)
         # Parameters cannot change in MLflow. The config artifact has the present ones.
         settings = _flat(yaml.safe_load(folder.read(run.CONFIG)))
@@ -91,6 +113,7 @@ class Tracker:
             client.log_batch(
                 self._run_id, [Metric(*item, stamp, number) for item in values.items()]
             )
+            self._silent_since = awake()
         if status in ("FINISHED", BOT_ONLY):
             strength = folder.read_json(run.SUMMARY)["strength"]
             keys = ("score", "score_low", "score_high", "games")
@@ -104,9 +127,13 @@ class Tracker:
             client.set_terminated(self._run_id, status)
 
     def _connect(self, state: RunState) -> None:
-        tracking, title = self._plan.config.tracking, Path(self._plan.folder.path).name
+        plan, tracking = self._plan, self._plan.config.tracking
         self._client, self._run_id = open_run(
-            tracking.uri, tracking.experiment or self._plan.game.name, state.id, title
+            tracking.uri,
+            tracking.experiment or plan.game.name,
+            state.id,
+            plan.folder,
+            state.history,
         )
         if self._parent:
             self._client.set_tag(self._run_id, PARENT_TAG, self._parent)
@@ -115,6 +142,7 @@ class Tracker:
         if self._uploaded.get(name) != hash(data):
             upload(self._client, self._run_id, name, data)
             self._uploaded[name] = hash(data)
+            self._silent_since = awake()
 
 
 def _flat(settings: dict[str, Any], prefix: str = "") -> dict[str, str]:

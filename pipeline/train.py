@@ -1,72 +1,68 @@
-"""The `train` command: open a run, loop, and make its bot."""
+"""The `train` command: open a run, train, and make its bot."""
 
 import math
-import time
-import uuid
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
 
 from pocketzero import UserError
-from pocketzero.actors.start import cluster_address, connected
-from pocketzero.arena.match import available_cores
-from pocketzero.arena.nets import encoder_behaviour, game_behaviour
-from pocketzero.conf.compose import BUDGETS, key_of, literal, to_yaml
-from pocketzero.conf.schema import Search, Teacher
+from pocketzero.conf.compose import BUDGETS, key_of
+from pocketzero.cores import available_cores
 from pocketzero.pipeline.budget import least_extended, reserve
 from pocketzero.pipeline.chart import draw_chart
 from pocketzero.pipeline.clock import RunClock
+from pocketzero.pipeline.conclusion import conclusion
 from pocketzero.pipeline.continuing import is_the_runs_copy
-from pocketzero.pipeline.distill import finish
-from pocketzero.pipeline.interim import InterimBots
+from pocketzero.pipeline.ending import make_bot
+from pocketzero.pipeline.events import Listener, Reporter
+from pocketzero.pipeline.logbook import Logbook, logbook
+from pocketzero.pipeline.opening import has_this_game, open_run, record_settings
 from pocketzero.pipeline.plan import Plan
 from pocketzero.pipeline.planning import locate, make_plan, read_state
-from pocketzero.pipeline.progress import Progress, counted
 from pocketzero.pipeline.report import write_report
+from pocketzero.pipeline.supervisor import Supervisor
 from pocketzero.pipeline.tracking import Tracker
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
-from pocketzero.storage.locks import locked
+from pocketzero.storage.locks import Busy, locked
 from pocketzero.storage.run import RunState
 
-CHART_EVERY = 120.0
 
+def train(
+    overrides: Sequence[str], started: float, listener: Listener, parent: str | None = None
+) -> Folder:
+    """Train a run to its end, and return its folder.
 
-class SweepJob(NamedTuple):
-    name: str
-    parent: str | None  # The sweep's run in MLflow.
-
-
-def train(overrides: Sequence[str], started: float, job: SweepJob | None = None) -> Folder:
-    """`started` is when the command began, on the monotonic clock."""
+    `started` is when the command began, on the awake clock. `parent` is a sweep's run in MLflow.
+    """
     folder = locate(overrides)
     state = read_state(folder)
-    if not state and set(folder.names()) - {run.CLOCK}:
+    if not state and set(folder.names()) - {run.CLOCK, run.TRAINING_LOG}:
         raise UserError(f"{folder.path} is not empty, and holds no run. Choose another run.dir.")
     plan = make_plan(overrides, folder, state)
-    with locked(folder, run.TRAINER_LOCK):
+    with locked(folder, run.TRAINER_LOCK), logbook(folder, run.TRAINING_LOG, listener) as book:
         if read_state(folder) != state:
             raise UserError(f"Another pocketzero has just worked in {folder.path}. Try again.")
         clock = RunClock(folder, started)
-        with (
-            Progress(clock, plan.seconds, job.name if job else "") as display,
-            Tracker(plan, display, job.parent if job else None) as tracker,
-        ):
+        reporter = Reporter(book, clock, plan.seconds)
+        with Tracker(plan, reporter, parent) as tracker:
             if is_the_runs_copy(plan.game, folder):
-                display.say("The game's files are not where they were, so the run's copy serves.")
+                reporter.say("The game's files are not where they were, so the run's copy serves.")
             if state and _is_finished(plan, state, clock()):
-                display.say(f"This run is finished. {_how_to_extend(plan, state, clock())}")
+                reporter.say(f"This run is finished. {_how_to_extend(plan, state, clock())}")
             else:
                 with clock:
-                    state = _work(plan, state, clock, display, tracker)
+                    state = _work(plan, state, clock, reporter, book, tracker)
+                book.write(conclusion(folder))
             write_report(folder)
             tracker.mirror(state, finished=True)
     return folder
 
 
 def _is_finished(plan: Plan, state: RunState, used: float) -> bool:
-    """Under these settings, or under the same with a budget that adds too little to train."""
-    if state.finished is None or not _has_this_game(plan):
+    """Say whether it ended under these settings, or with a budget that adds too little to train.
+
+    After an edit that keeps the rules, such as to the protocol, the bot must be made again.
+    """
+    if state.finished is None or not state.is_trained or not has_this_game(plan):
         return False
     changed = set(map(key_of, set(state.finished) ^ set(plan.overrides)))
     if not changed <= BUDGETS:
@@ -76,132 +72,70 @@ def _is_finished(plan: Plan, state: RunState, used: float) -> bool:
     return not changed or plan.seconds < least_extended(plan, used)
 
 
-def _how_to_extend(plan: Plan, state: RunState, used: float) -> str:
+def _how_to_extend(plan: Plan, state: RunState | None, used: float) -> str:
     if plan.config.iterations:
-        return f"To train on, give iterations={state.iteration + 1} or more."
+        return f"To train on, give iterations={state.iteration + 1 if state else 1} or more."
     seconds = max(least_extended(plan, used), plan.seconds) + 10
     return f"To train on, give minutes={math.ceil(seconds / 30) / 2:g} or more."
 
 
-def _game_files(plan: Plan) -> dict[str, bytes]:
-    game = plan.game
-    return {
-        f"game/{game.name}.hpp": game.header.encode(),
-        f"game/{game.name}.yaml": game.settings.encode(),
-    }
-
-
-def _has_this_game(plan: Plan) -> bool:
-    """After an edit that keeps the rules, such as to the protocol, the bot must be made again."""
-    folder = plan.folder
-    return all(
-        folder.has(name) and folder.read(name) == text for name, text in _game_files(plan).items()
-    )
-
-
 def _work(
-    plan: Plan, state: RunState | None, clock: RunClock, display: Progress, tracker: Tracker
+    plan: Plan,
+    state: RunState | None,
+    clock: RunClock,
+    reporter: Reporter,
+    book: Logbook,
+    tracker: Tracker,
 ) -> RunState:
     ending = reserve(plan, state.ended if state else 0)
     until, count = plan.seconds - ending, plan.config.iterations
-    if state and state.iteration and (state.iteration >= count if count else clock() > until):
-        display.say(f"Only this run's end is left. {_how_to_extend(plan, state, clock() + ending)}")
-        state = _open(plan, state, plan.config.cores or available_cores())
+    if state and state.is_trained and (state.iteration >= count if count else clock() > until):
+        advice = _how_to_extend(plan, state, clock() + ending)
+        reporter.say(f"Only this run's end is left. {advice}")
+        _reopen(plan, state)
     else:
-        display.stage("starting")
-        address = cluster_address(plan.config.cluster)
-        with connected(address, plan.config.cores, gpus=int(plan.device == "cuda")):
-            state = _loop(plan, state, clock, until, display, tracker)
-    draw_chart(plan, state)
-    plan.folder.write(run.TEACHER, plan.stored_player(state.best).net.encode())
-    finish(plan, state, max(plan.seconds - clock(), ending), display)
+        try:
+            Supervisor(plan, clock, reporter, book, tracker).train(state, until)
+        except UserError as error:
+            if count or isinstance(error, Busy):
+                raise
+            raise _after_a_last_bot(plan, ending, reporter, error) from error
+        state = read_state(plan.folder)
+    if not state or not state.is_trained:
+        raise UserError(
+            "No net of this run has beaten the untrained one that it began with, so it has no "
+            f"bot. {_how_to_extend(plan, state, clock())}"
+        )
+    _end(plan, state, max(plan.seconds - clock(), ending), reporter)
     state.finished, state.ended = plan.overrides, clock()
     state.save(plan.folder)
     return state
 
 
-def _loop(
-    plan: Plan,
-    before: RunState | None,
-    clock: RunClock,
-    until: float,
-    display: Progress,
-    tracker: Tracker,
-) -> RunState:
-    from pocketzero.actors.cluster import (  # Ray must be imported after its start.
-        await_cores,
-        resources,
-    )
-    from pocketzero.actors.workers import Workers
-    from pocketzero.pipeline.loop import Loop
-
-    present = await_cores(display.say)
-    if plan.device == "auto":
-        plan = replace(plan, device="cuda" if resources("GPU") else "cpu")
-    cores = plan.config.cores or present
-    state, drawn = _open(plan, before, cores), time.monotonic()
-    display.say(
-        f"{'Continuing' if state.iteration else 'Training'} {plan.game.name} on "
-        f"{plan.encoder} with hidden layers {state.hidden}, in {plan.folder.path}. "
-        f"Self-play has {counted(min(cores, present), 'core')}, "
-        f"and the learner runs on {plan.device}.\n"
-        "Each new net plays the best so far (gate, with * if it replaces that), and "
-        f"{plan.reference.label} at {plan.config.gate.reference_ms:g} ms a move (reference)."
-    )
-    if plan.device == "cuda" and not resources("GPU"):
-        display.say("The learner waits for a node with a GPU.")
-    if plan.origin:
-        display.say(plan.origin.note)
-    tracker.mirror(state)
-
-    def report(metrics: dict[str, float]) -> None:
-        nonlocal drawn
-        display.iteration(state.iteration, metrics, plan.config.iterations)
-        if time.monotonic() > drawn + CHART_EVERY:
-            draw_chart(plan, state)
-            drawn = time.monotonic()
-        write_report(plan.folder)
-        tracker.mirror(state)
-        bots.note(state)
-
-    with (
-        Workers(plan.config.cores, display.say) as workers,
-        InterimBots(plan, clock, until) as bots,
-    ):
-        Loop(plan, state, workers, clock, display, report).run(cores, until)
-    return state
+def _reopen(plan: Plan, state: RunState) -> None:
+    cores = plan.config.cores or available_cores()
+    record_settings(plan, open_run(plan, state, cores), plan.device, cores)
 
 
-def _open(plan: Plan, state: RunState | None, cores: int) -> RunState:
-    """Save the state, and for the record the game's files and the settings as they are used."""
-    game, folder, config = plan.game, plan.folder, plan.config
-    behaviours = game_behaviour(game), encoder_behaviour(game, plan.encoder)
-    state = state or RunState(
-        uuid.uuid4().hex, *behaviours, plan.teacher_shape(cores), [], config.method
-    )
-    state.overrides, state.finished = plan.overrides, None
-    state.save(folder)
-    folder.sweep_up()
-    for name, text in _game_files(plan).items():
-        folder.write(name, text)
-    if plan.origin:
-        state.inherited = state.shards = plan.origin.copy_into(folder)
-        state.save(folder)
-    tuning = game.search if plan.has_brains else replace(game.search, **plan.search)  # type: ignore[arg-type]
-    used = replace(
-        config,
-        game=game.name,
-        from_=config.from_ and literal(config.from_),
-        encoder=plan.encoder,
-        minutes=None if config.iterations else plan.seconds / 60,
-        device=plan.device,
-        cores=cores,
-        run=replace(config.run, dir=literal(folder.path)),
-        teacher=Teacher(state.hidden),
-        student=replace(config.student, encoder=plan.student_encoder if plan.makes_bot else None),
-        search=Search(tuning.c, tuning.mean, tuning.trust),
-        selfplay=replace(config.selfplay, evals=plan.style(cores).evals),
-        tracking=replace(config.tracking, uri=None),  # It may hold a password.
-    )
-    folder.write(run.CONFIG, to_yaml(used).encode())
-    return state
+def _end(plan: Plan, state: RunState, seconds: float, reporter: Reporter) -> None:
+    draw_chart(plan, state)
+    plan.publish_teacher(state)
+    make_bot(plan, state, seconds, reporter)
+
+
+def _after_a_last_bot(
+    plan: Plan, seconds: float, reporter: Reporter, error: UserError
+) -> UserError:
+    """Make a bot of what a failed run has learned, and return the error to end with."""
+    state, folder = read_state(plan.folder), plan.folder
+    summary = folder.read_json(run.SUMMARY) if folder.has(run.SUMMARY) else None
+    is_new = state and (not summary or summary["teacher"]["iteration"] != state.best)
+    if state and state.is_trained and is_new and plan.makes_bot:
+        reporter.say(f"{error}\nTraining stops here, and the best net so far becomes a bot.")
+        try:
+            _end(plan, state, seconds, reporter)
+        except UserError as second:
+            reporter.say(str(second))
+    if folder.has(run.BOT):
+        return UserError(f"{error}\nThe best bot so far is {folder.at(run.BOT)}.")
+    return UserError(str(error))

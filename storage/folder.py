@@ -1,12 +1,13 @@
 """A folder in which each file appears whole or not at all: on this machine, or in an S3 bucket."""
 
 import contextlib
+import itertools
 import json
+import logging
 import os
-import sys
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -22,6 +23,7 @@ PARTIAL = ".partial"
 STALE = 60.0  # Seconds after which nobody is still writing such a file.
 
 T = TypeVar("T")
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -86,12 +88,27 @@ class Folder:
         finally:
             partial.unlink(missing_ok=True)
 
+    def write_keeping(self, name: str, data: bytes, is_ours: Callable[[bytes], bool]) -> None:
+        """Write a file. What it held is kept under another name, unless that is ours to replace."""
+        old = self.read(name) if self.has(name) else b""
+        if old and old != data and not is_ours(old):
+            path = PurePosixPath(name)
+            names = (str(path.with_stem(f"{path.stem}.kept-{n}")) for n in itertools.count(1))
+            kept = next(free for free in names if not self.has(free) or self.read(free) == old)
+            self.write(kept, old)
+            logger.warning(f"What {self.at(name)} held before is kept in {self.at(kept)}.")
+        self.write(name, data)
+
+    def is_among(self, names: Sequence[str]) -> Callable[[bytes], bool]:
+        """Return the test of whether some bytes are those of one of these files."""
+        return lambda data: any(self.size(n) == len(data) and self.read(n) == data for n in names)
+
     def delete(self, name: str) -> None:
         Path(self.at(name)).unlink(missing_ok=True)
 
     def sweep_up(self) -> None:
         """Delete what writers that were killed some time ago had begun."""
-        for partial in Path(self.path).rglob(f".*{PARTIAL}"):
+        for partial in Path(self.path).rglob(f".{'[0-9a-f]' * 32}{PARTIAL}"):
             with contextlib.suppress(FileNotFoundError):
                 if partial.stat().st_mtime < time.time() - STALE:
                     partial.unlink()
@@ -169,10 +186,10 @@ class Bucket(Folder):
                 if refused or time.monotonic() >= deadline:
                     raise
                 if not told:
-                    print(f"Waiting for the store of {self.path}. {error}", file=sys.stderr)
+                    logger.warning(f"Waiting for the store of {self.path}. {error}")
                 told = True
             time.sleep(1)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process holds none of this one's leases."""
-        return Bucket, (self.system, self.path, self.patience)
+        """A child process works under this one's leases."""
+        return Bucket, (self.system, self.path, self.patience, self.guards)

@@ -1,25 +1,9 @@
-"""What every stored file says about itself: its kind, its format version and its game."""
+"""What a stored file says about the game and the input set that it was made for."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from pocketzero import UserError
-
-VERSIONS = {"shard": 1, "net": 1, "checkpoint": 1, "run": 1, "sweep": 1}
-
-
-def stamp(kind: str, **facts: Any) -> dict[str, Any]:
-    return {"kind": kind, "format": VERSIONS[kind], **facts}
-
-
-def check_stamp(header: Any, kind: str, source: str) -> None:
-    if not isinstance(header, dict) or header.get("kind") != kind:
-        raise UserError(f"{source} is not a pocketzero {kind}.")
-    if header.get("format") != VERSIONS[kind]:
-        raise UserError(
-            f"{source} has {kind} format {header.get('format')}, and this release reads format "
-            f"{VERSIONS[kind]}. Upgrade pocketzero."
-        )
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
-from pocketzero.storage.shards import Shard
+from pocketzero.storage.shards import Shard, count_positions
 
 HELD_BYTES = 2**28  # Of new shards, which so need not be read back.
 
@@ -17,6 +17,7 @@ class Ledger:
         self._sizes = {run.shard_number(name): size for name, size in stored if run.is_shard(name)}
         self._held: dict[int, bytes] = {}
         self.end = max([first_new, *(number + 1 for number in self._sizes)])  # The next number.
+        self.played = 0  # The positions of the shards that this ledger has published.
 
     def __contains__(self, number: int) -> bool:
         return number in self._sizes
@@ -26,6 +27,7 @@ class Ledger:
         self._folder.write(run.shard_name(number), data)
         with self._lock:
             self._sizes[number] = len(data)
+            self.played += count_positions(data)
             if len(self._held) * len(data) < HELD_BYTES:
                 self._held[number] = data
             self.end = max(self.end, number + 1)
@@ -48,9 +50,8 @@ class Ledger:
             numbers = sorted((number for number in self._sizes if number < end), reverse=True)
         return map(self.read, numbers)
 
-    def bytes_before(self, end: int) -> int:
-        with self._lock:
-            return sum(size for number, size in self._sizes.items() if number < end)
+    def positions_before(self, end: int) -> int:
+        return sum(count_positions(shard.data) for shard in self.before(end))
 
     def prune(self, end: int, room: float) -> None:
         """Delete the oldest of those before `end`, until all take no more than `room` bytes."""

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -20,7 +21,10 @@ SETTLING = 1.0  # A store cannot compare and swap, so the later of two claims ge
 
 class Busy(UserError):
     def __init__(self, path: str) -> None:
-        super().__init__(f"Another pocketzero is working in {path}.")
+        super().__init__(path)
+
+    def __str__(self) -> str:
+        return f"Another pocketzero is working in {self.args[0]}."
 
 
 @contextlib.contextmanager
@@ -55,10 +59,14 @@ class Lease:
     While it is held, the bucket changes nothing unless the lease was renewed a moment ago.
     """
 
-    def __init__(self, bucket: Bucket, name: str) -> None:
-        self._bucket, self._name, self._holder = bucket, name, uuid.uuid4().hex
+    def __init__(self, bucket: Bucket, name: str, holder: str | None = None) -> None:
+        self._bucket, self._name, self._holder = bucket, name, holder or uuid.uuid4().hex
         self._direct = replace(bucket, patience=0, guards=[])
         self._renewed, self._turn, self._stop = 0.0, threading.Lock(), threading.Event()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """In a child process it guards changes for the same holder."""
+        return Lease, (self._direct, self._name, self._holder)
 
     def __enter__(self) -> None:
         seen, deadline = self._read(self._bucket), time.monotonic() + LEASE

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from pocketzero import UserError
 from pocketzero.storage.folder import Folder
-from pocketzero.storage.header import Behaviour, stamp
+from pocketzero.storage.formats import stamp
+from pocketzero.storage.header import Behaviour
 from pocketzero.storage.tensors import Tensors, checksum, decode_tensors, encode_tensors
 
 Layers = Mapping[str, NDArray[Any]]

@@ -4,10 +4,13 @@ import re
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from pocketzero import UserError
 from pocketzero.storage.folder import Folder
-from pocketzero.storage.header import Behaviour, check_stamp, stamp
+from pocketzero.storage.formats import stamp, upgraded
+from pocketzero.storage.header import Behaviour
 
 STATE = "run.json"
+SWEEP_STATE = "sweep.json"  # In the folder of a sweep, above those of its runs.
 CLOCK = "clock.json"
 CONFIG = "config.yaml"
 SUMMARY = "summary.json"
@@ -20,6 +23,8 @@ STUDENT = "student.safetensors"
 BOT = "bot.cpp"
 ORIGIN = "origin.safetensors"
 PRESENT_BOT = "bot.json"
+TRAINING_LOG = "train.log"
+DISTILLING_LOG = "distill.log"
 TRAINER_LOCK = ".lock"
 BOT_LOCK = ".bot.lock"
 
@@ -30,6 +35,10 @@ def net_name(iteration: int) -> str:
 
 def checkpoint_name(iteration: int) -> str:
     return f"checkpoints/{iteration:06}.safetensors"
+
+
+def is_checkpoint(name: str) -> bool:
+    return bool(re.fullmatch(r"checkpoints/\d{6,}\.safetensors", name))
 
 
 def shard_name(number: int) -> str:
@@ -51,7 +60,8 @@ def shard_names(folder: Folder) -> list[str]:
 def present_bot(folder: Folder) -> str | None:
     """The folder under bots/ that bot.cpp and the student come from."""
     entry = folder.read_json(PRESENT_BOT)["from"] if folder.has(PRESENT_BOT) else None
-    return entry if entry and folder.has(f"{entry}/{BOT}") else None
+    is_an_entry = isinstance(entry, str) and re.fullmatch(r"bots/\d+", entry)
+    return entry if is_an_entry and folder.has(f"{entry}/{BOT}") else None
 
 
 def next_bot(folder: Folder) -> str:
@@ -84,13 +94,21 @@ class RunState:
     def iteration(self) -> int:
         return len(self.history)
 
+    @property
+    def is_trained(self) -> bool:
+        """Say whether the best net has learned anything. Net 0 has, if it came from `from=`."""
+        return self.iteration > 0 and (self.best > 0 or self.inherited is not None)
+
     def save(self, folder: Folder) -> None:
         folder.write_json(STATE, stamp("run", **asdict(self)))
 
     @staticmethod
     def read(folder: Folder) -> "RunState":
-        facts: dict[str, Any] = folder.read_json(STATE)
-        check_stamp(facts, "run", folder.at(STATE))
+        source = folder.at(STATE)
+        facts: dict[str, Any] = upgraded("run", source, folder.read_json(STATE)).header
         del facts["kind"], facts["format"]
-        facts.update({key: Behaviour.read(facts[key]) for key in ("game", "encoder")})
-        return RunState(**facts)
+        try:
+            facts.update({key: Behaviour.read(facts[key]) for key in ("game", "encoder")})
+            return RunState(**facts)
+        except (KeyError, TypeError, AttributeError) as error:
+            raise UserError(f"{source} is damaged: {error!r}.") from error

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pocketzero import UserError
-from pocketzero.storage.header import Behaviour, check_stamp, stamp
+from pocketzero.storage.formats import stamp, upgraded
+from pocketzero.storage.header import Behaviour
 
 SCHEMA = pa.schema(
     {
@@ -46,8 +47,19 @@ def decode_shard(shard: Shard) -> tuple[pa.Table, Behaviour]:
     try:
         file = pq.ParquetFile(pa.BufferReader(shard.data), page_checksum_verification=True)
         header = json.loads((file.schema_arrow.metadata or {}).get(b"pocketzero", "null"))
-        check_stamp(header, "shard", shard.source)
-        games = file.read(use_threads=False).cast(SCHEMA)
+        header, table = upgraded("shard", shard.source, header, file.read(use_threads=False))
+        games = table.cast(SCHEMA)
     except (pa.ArrowException, OSError, ValueError) as error:
         raise Damaged(f"{shard.source} is damaged: {str(error).rstrip('.')}.") from error
     return games, Behaviour.read(header["game"])
+
+
+def count_positions(data: bytes) -> int:
+    """Count a shard's searched positions, from its footer alone. A damaged shard has none."""
+    try:
+        footer = pq.read_metadata(pa.BufferReader(data))
+        column = SCHEMA.get_field_index("values")
+        groups = map(footer.row_group, range(footer.num_row_groups))
+        return sum(group.column(column).statistics.num_values for group in groups)
+    except (pa.ArrowException, OSError, ValueError, IndexError, AttributeError):
+        return 0

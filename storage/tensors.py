@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from pocketzero import UserError
-from pocketzero.storage.header import check_stamp
+from pocketzero.storage.formats import require_readable, upgraded
 
 Tensors = Mapping[str, NDArray[Any]]
 
@@ -38,7 +38,7 @@ def decode_tensors(data: bytes, kind: str, source: str) -> tuple[dict[str, Any],
         header = json.loads((table.get("__metadata__") or {}).get("pocketzero", "null"))
     except (SafetensorError, ValueError, KeyError, RecursionError) as error:
         raise UserError(f"{source} is damaged, or is not a {kind} file: {error}.") from error
-    check_stamp(header, kind, source)
+    require_readable(header, kind, source)
     if header.pop("sha256", None) != checksum(header, tensors):
         raise UserError(f"{source} is damaged: its contents do not match their checksum.")
-    return header, tensors
+    return upgraded(kind, source, header, tensors)

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from pocketzero.engine.check import SANITIZERS
-from pocketzero.engine.compiler import BINDINGS, INCLUDE, build
+from pocketzero.engine.compiler import build
 from pocketzero.engine.game import find_game
 from support import ARENA_GAMES, GAMES, ROOT, TESTS, records, start
 
@@ -26,7 +26,7 @@ def fuzz(name, seconds):
     for number, lines in enumerate(seeds(name)):
         (folder / "corpus" / str(number)).write_text("\n".join(lines) + "\n")
     source = game.prelude(next(iter(game.encoders))) + (TESTS / "cpp" / "fuzz.cpp").read_text()
-    program = build("fuzz", source, [*FLAGS, f"-I{INCLUDE}", f"-I{BINDINGS}"])
+    program = build("fuzz", source, FLAGS)
     limits = [f"-max_total_time={seconds}", "-max_len=2000", "-timeout=10", "-rss_limit_mb=1024"]
     done = subprocess.run(
         [program, *limits, "corpus"], cwd=folder, capture_output=True, text=True, errors="replace"

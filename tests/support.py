@@ -158,17 +158,18 @@ class Background:
     def until_it_says(self, text, times=1):
         self.until(lambda: self.output.count(text) >= times)
 
-    def actor(self, title):
-        def found():
-            children = self.process.children(recursive=True)
-            return [
-                p
-                for p in psutil.process_iter(["cmdline"])
-                if p in children and title in "".join(p.info["cmdline"] or ())
-            ]
+    def actors(self, title):
+        children = self.process.children(recursive=True)
+        return [
+            p
+            for p in psutil.process_iter(["cmdline"])
+            if p in children and title in "".join(p.info["cmdline"] or ())
+        ]
 
-        self.until(found)
-        return found()[0]
+    def actor(self, title):
+        found = []
+        self.until(lambda: found or found.extend(self.actors(title)) or found)
+        return found[0]
 
     def _marked(self):
         everyone = psutil.process_iter(["environ"])
@@ -195,6 +196,7 @@ def run(*words, command=COMMAND, env=None, status=0, **options):
     )
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
+    assert "driver died" not in done.stderr  # A run survives that, so a bug could hide behind it.
     return done
 
 

@@ -5,10 +5,11 @@ import subprocess
 import pytest
 
 from pocketzero import UserError
-from pocketzero.engine.compiler import BINDINGS, INCLUDE, build
+from pocketzero.engine.compiler import build
 from pocketzero.engine.game import find_game
+from pocketzero.engine.sources import BINDINGS, INCLUDE
 from pocketzero.export.source import bot_source
-from pocketzero.export.verify import check_values
+from pocketzero.export.verify import check_search, check_values
 from support import BREAKTHROUGH, GAMES, TESTS, heaps, needs, random_player, run_json
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-Wno-psabi", f"-I{INCLUDE}"]
@@ -18,7 +19,6 @@ SHAPES = [("yavalath", "tuples", [16]), ("paper_soccer", "distances", [40, 12])]
 @pytest.mark.parametrize(
     ("name", "encoder"), [("connect4", "threats"), ("paper_soccer", "degrees"), ("heaps", "counts")]
 )
-@pytest.mark.heavy
 def test_the_engine_is_clean_under_the_sanitizers(name, encoder):
     game = heaps() if name == "heaps" else find_game(name)
     source = game.prelude(encoder) + (TESTS / "cpp" / "exercise.cpp").read_text()
@@ -37,7 +37,6 @@ def test_a_shared_search_is_clean_under_the_thread_sanitizer():
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
-@pytest.mark.heavy
 def test_the_bindings_build_without_warnings(compiler):
     needs(compiler)
     for game in map(find_game, [*GAMES, str(BREAKTHROUGH)]):
@@ -56,7 +55,7 @@ def test_the_bindings_build_without_warnings(compiler):
 @pytest.mark.parametrize(
     ("compiler", "runner"),
     [
-        ("clang++ -O2", ""),  # Under clang the bot takes its portable path.
+        ("clang++ -O2 -ffp-contract=off", ""),  # Under clang the bot takes its portable path.
         ("aarch64-linux-gnu-g++ -static", "qemu-aarch64"),
     ],
 )
@@ -66,6 +65,7 @@ def test_every_build_of_the_bot_gives_the_engines_values(name, encoder, hidden, 
     command = [*compiler.split(), "-std=gnu++20", "-x", "c++", "-", "-o", "bot"]
     subprocess.run(command, input=bot_source(player).encode(), check=True)
     check_values(player, (*runner.split(), "./bot"))
+    check_search(player, (*runner.split(), "./bot"))
     other = random_player(find_game(name), encoder, hidden, seed=1)
     with pytest.raises(UserError, match="values differ"):
         check_values(other, (*runner.split(), "./bot"))
@@ -73,6 +73,6 @@ def test_every_build_of_the_bot_gives_the_engines_values(name, encoder, hidden, 
 
 def test_the_engine_built_by_clang_searches_alike():
     needs("clang++")
-    words = ["analyse", "oware", "--player", "student", "--moves", "2", "1", "--evals", "1"]
+    words = ["analyse", "oware", "--player", "student", "--moves", "2", "1", "--evals", "20000"]
     (ours,), (theirs,) = run_json(*words), run_json(*words, env={"CXX": "clang++"})
-    assert (ours["move"], ours["value"]) == (theirs["move"], theirs["value"])
+    assert ours | {"seconds": 0} == theirs | {"seconds": 0}

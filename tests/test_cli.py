@@ -132,6 +132,10 @@ def test_a_positions_file_as_windows_saves_it(call):
         ("train game=oware student.encoder=x", "no input set 'x'"),
         ("train game=oware from=nowhere", "from=nowhere is not a run folder, a net file"),
         (f"train game=connect4 from={MODELS}/oware/student.safetensors", "is for the game oware"),
+        ("train game=oware from=bad.jsonl", "not a run folder, a net file (.safetensors), teacher"),
+        ("export oware --player bad.jsonl -o a.cpp", "Choose from: teacher, student, a run folder"),
+        ("export oware -o bot.rs", "A bot is C++"),
+        ("train game=oware run.dir=http://me:sesame@host", "not 'http://***@host'"),
         ("train game=oware method=q", "Q-learning needs `actions` and `action` in oware.hpp"),
         ("train game=oware method=luck", "method needs one of search, q"),
         ("match oware perfect random", "no perfect player for oware"),
@@ -228,7 +232,9 @@ def test_a_short_extension_of_a_run_leaves_time_to_train():
 
 
 def test_a_failure_of_mlflow_shows_no_password():
-    said = describe_failure(OSError("To https://me:p@ss@host/api and sql://host/db?password=ss"))
+    said = describe_failure(
+        OSError("To https://me:p@ss@host/api and sql://host/db?password=ss"), None
+    )
     assert said.endswith("OSError: To https://host/api and sql://host/db")
 
 

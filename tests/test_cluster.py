@@ -17,8 +17,6 @@ from pocketzero.storage import locks
 from pocketzero.storage.folder import Folder
 from support import ROOT, free_port, needs, run_json, wait_for
 
-pytestmark = pytest.mark.patient
-
 EXAMPLES = ROOT / "examples" / "cluster"
 
 
@@ -27,8 +25,9 @@ def test_ray_up_and_ray_submit_train_a_bot_through_every_outage(tmp_path):
     if os.getuid() and not os.environ.get("CI"):
         pytest.skip("needs root")
     subprocess.run([EXAMPLES / "rehearse.sh", tmp_path], check=True, timeout=700)
-    (result,) = run_json("match", "oware", "bot.cpp", "random", "--games", 10, "--ms", 1)
-    assert result["score"] > 0.85
+    players = "bot.cpp", "first.safetensors"
+    (result,) = run_json("match", "oware", *players, "--games", 30, "--ms", 2)
+    assert result["score"] > 0.75
 
 
 @pytest.fixture

@@ -200,14 +200,19 @@ def test_the_shipped_brains_play_nearly_perfectly():
         assert sum(row["probability"] for row in answer["moves"]) == pytest.approx(1)
 
 
-@pytest.mark.heavy
 def test_a_run_trains_both_brains_and_continues():
-    words = ["train", "game=dandelions", "teacher.hidden=[32,32]", *QUIET]
-    assert "As seat 1:" in run(*words, "iterations=1").stdout
-    run("train", "run.dir=runs/dandelions", "iterations=2")
+    words = [
+        "train",
+        "game=dandelions",
+        "teacher.hidden=[32,32]",
+        *QUIET,
+        "selfplay.positions=60000",
+    ]
+    assert "As seat 1:" in run(*words, "iterations=2").stdout
+    run("train", "run.dir=runs/dandelions", "iterations=3")
     folder = Path("runs/dandelions")
     history = json.loads((folder / "run.json").read_text())["history"]
-    assert len(history) == 2
+    assert len(history) == 3
     assert all(0 < metrics[f"exact_moves_seat{seat}"] < 1 for metrics in history for seat in (0, 1))
     assert set(find_net_player(GAME, str(folder)).net.nets) == set(SEATS)
     assert not (folder / "bot.cpp").exists()

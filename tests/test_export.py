@@ -8,18 +8,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from pocketzero.arena.lookup import find_net_player
-from pocketzero.engine.compiler import INCLUDE, build
+from pocketzero import UserError
+from pocketzero.arena.lookup import find_net_player, source_player
+from pocketzero.engine.compiler import build
 from pocketzero.engine.game import find_game
 from pocketzero.engine.layers import first_layer
 from pocketzero.engine.sharing import Sharing
 from pocketzero.export.packing import pack, packed_length, with_levels
 from pocketzero.export.prune import without_dead_branches, without_struct, without_unused_functions
+from pocketzero.export.rounding import fitted
 from pocketzero.export.shrink import render, tokenise
 from pocketzero.export.size import characters, code_length, utf16_length
 from pocketzero.export.source import bot_source, code_parts
-from pocketzero.export.verify import check_values
-from support import ARENA_GAMES, edited, run
+from pocketzero.export.verify import check_search, check_values, verified_source
+from support import ARENA_GAMES, edited, heaps, random_player, run
 
 TRICKY = r"""
 #include <cstdio>
@@ -93,6 +95,67 @@ def test_only_code_that_cannot_run_is_dropped():
         }""")
 
 
+@pytest.mark.unit
+@pytest.mark.parametrize(
+    ("code", "left"),
+    [
+        ("DEAD for (;;) { f(); } backup();", "backup();"),
+        ("DEAD if (a) { f(); } else { g(); } backup();", "backup();"),
+        ("DEAD while (a) if (b) f(); else g(); else h(); backup();", "h(); backup();"),
+        ("if (a) DEAD f(); backup();", "if (a) ; backup();"),
+        ("DEAD try { f(); } catch (...) {} backup();", None),
+        ("DEAD do { f(); } while (a); backup();", None),
+        ("DEAD [[likely]] { f(); } backup();", None),
+        ("DEAD REPEAT(3) { f(); } backup();", None),
+        ("DEAD {\n#ifdef A\n f(); }\n#else\n }\n#endif\n backup();", None),
+        ("if constexpr (requires { game.absent(); } || Wide) f();", None),
+        ("if constexpr (!requires { game.absent(); }) f();", None),
+        ("if constexpr (requires { helper(game).present(); }) f();", None),
+        ("if constexpr (requires { searcher.root(); }) f();", None),
+        ("if constexpr (requires { Game::players; }) f();", None),
+        ("if constexpr (Off || On) f();", None),
+    ],
+)
+def test_a_form_that_the_pruner_does_not_know_stays_whole(code, left):
+    code = code.replace("DEAD", "if constexpr (requires { game.absent(); })")
+    pruned = without_dead_branches(tokenise(f"{{ {code} }}"), ["present"], ["Off"])
+    assert pruned == tokenise(f"{{ {left or code} }}")
+
+
+@pytest.mark.unit
+def test_what_only_a_macro_or_an_initialiser_uses_stays():
+    engine = tokenise("int f() { return 1; }\n#define CALL f()\n int used() { return CALL; }")
+    assert without_unused_functions(engine, ["used"]) == engine
+    rules = tokenise("struct A { static inline bool done = fill(); };")
+    assert without_struct(rules, "A") == rules
+
+
+def test_a_bot_whose_search_differs_from_the_engines_is_refused():
+    start, end = "  uint64_t hash() const", "  int mover()"
+    game = edited(
+        heaps(), "to_string(hash())", "to_string(heaps[0] + 8 * heaps[1] + 64 * heaps[2])"
+    )
+    game = edited(game, start, f"#ifndef POCKETZERO_BOT\n{start}")
+    player = random_player(edited(game, end, f"#endif\n{end}"), "counts", [8])
+    with pytest.raises(UserError, match="The bot's search differs"):
+        verified_source(player, 100_000)
+
+
+def test_a_bot_names_damage_to_its_weights_and_an_old_standard():
+    player = random_player(heaps(), "counts", [8], c=0.123456789)
+    source, weights = bot_source(player), pack(player.net.layers)
+    check_search(player, source_player(player.game, source, "bot.cpp").command)
+    damaged = source.replace(weights, f"{weights[:5]}??{weights[8:]}")
+    command = source_player(player.game, damaged, "bot.cpp").command
+    done = subprocess.run(command, input="", capture_output=True, text=True)
+    assert done.returncode == 1
+    assert f"{len(weights) - 1} of {len(weights)} characters, and 2 are foreign" in done.stderr
+    command = ["g++", "-std=gnu++17", "-fsyntax-only", "-x", "c++", "-"]
+    said = subprocess.run(command, input=source, capture_output=True, text=True).stderr
+    assert said.count("error:") == 1
+    assert "-std=gnu++20" in said
+
+
 UNPACK = """
 #include <iostream>
 #include "pocketzero/packing.hpp"
@@ -122,9 +185,7 @@ def test_packing_round_trips_exactly_in_the_alphabet(layers):
     text = pack(layers)
     assert len(text) == packed_length(layers)
     assert all("\u3400" <= c <= "\u9fff" or "\uac00" <= c <= "\ud7a3" for c in text)
-    program = build(
-        "unpack", UNPACK, [f"-I{INCLUDE}", "-fsanitize=address,undefined", "-fno-sanitize-recover"]
-    )
+    program = build("unpack", UNPACK, ["-fsanitize=address,undefined", "-fno-sanitize-recover"])
     numbers = subprocess.check_output(program, input=" ".join(str(ord(c)) for c in text), text=True)
     assert numbers.split() == [*map(str, [*layers["input_weight"].ravel(), *layers["input_bias"]])]
 
@@ -146,7 +207,7 @@ def test_the_articles_levels_round_little_and_only_once():
 
 @pytest.mark.parametrize("name", ARENA_GAMES)
 def test_a_shipped_bot_fits_its_estimate_and_is_unchanged_by_normalisation(name):
-    player = find_net_player(find_game(name), "student")
+    player = fitted(find_net_player(find_game(name), "student"), 100_000).player
     source, code = (
         bot_source(player),
         code_length(player.game, player.net.encoder.name, player.hidden),

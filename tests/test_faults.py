@@ -15,8 +15,6 @@ from mlflow import MlflowClient
 from pocketzero.pipeline.cluster_bench import NAMES
 from support import QUIET, TESTS, TINY, Background, run, run_json
 
-pytestmark = pytest.mark.patient
-
 OWARE = ["game=oware", "teacher.hidden=[16]"]
 
 
@@ -38,6 +36,8 @@ def test_a_timed_run_outlives_its_worker_its_learner_and_a_truncated_shard():
         command.actor("Worker.play_shard").kill()
         command.until_it_says("A worker died")
         command.actor("LearnerActor").kill()
+        for worker in command.actors("ray::Worker"):  # As when their node is lost.
+            worker.kill()
         command.until_it_says("The learner died")
         another_iteration()
         command.until_it_says("bot.cpp is up to date")
@@ -61,7 +61,8 @@ def test_a_timed_run_outlives_its_worker_its_learner_and_a_truncated_shard():
         sizes[: state["shards"]]
     )
     assert len({path.read_bytes()[:2000] for path in [*shards, *later]}) == len(sizes)
-    assert max(metrics["workers_busy"] for metrics in state["history"]) > 0.8
+    assert max(metrics["workers_occupied"] for metrics in state["history"]) > 0.8
+    assert all(m["workers_busy"] <= m["workers_occupied"] for m in state["history"])
 
 
 @pytest.mark.faults

@@ -14,8 +14,6 @@ import pytest
 
 from support import ROOT, needs, run, run_json
 
-pytestmark = pytest.mark.heavy
-
 # In its own network namespace, so that a regression cannot reach anything. A veth pair gives it an
 # outside address and a default route, as a user's machine has.
 ISOLATED = """

@@ -33,5 +33,13 @@ def imports(folder):
 def test_imports(folder):
     names = list(imports(folder))
     ours = {name[1] for name in names if name[0] == "pocketzero"}
-    assert ours <= MAY_IMPORT[folder] | {folder, "UserError", "did_you_mean", "user_path"}
+    assert ours <= MAY_IMPORT[folder] | {
+        folder,
+        "UserError",
+        "did_you_mean",
+        "user_path",
+        "awake",
+        "cores",
+        "passwords",
+    }
     assert all(folder in ONLY_IN.get(name[0], {folder}) for name in names)

@@ -34,6 +34,8 @@ from pocketzero.learner.targets import examples
 from pocketzero.learner.teacher import TeacherLearner
 from pocketzero.learner.trainer import Trainer
 from pocketzero.learner.window import Window
+from pocketzero.storage.folder import Folder
+from pocketzero.storage.ledger import Ledger
 from pocketzero.storage.shards import SCHEMA
 from support import edited, heaps, random_layers, random_player, run_json, shard_of
 
@@ -117,6 +119,8 @@ def test_the_resident_window_draws_the_newest_positions_under_their_symmetries(d
         active, heads, targets = (tensor.cpu().numpy() for tensor in window.draw(5000))
         drawn = targets.astype(int)
         assert set(drawn) == set(range(first, 500))
+        on_host = window.sample(np.random.default_rng(1), 5000, newest)[1]
+        assert set(on_host.astype(int)) == set(range(first, 500))
         plain, mirrored = ((active == image[drawn]).all(1) for image, _ in images)
         assert (plain | mirrored).all()
         assert 0.4 < (plain & ~mirrored).mean() < 0.6
@@ -368,3 +372,20 @@ def test_a_damaged_shard_is_skipped_and_those_that_left_the_window_are_named():
     assert [complaint[:20] for complaint in replay.complaints] == ["3.parquet is damaged"]
     spans = sum(sizes), sizes[4] + sizes[2] + 1, sizes[4] + sizes[2], 1
     assert list(map(replay.oldest_within, spans)) == [0, 1, 2, 4]
+
+
+def test_duplicate_games_are_counted_over_a_whole_iteration():
+    (shard,) = play_shards(OWARE, "one_hot", 1, 2000)
+    learner = TeacherLearner(load_inputs(OWARE, "one_hot"), [16], RECIPE, "cpu", 1)
+    shares = [learner.learn([shard], 0)["duplicate_games"] for _ in range(5)]
+    assert shares[-1] == pytest.approx(1 - (1 - shares[0]) / 5)
+    learner.end_iteration()
+    assert learner.learn([shard], 0)["duplicate_games"] == shares[0]
+
+
+def test_a_past_is_counted_in_all_its_shards_whatever_the_newest_holds():
+    shards = [*play_shards(OWARE, "one_hot", 2, 5000), *play_shards(OWARE, "one_hot", 1, 10)]
+    ledger = Ledger(Folder.local("run"))
+    for data in (*(shard.data for shard in shards), b"damaged"):
+        ledger.publish(data)
+    assert ledger.positions_before(4) == ledger.played == Replay(OWARE, 16, 0).take_in(shards)[0]

@@ -8,7 +8,7 @@ import pytest
 
 from support import QUIET, run, run_json
 
-pytestmark = pytest.mark.heavy
+pytestmark = pytest.mark.xdist_group("origin")
 
 
 @pytest.fixture(scope="module")

@@ -21,8 +21,6 @@ from pocketzero.engine.game import find_game
 from pocketzero.engine.rules import load_rules
 from support import COMMAND, GAMES, ROOT, needs, records, run
 
-pytestmark = pytest.mark.patient
-
 MARKUP = "<img src=x onerror=document.title='run'>"
 ONLY_LOOPBACK = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 expect.set_options(timeout=120_000)

@@ -10,15 +10,22 @@ from pathlib import Path
 from random import Random
 
 import psutil
+import pyarrow.parquet as pq
 import pytest
 from filelock import FileLock
 from mlflow import MlflowClient
 
+from pocketzero.arena.nets import net_player
+from pocketzero.engine.game import find_game
+from pocketzero.engine.player import Limit
+from pocketzero.engine.rules import load_rules
 from pocketzero.export.size import utf16_length
+from pocketzero.storage.folder import Folder
+from pocketzero.storage.nets import NetFile
 from pocketzero.storage.tensors import decode_tensors, encode_tensors
 from support import COMMAND, QUIET, TINY, Background, free_port, needs, run, run_json, wait_for
 
-pytestmark = pytest.mark.heavy
+pytestmark = pytest.mark.xdist_group("train")
 
 FOLDER = "runs/première partie=1"
 SETTINGS = ["game=connect4", "teacher.hidden=[20]", "seed=3", *TINY]
@@ -51,8 +58,27 @@ def test_a_run_leaves_a_working_bot(home):
     assert "3 iterations and" in report
     assert f"{summary['bot']['characters']:,} of 100,000" in report
     assert report.count("<svg") == 6
-    (result,) = run_json("match", "connect4", folder, "random", "--games", 40, "--evals", 20)
-    assert result["score"] > 0.85
+
+
+@pytest.mark.parametrize("net", ["teacher.safetensors", "student.safetensors"])
+def test_a_run_has_learned_to_beat_its_first_net(home, net):
+    """Against `random`, the search alone wins with any net."""
+    players = home / FOLDER / net, home / FOLDER / "nets/000000.safetensors"
+    (result,) = run_json("match", "connect4", *players, "--games", 400, "--evals", 20)
+    assert result["score_low"] > 0.65
+
+
+def test_each_iteration_is_played_by_the_net_of_the_one_before(home):
+    folder = Folder.local(home / FOLDER)
+    assert all(metrics["promoted"] for metrics in read(home / FOLDER, "run.json")["history"][:2])
+    for number, name in enumerate(folder.names("shards")):
+        net = NetFile.read(folder, f"nets/{number // 8:06}.safetensors")
+        games = pq.read_table(folder.at(name))
+        assert set(games["net"].to_pylist()) == {net.id}
+    # The last shard's first value is that net's own, and not only its label.
+    player = net_player(find_game("connect4"), net, "")
+    thought = player.seat().think(load_rules(player.game).position(), Limit(evals=70))
+    assert games["values"][0][0].as_py() == thought.value
 
 
 def test_mlflow_mirrors_the_run_and_the_ui_shows_it(home):
@@ -122,13 +148,13 @@ def test_a_finished_run_stays_as_it_is_and_admits_one_trainer(home):
     assert (home / FOLDER / "run.json").read_bytes() == before
 
 
-@pytest.mark.parametrize("chosen", [[9], pytest.param(range(20), marks=pytest.mark.faults)])
-def test_a_run_that_is_killed_at_any_moment_ends_with_the_same_teacher(home, chosen):
+@pytest.mark.faults
+def test_a_run_that_is_killed_at_any_moment_ends_with_the_same_teacher(home):
     """Each moment is a random time after something that the run says or writes."""
     folder, random = Path("again"), Random(1)
     uri = f"sqlite:///{urllib.request.pathname2url(str(home))}/runs/mlflow.db"
     words = ["train", "run.dir=again", "iterations=3", *SETTINGS, f"tracking.uri={uri}"]
-    words += [f"tracking.experiment=again{len(chosen)}", "student.hidden=[16]"]
+    words += ["tracking.experiment=again", "student.hidden=[16]"]
     files = ["shards/000000002.parquet", "nets/000001.safetensors", "shards/000000009.parquet"]
     files += ["checkpoints/000002.safetensors", "shards/000000017.parquet"]
     moments = [("", 1.0)] * 3 + [("Starting", 2.5)] * 3 + [("Training", 1.0)]
@@ -141,7 +167,7 @@ def test_a_run_that_is_killed_at_any_moment_ends_with_the_same_teacher(home, cho
     ]
     assert len(moments) == 20
     published = {}
-    for sign, spread in (moments[index] for index in chosen):
+    for sign, spread in moments:
         with Background(*words) as command:
             command.until((folder / sign).exists) if sign in files else command.until_it_says(sign)
             time.sleep(random.uniform(0, spread))
@@ -156,9 +182,7 @@ def test_a_run_that_is_killed_at_any_moment_ends_with_the_same_teacher(home, cho
     for key in ("positions", "window", "loss", "rating"):
         assert len({tuple(metrics[key] for metrics in history) for history in histories}) == 1
     client = MlflowClient(uri)
-    (mirror,) = client.search_runs(
-        [client.get_experiment_by_name(f"again{len(chosen)}").experiment_id]
-    )
+    (mirror,) = client.search_runs([client.get_experiment_by_name("again").experiment_id])
     assert [m.step for m in client.get_metric_history(mirror.info.run_id, "loss")] == [1, 2, 3]
     assert mirror.info.status == "FINISHED"
 
@@ -221,12 +245,12 @@ def test_distill_meets_a_lower_limit_and_keeps_the_better_bot(home):
     assert [row["name"] for row in rows] == ["threats 20", "tuples 16 (articles)"]
     assert all(int(row["characters"]) <= 45_000 and row["name"] in done.stderr for row in rows)
     assert [row["chosen"] for row in rows].count("True") == 1
-    small = (folder / "bot.cpp").read_text()
+    small, entry = (folder / "bot.cpp").read_text(), read(folder, "bot.json")["from"]
     assert utf16_length(small) <= 45_000
     assert (folder / "bots/0001/bot.cpp").read_text() == (home / FOLDER / "bot.cpp").read_text()
     shutil.rmtree(folder / "bots/0001")
     # A learning rate this high ruins the student.
     run("distill", *quick, "export.games=100", "student.hidden=[9]", "learner.rate=10")
     assert (folder / "bot.cpp").read_text() == small
-    assert read(folder, "summary.json")["bot"]["from"] == "bots/0002"
-    assert (folder / "bots/0003/student.safetensors").exists()
+    assert read(folder, "summary.json")["bot"]["from"] == entry
+    assert max(folder.glob("bots/*/student.safetensors")).parent != folder / entry

@@ -14,7 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field
 
 from pocketzero import UserError
-from pocketzero.arena.match import available_cores
+from pocketzero.cores import available_cores
 from pocketzero.engine.rules import load_rules
 from pocketzero.web.guard import guard, refusal
 from pocketzero.web.table import Answer, Table

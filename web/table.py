@@ -8,6 +8,7 @@ from pocketzero import UserError
 from pocketzero.arena.lookup import find_player, shipped_nets
 from pocketzero.arena.players import BrainsPlayer, EngineSeat, with_threads
 from pocketzero.arena.seats import Player
+from pocketzero.engine.check import require_thread_safety
 from pocketzero.engine.game import Game
 from pocketzero.engine.meanings import meanings
 from pocketzero.engine.player import Limit, Line
@@ -32,6 +33,7 @@ class Table:
             raise UserError(f"{outside[0]} cannot take a move back. Name a run or a net instead.")
         if not game.built_in:
             load_rules(game)  # So that a mistake in it shows in the terminal.
+            require_thread_safety(game)  # Each request has a thread.
 
     def facts(self) -> Answer:
         nets = shipped_nets(self.game) if self.game.built_in else {}

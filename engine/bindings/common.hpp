@@ -5,9 +5,8 @@
 #include <cstring>
 #include <type_traits>
 
+#include "barrier.hpp"
 #include "pocketzero/notation.hpp"
-
-#define EXPORT extern "C" __attribute__((visibility("default")))
 
 namespace pz::bound {
 
@@ -113,12 +112,15 @@ void each_move(const auto& game, auto visit) {
   }
 }
 
+// A line that the game throws at holds no move.
 template <class G>
 std::string read_reply(const std::string& line) {
-  if constexpr (requires { G::read_reply(line); })
-    return G::read_reply(line);
-  else
-    return line;
+  try {
+    if constexpr (requires { G::read_reply(line); }) return G::read_reply(line);
+  } catch (...) {
+    return "";
+  }
+  return line;
 }
 
 template <class G>

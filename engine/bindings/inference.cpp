@@ -20,18 +20,20 @@ struct Expansions {
 // `counts` receives the nodes and the evaluations.
 EXPORT Expansions* pz_record(const Net* net, const Tuning* tuning, const char* states, int count,
                              int64_t evals, int64_t* counts) {
-  auto* work = new Expansions;
-  Search<Game, Net> search(*net, *tuning);
-  for (int i = 0; i < count; ++i) {
-    search.reset(load_game(states, i));
-    search.think({evals, INFINITY});
-    search.each_node([&](auto& node) {
-      work->parents.push_back({net->sum(node.game), node.game, node.count});
-      for (const auto& edge : node) work->moves.push_back(edge.move);
-    });
-  }
-  counts[0] = work->parents.size(), counts[1] = work->moves.size();
-  return work;
+  return guarded([&] {
+    auto* work = new Expansions;
+    Search<Game, Net> search(*net, *tuning);
+    for (int i = 0; i < count; ++i) {
+      search.reset(load_game(states, i));
+      search.think({evals, INFINITY});
+      search.each_node([&](auto& node) {
+        work->parents.push_back({net->sum(node.game), node.game, node.count});
+        for (const auto& edge : node) work->moves.push_back(edge.move);
+      });
+    }
+    counts[0] = work->parents.size(), counts[1] = work->moves.size();
+    return work;
+  });
 }
 
 EXPORT void pz_forget(Expansions* work) { delete work; }
@@ -56,17 +58,21 @@ __attribute__((flatten)) int64_t infer(const N& net, const Expansions& work) {
   return total;
 }
 
-EXPORT int64_t pz_infer(const Net* net, const Expansions* work) { return infer(*net, *work); }
+EXPORT int64_t pz_infer(const Net* net, const Expansions* work) {
+  return guarded([&] { return infer(*net, *work); });
+}
 
 // Stores every `stride`th position that is evaluated, and returns how many that makes.
 EXPORT int64_t pz_children(const Expansions* work, int64_t stride, char* states) {
-  int64_t index = 0, stored = 0;
-  for (const auto& parent : work->parents)
-    for (int i = 0; i < parent.count; ++i, ++index) {
-      const Game next = after(parent.game, work->moves[index]);
-      if (index % stride == 0 && !next.over()) store_game(next, states, stored++);
-    }
-  return stored;
+  return guarded([&] {
+    int64_t index = 0, stored = 0;
+    for (const auto& parent : work->parents)
+      for (int i = 0; i < parent.count; ++i, ++index) {
+        const Game next = after(parent.game, work->moves[index]);
+        if (index % stride == 0 && !next.over()) store_game(next, states, stored++);
+      }
+    return stored;
+  });
 }
 
 }  // namespace pz::bound

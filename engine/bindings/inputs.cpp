@@ -14,21 +14,24 @@ EXPORT void pz_describe(int32_t* facts) {
 // Returns false at a position whose inputs or head are out of range.
 EXPORT bool pz_encode(const char* states, const uint8_t* images, int64_t count, int32_t* active,
                       int64_t* heads) {
-  for (int64_t i = 0; i < count; ++i, active += Inputs::max_active) {
-    const Game game = image(load_game(states, i), images[i]);
-    int used = 0;
-    Inputs::encode(game, [&](int input) {
-      if (used < Inputs::max_active) active[used] = input;
-      ++used;
-    });
-    heads[i] = head<Inputs>(game);
-    if (used > Inputs::max_active || heads[i] < 0 || heads[i] >= Inputs::heads) return false;
-    uint32_t highest = 0;
-    for (int slot = 0; slot < used; ++slot) highest = std::max<uint32_t>(highest, active[slot]);
-    if (highest >= uint32_t(Inputs::size)) return false;
-    std::fill(active + used, active + Inputs::max_active, Inputs::size);
-  }
-  return true;
+  return guarded([&] {
+    for (int64_t i = 0; i < count; ++i, active += Inputs::max_active) {
+      heartbeat();
+      const Game game = image(load_game(states, i), images[i]);
+      int used = 0;
+      Inputs::encode(game, [&](int input) {
+        if (used < Inputs::max_active) active[used] = input;
+        ++used;
+      });
+      heads[i] = head<Inputs>(game);
+      if (used > Inputs::max_active || heads[i] < 0 || heads[i] >= Inputs::heads) return false;
+      uint32_t highest = 0;
+      for (int slot = 0; slot < used; ++slot) highest = std::max<uint32_t>(highest, active[slot]);
+      if (highest >= uint32_t(Inputs::size)) return false;
+      std::fill(active + used, active + Inputs::max_active, Inputs::size);
+    }
+    return true;
+  });
 }
 
 }  // namespace pz::bound

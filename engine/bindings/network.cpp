@@ -15,42 +15,50 @@ EXPORT Net* pz_net_load(const int16_t* numbers) {
 EXPORT void pz_net_free(Net* net) { delete net; }
 
 EXPORT void pz_values(const Net* net, const char* states, int64_t count, int16_t* values) {
-  for (int64_t i = 0; i < count; ++i) {
-    const Game game = load_game(states, i);
-    values[i] = net->value(net->sum(game), game);
-  }
+  guarded([&] {
+    for (int64_t i = 0; i < count; ++i) {
+      heartbeat();
+      const Game game = load_game(states, i);
+      values[i] = net->value(net->sum(game), game);
+    }
+  });
 }
 
 // For each root, `each` random positions among those that a short search from it evaluates.
 // The root stands in for one whose result is known.
 EXPORT void pz_visited(const Net* net, const Tuning* tuning, const char* roots, int64_t count,
                        int each, uint64_t seed, char* visited) {
-  using Searcher = Search<Game, Net>;
-  Searcher search(*net, *tuning);
-  Random random(seed);
-  std::vector<Searcher::Node*> nodes;
-  for (int64_t i = 0; i < count; ++i) {
-    const Game root = load_game(roots, i);
-    search.reset(root);
-    search.think({4 * each, INFINITY});
-    nodes.clear();
-    search.each_node([&](Searcher::Node& node) { nodes.push_back(&node); });
-    for (int k = 0; k < each; ++k) {
-      Searcher::Node& node = *nodes[random.below(nodes.size())];
-      const Game next = after(node.game, node.begin()[random.below(node.count)].move);
-      store_game(next.over() || in_table(next) ? root : next, visited, i * each + k);
+  guarded([&] {
+    using Searcher = Search<Game, Net>;
+    Searcher search(*net, *tuning);
+    Random random(seed);
+    std::vector<Searcher::Node*> nodes;
+    for (int64_t i = 0; i < count; ++i) {
+      const Game root = load_game(roots, i);
+      search.reset(root);
+      search.think({4 * each, INFINITY});
+      nodes.clear();
+      search.each_node([&](Searcher::Node& node) { nodes.push_back(&node); });
+      for (int k = 0; k < each; ++k) {
+        Searcher::Node& node = *nodes[random.below(nodes.size())];
+        const Game next = after(node.game, node.begin()[random.below(node.count)].move);
+        store_game(next.over() || in_table(next) ? root : next, visited, i * each + k);
+      }
     }
-  }
+  });
 }
 
 EXPORT Player* pz_net_player(const Net* net, const Tuning* tuning) {
-  return new PlayerOf<Search<Game, Net>>(*net, *tuning);
+  return guarded([&] { return new PlayerOf<Search<Game, Net>>(*net, *tuning); });
 }
 
 EXPORT void pz_self_play(const Net* net, const Tuning* tuning, const SelfPlayStyle* style,
                          uint64_t seed, int64_t positions, double seconds, Emit emit) {
-  SelfPlay<Game, Net> games(*net, *tuning, *style, seed);
-  record_games(positions, seconds, emit, [&](Records& records) { games.play_family(records); });
+  const Records records = guarded([&] {
+    SelfPlay<Game, Net> games(*net, *tuning, *style, seed);
+    return record_games(positions, seconds, [&](Records& kept) { games.play_family(kept); });
+  });
+  emit_columns(records, emit);
 }
 
 }  // namespace pz::bound

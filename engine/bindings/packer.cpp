@@ -1,7 +1,7 @@
 // The writing side of pocketzero/packing.hpp. See export/packing.py.
 #include <algorithm>
 
-#include "pocketzero/packing.hpp"
+#include "pocketzero/sparse.hpp"
 
 namespace {
 
@@ -24,10 +24,16 @@ struct Writer {
 
 // Returns the length of the text, of which it writes as much as there is room for.
 extern "C" __attribute__((visibility("default"))) int64_t pz_pack(const int32_t* numbers,
-                                                                  char16_t* text, int64_t room) {
+                                                                  bool sparse, char16_t* text,
+                                                                  int64_t room) {
   pz::Model model;
   Writer writer;
-  pz::expand([&](uint64_t context) { return model.number(writer, context, *numbers++); });
+  auto next = [&](uint64_t context) { return model.number(writer, context, *numbers++); };
+  if (sparse) {
+    pz::read_groups(next);  // The inputs,
+    pz::read_groups(next);  // and the labels.
+  }
+  pz::expand(next);
   const int64_t length = writer.digits.size();
   std::transform(writer.digits.data(), writer.digits.data() + std::min(length, room), text,
                  [](int digit) { return digit + (digit < 0xA000 - 0x3400 ? 0x3400 : 0x4000); });

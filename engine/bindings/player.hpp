@@ -63,29 +63,35 @@ struct Report {
 EXPORT void pz_player_free(Player* player) { delete player; }
 
 EXPORT void pz_player_reset(Player* player, const char* state) {
-  player->game = load_game(state);
-  player->reset();
+  guarded([&] {
+    player->game = load_game(state);
+    player->reset();
+  });
 }
 
 EXPORT bool pz_player_advance(Player* player, const char* text) {
-  const auto move = parse_move(player->game, text);
-  if (!move) return false;
-  player->game.play(*move);
-  player->advance(*move);
-  return true;
+  return guarded([&] {
+    const auto move = parse_move(player->game, text);
+    if (!move) return false;
+    player->game.play(*move);
+    player->advance(*move);
+    return true;
+  });
 }
 
 // Null when the game is over.
 EXPORT const char* pz_player_think(Player* player, int64_t evals, double seconds, Report* report) {
-  if (player->game.over()) return nullptr;
-  const auto thought = player->think({evals, now() + seconds});
-  *report = {thought.evals, thought.value, thought.proven};
-  return hand_over(player->game.text(thought.move));
+  return guarded([&]() -> const char* {
+    if (player->game.over()) return nullptr;
+    const auto thought = player->think({evals, now() + seconds});
+    *report = {thought.evals, thought.value, thought.proven};
+    return hand_over(player->game.text(thought.move));
+  });
 }
 
 // Only right after a thought.
 EXPORT const char* pz_player_lines(Player* player, int count) {
-  return hand_over(player->lines(count));
+  return guarded([&] { return hand_over(player->lines(count)); });
 }
 
 }  // namespace pz::bound

@@ -7,12 +7,16 @@ namespace pz::bound {
 
 using Emit = void (*)(const void*, int64_t);
 
-// Calls `play` until `positions` are recorded or `seconds` are over, then emits each column.
-void record_games(int64_t positions, double seconds, Emit emit, auto play) {
+// Calls `play` until `positions` are recorded or `seconds` are over.
+Records record_games(int64_t positions, double seconds, auto play) {
   const double deadline = now() + seconds;
   Records records;
   do play(records);
   while (records.positions < positions && now() < deadline);
+  return records;
+}
+
+inline void emit_columns(const Records& records, Emit emit) {
   auto emit_all = [&](const auto&... column) {
     (emit(column.data(), column.size() * sizeof column[0]), ...);
   };

@@ -30,6 +30,7 @@ Lines split(std::string_view text) {
 }
 
 void count_leaves(const Game& game, int depth, int64_t* leaves) {
+  heartbeat();
   each_move(game, [&](const Game::Move& move) {
     ++*leaves;
     if (depth > 1) count_leaves(after(game, move), depth - 1, leaves + 1);
@@ -53,7 +54,7 @@ std::string read_setup([[maybe_unused]] const Lines& prompt) {
 auto if_whole(const Lines& lines, auto read) -> std::optional<decltype(read(lines))> {
   try {
     if (!lines.empty() && Game::prompt_complete(lines)) return read(lines);
-  } catch (const std::exception&) {
+  } catch (...) {
   }
   return {};
 }
@@ -104,85 +105,103 @@ int actions([[maybe_unused]] int seat) {
 EXPORT int pz_state_size() { return sizeof(Game); }
 
 EXPORT const char* pz_deal(uint64_t seed) {
-  Random random(seed);
-  return hand_over(deal<Game>(random));
+  return guarded([&] {
+    Random random(seed);
+    return hand_over(deal<Game>(random));
+  });
 }
 
 EXPORT bool pz_start(const char* setup, char* state) {
-  const auto game = start<Game>(setup);
-  if (game) store_game(*game, state);
-  return game.has_value();
+  return guarded([&] {
+    const auto game = start<Game>(setup);
+    if (game) store_game(*game, state);
+    return game.has_value();
+  });
 }
 
 // The seat to move, plus 2 after the end, plus 4 part way through a turn.
 EXPORT int pz_turn(const char* state) {
-  const Game game = load_game(state);
-  return (game.mover() & 1) + 2 * game.over() + 4 * mid_turn(game);
+  return guarded([&] {
+    const Game game = load_game(state);
+    return (game.mover() & 1) + 2 * game.over() + 4 * mid_turn(game);
+  });
 }
 
-EXPORT int pz_result(const char* state) { return load_game(state).result(); }
+EXPORT int pz_result(const char* state) {
+  return guarded([&] { return load_game(state).result(); });
+}
 
 EXPORT const char* pz_moves(const char* state, int64_t most) {
-  const Game game = load_game(state);
-  std::string texts;
-  each_move(game, [&](const Game::Move& move) {
-    texts += game.text(move) + '\n';
-    return --most > 0;
+  return guarded([&] {
+    const Game game = load_game(state);
+    std::string texts;
+    each_move(game, [&](const Game::Move& move) {
+      texts += game.text(move) + '\n';
+      return --most > 0;
+    });
+    return hand_over(texts);
   });
-  return hand_over(texts);
 }
 
 // Returns the move's spelling, or null if it is not legal.
 EXPORT const char* pz_play(const char* state, const char* text, char* next) {
-  const Game game = load_game(state);
-  const auto move = parse_move(game, text);
-  if (!move) return nullptr;
-  store_game(after(game, *move), next);
-  return hand_over(spelling(game, *move, text));
+  return guarded([&]() -> const char* {
+    const Game game = load_game(state);
+    const auto move = parse_move(game, text);
+    if (!move) return nullptr;
+    store_game(after(game, *move), next);
+    return hand_over(spelling(game, *move, text));
+  });
 }
 
 EXPORT void pz_perft(const char* state, int depth, int64_t* leaves) {
-  count_leaves(load_game(state), depth, leaves);
+  guarded([&] { count_leaves(load_game(state), depth, leaves); });
 }
 
-EXPORT const char* pz_intro(int seat) { return hand_over_lines(Game::intro(seat)); }
+EXPORT const char* pz_intro(int seat) {
+  return guarded([&] { return hand_over_lines(Game::intro(seat)); });
+}
 
 EXPORT const char* pz_separator() { return hand_over(separator<Game>()); }
 
 EXPORT const char* pz_prompt(const char* state, const char* last) {
-  return hand_over_lines(load_game(state).prompt(last));
+  return guarded([&] { return hand_over_lines(load_game(state).prompt(last)); });
 }
 
 EXPORT const char* pz_picture(const char* state, const char* last) {
-  return hand_over_lines(picture(load_game(state), last));
+  return guarded([&] { return hand_over_lines(picture(load_game(state), last)); });
 }
 
 EXPORT const char* pz_next_steps(const char* state, const char* begun) {
-  return hand_over_lines(next_steps(load_game(state), begun));
+  return guarded([&] { return hand_over_lines(next_steps(load_game(state), begun)); });
 }
 
 // These two get lines from a file. The game only sees them if they make a whole prompt.
 
 EXPORT const char* pz_normalise(const char* prompt) {
-  const Lines lines = split(prompt);
-  return hand_over_lines(if_whole(lines, normalised<Game>).value_or(lines));
+  return guarded([&] {
+    const Lines lines = split(prompt);
+    return hand_over_lines(if_whole(lines, normalised<Game>).value_or(lines));
+  });
 }
 
 EXPORT const char* pz_read_setup(const char* prompt) {
-  return hand_over(if_whole(split(prompt), read_setup<Game>).value_or(""));
+  return guarded([&] { return hand_over(if_whole(split(prompt), read_setup<Game>).value_or("")); });
 }
 
 // The moves in a bot's line of output. There are none if it is no legal turn.
 EXPORT const char* pz_read_reply(const char* state, const char* reply) {
-  Game game = load_game(state);
-  const std::string line = read_reply<Game>(reply);
-  const auto steps = parse_line(game, line);
-  Lines texts;
-  for (const auto& move : steps) {
-    texts.push_back(steps.size() > 1 ? game.text(move) : spelling(game, move, line));
-    game.play(move);
-  }
-  return hand_over_lines(texts);
+  return guarded([&] {
+    Game game = load_game(state);
+    const std::string line = read_reply<Game>(reply);
+    const auto steps = parse_line(game, line);
+    Lines texts;
+    for (const auto& move : steps) {
+      texts.push_back(steps.size() > 1 ? game.text(move) : spelling(game, move, line));
+      game.play(move);
+    }
+    return hand_over_lines(texts);
+  });
 }
 
 // Replays games from Arrow's layout, and stores the position and the mover before each ply.
@@ -190,19 +209,22 @@ EXPORT const char* pz_read_reply(const char* state, const char* reply) {
 EXPORT int pz_replay(int games, const int32_t* setup_offsets, const char* setups,
                      const int32_t* game_offsets, const int32_t* move_offsets, const char* moves,
                      char* states, int8_t* movers) {
-  for (int i = 0; i < games; ++i) {
-    auto game = start<Game>({setups + setup_offsets[i], setups + setup_offsets[i + 1]});
-    if (!game) return i;
-    for (int ply = game_offsets[i]; ply < game_offsets[i + 1]; ++ply) {
-      const auto move =
-          parse_move(*game, {moves + move_offsets[ply], moves + move_offsets[ply + 1]});
-      if (!move) return i;
-      store_game(*game, states, ply);
-      movers[ply] = game->mover();
-      game->play(*move);
+  return guarded([&] {
+    for (int i = 0; i < games; ++i) {
+      heartbeat();
+      auto game = start<Game>({setups + setup_offsets[i], setups + setup_offsets[i + 1]});
+      if (!game) return i;
+      for (int ply = game_offsets[i]; ply < game_offsets[i + 1]; ++ply) {
+        const auto move =
+            parse_move(*game, {moves + move_offsets[ply], moves + move_offsets[ply + 1]});
+        if (!move) return i;
+        store_game(*game, states, ply);
+        movers[ply] = game->mover();
+        game->play(*move);
+      }
     }
-  }
-  return games;
+    return games;
+  });
 }
 
 // The outputs of a seat's brain, or 0 in a game that does not number its moves.
@@ -210,14 +232,20 @@ EXPORT int pz_actions(int seat) { return actions<Game>(seat); }
 
 EXPORT bool pz_solvable() { return solvable<Game>; }
 
-EXPORT int pz_exact_result(const char* state) { return exact_result(load_game(state)); }
+EXPORT int pz_exact_result(const char* state) {
+  return guarded([&] { return exact_result(load_game(state)); });
+}
 
-EXPORT Player* pz_perfect_player(uint64_t seed) { return perfect_player<Game>(seed); }
+EXPORT Player* pz_perfect_player(uint64_t seed) {
+  return guarded([&] { return perfect_player<Game>(seed); });
+}
 
-EXPORT Player* pz_random_player(uint64_t seed) { return new PlayerOf<RandomMover>(seed); }
+EXPORT Player* pz_random_player(uint64_t seed) {
+  return guarded([&] { return new PlayerOf<RandomMover>(seed); });
+}
 
 EXPORT Player* pz_mcts_player(float exploration, uint64_t seed) {
-  return new PlayerOf<Mcts<Game>>(exploration, seed);
+  return guarded([&] { return new PlayerOf<Mcts<Game>>(exploration, seed); });
 }
 
 }  // namespace pz::bound

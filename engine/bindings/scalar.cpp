@@ -7,34 +7,37 @@ namespace pz::bound {
 // `numbers` holds the tensors of docs/formats.md. The logits have the scale 2^20.
 EXPORT void pz_scalar_logits(const int16_t* numbers, int outputs, const char* states, int64_t count,
                              int32_t* logits) {
-  constexpr int last_width = SECOND ? SECOND : FIRST;
-  const int16_t* input_bias = numbers + Inputs::size * FIRST;
-  const int16_t* hidden_weight = input_bias + FIRST;
-  const int16_t* hidden_bias = hidden_weight + Inputs::heads * FIRST * SECOND;
-  const int16_t* output_weight = hidden_bias + Inputs::heads * SECOND;
-  const int16_t* output_bias = output_weight + Inputs::heads * last_width * outputs;
-  for (int64_t n = 0; n < count; ++n) {
-    const Game game = load_game(states, n);
-    const int own = head<Inputs>(game);
-    int first[FIRST], second[SECOND + 1];
-    std::copy_n(input_bias, FIRST, first);
-    Inputs::encode(game, [&](int input) {
-      for (int i = 0; i < FIRST; ++i) first[i] += numbers[input * FIRST + i];
-    });
-    for (int& unit : first) unit = std::clamp(unit, 0, 255), unit = unit * unit >> 4;
-    for (int j = 0; j < SECOND; ++j) {
-      int sum = hidden_bias[own * SECOND + j] * 1024;
-      for (int i = 0; i < FIRST; ++i)
-        sum += first[i] * hidden_weight[(own * FIRST + i) * SECOND + j];
-      second[j] = std::clamp(sum >> 8, 0, 4096);
+  guarded([&] {
+    constexpr int last_width = SECOND ? SECOND : FIRST;
+    const int16_t* input_bias = numbers + Inputs::size * FIRST;
+    const int16_t* hidden_weight = input_bias + FIRST;
+    const int16_t* hidden_bias = hidden_weight + Inputs::heads * FIRST * SECOND;
+    const int16_t* output_weight = hidden_bias + Inputs::heads * SECOND;
+    const int16_t* output_bias = output_weight + Inputs::heads * last_width * outputs;
+    for (int64_t n = 0; n < count; ++n) {
+      heartbeat();
+      const Game game = load_game(states, n);
+      const int own = head<Inputs>(game);
+      int first[FIRST], second[SECOND + 1];
+      std::copy_n(input_bias, FIRST, first);
+      Inputs::encode(game, [&](int input) {
+        for (int i = 0; i < FIRST; ++i) first[i] += numbers[input * FIRST + i];
+      });
+      for (int& unit : first) unit = std::clamp(unit, 0, 255), unit = unit * unit >> 4;
+      for (int j = 0; j < SECOND; ++j) {
+        int sum = hidden_bias[own * SECOND + j] * 1024;
+        for (int i = 0; i < FIRST; ++i)
+          sum += first[i] * hidden_weight[(own * FIRST + i) * SECOND + j];
+        second[j] = std::clamp(sum >> 8, 0, 4096);
+      }
+      for (int k = 0; k < outputs; ++k) {
+        int sum = output_bias[own * outputs + k] * 1024;
+        for (int i = 0; i < last_width; ++i)
+          sum += (SECOND ? second : first)[i] * output_weight[(own * last_width + i) * outputs + k];
+        *logits++ = sum;
+      }
     }
-    for (int k = 0; k < outputs; ++k) {
-      int sum = output_bias[own * outputs + k] * 1024;
-      for (int i = 0; i < last_width; ++i)
-        sum += (SECOND ? second : first)[i] * output_weight[(own * last_width + i) * outputs + k];
-      *logits++ = sum;
-    }
-  }
+  });
 }
 
 }  // namespace pz::bound

@@ -8,7 +8,7 @@ namespace pz::bound {
 using Net = pz::Net<Game, Inputs, FIRST, SECOND>;
 
 EXPORT Player* pz_shared_player(const Net* net, const Tuning* tuning) {
-  return new PlayerOf<Search<Game, Net, true>>(*net, *tuning);
+  return guarded([&] { return new PlayerOf<Search<Game, Net, true>>(*net, *tuning); });
 }
 
 }  // namespace pz::bound

@@ -7,24 +7,27 @@ namespace pz::bound {
 // whose image it is active. The positions are those of random games, with all their images.
 // Returns false at an input that is out of range.
 EXPORT bool pz_signatures(int64_t positions, uint64_t* signatures) {
-  constexpr int count = symmetries<Game>();
-  Random random(1);
-  bool sound = true;
-  while (positions > 0) {
-    --positions;
-    for (Game game = *start<Game>(deal<Game>(random)); !game.over() && positions-- > 0;
-         game.play(random.pick(candidates(game))))
-      for (int first = 0; first < count; ++first) {
-        const Game seen = image(game, first);
-        const uint64_t mark = random.next();
-        for (int second = 0; second < count; ++second)
-          Inputs::encode(image(seen, second), [&](uint32_t input) {
-            if (sound &= input < uint32_t(Inputs::size))
-              signatures[int64_t(second) * Inputs::size + input] += mark;
-          });
-      }
-  }
-  return sound;
+  return guarded([&] {
+    constexpr int count = symmetries<Game>();
+    Random random(1);
+    bool sound = true;
+    while (positions > 0) {
+      --positions;
+      for (Game game = *start<Game>(deal<Game>(random)); !game.over() && positions-- > 0;
+           game.play(random.pick(candidates(game))))
+        for (int first = 0; first < count; ++first) {
+          heartbeat();
+          const Game seen = image(game, first);
+          const uint64_t mark = random.next();
+          for (int second = 0; second < count; ++second)
+            Inputs::encode(image(seen, second), [&](uint32_t input) {
+              if (sound &= input < uint32_t(Inputs::size))
+                signatures[int64_t(second) * Inputs::size + input] += mark;
+            });
+        }
+    }
+    return sound;
+  });
 }
 
 template <class I>
@@ -34,15 +37,17 @@ void each_factor([[maybe_unused]] int input, [[maybe_unused]] auto add) {
 
 // Writes up to `slots` factors for each input, and returns the most that one has.
 EXPORT int pz_factors(int slots, int64_t* factors) {
-  int most = 0;
-  for (int input = 0; input < Inputs::size; ++input) {
-    int used = 0;
-    each_factor<Inputs>(input, [&](int factor) {
-      if (used < slots) factors[int64_t(input) * slots + used] = factor;
-      most = std::max(most, ++used);
-    });
-  }
-  return most;
+  return guarded([&] {
+    int most = 0;
+    for (int input = 0; input < Inputs::size; ++input) {
+      int used = 0;
+      each_factor<Inputs>(input, [&](int factor) {
+        if (used < slots) factors[int64_t(input) * slots + used] = factor;
+        most = std::max(most, ++used);
+      });
+    }
+    return most;
+  });
 }
 
 }  // namespace pz::bound

@@ -1,5 +1,5 @@
 title: Oware Abapa
-clock: {turn_ms: 50, margin_ms: 10}
+clock: {turn_ms: 50, margin_ms: 15}
 opening_plies: 4
 selfplay_evals: 100
 search: {c: 0.46}

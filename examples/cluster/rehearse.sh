@@ -159,6 +159,7 @@ from pocketzero.storage.folder import Folder
 
 folder, client = Folder.open("s3://runs/oware"), MlflowClient()
 Path("bot.cpp").write_bytes(folder.read("bot.cpp"))
+Path("first.safetensors").write_bytes(folder.read("nets/000000.safetensors"))
 (mirror,) = client.search_runs([client.get_experiment_by_name("oware").experiment_id])
 steps = sorted(metric.step for metric in client.get_metric_history(mirror.info.run_id, "loss"))
 assert steps == list(range(1, len(folder.read_json("run.json")["history"]) + 1)), steps

@@ -7,7 +7,7 @@ from pocketzero.engine.check import check_game as play_checked
 from pocketzero.engine.game import find_game, game_names
 from pocketzero.engine.rules import load_rules
 from pocketzero.engine.transcripts import compare_transcript
-from pocketzero.pipeline.commands.shared import emit, stop_at_once_on_interrupt
+from pocketzero.pipeline.commands.shared import emit, note, stop_at_once_on_interrupt
 from pocketzero.pipeline.new_game import new_game as write_new_game
 from pocketzero.pipeline.positions import read_records, setup_text
 
@@ -28,7 +28,9 @@ def new_game(arguments: Namespace) -> None:
 def check_game(arguments: Namespace) -> None:
     game = find_game(arguments.game)
     checked = play_checked(game, arguments.games, arguments.seconds, arguments.seed, sanitize=True)
-    record = checked._asdict()
+    for remark in checked.notes:
+        note(remark)
+    record = {"games": checked.games, "plies": checked.plies}
     text = f"{game.name} kept every contract in {checked.games:,} games of {checked.plies:,} plies."
     if arguments.transcripts:
         rules = load_rules(game)

@@ -14,9 +14,10 @@ from rich.progress import Progress
 from pocketzero import UserError
 from pocketzero.actors.start import cluster_address, connected
 from pocketzero.arena.lookup import find_net_player, find_player
-from pocketzero.arena.match import Match, Runner, Watcher, available_cores, on_threads, play_match
+from pocketzero.arena.match import Match, Runner, Watcher, on_threads, play_match
 from pocketzero.arena.results import Pair, Result, caveats, describe, describe_seats
 from pocketzero.arena.statistics import SequentialTest
+from pocketzero.cores import available_cores
 from pocketzero.engine.game import find_game
 from pocketzero.engine.player import Limit
 from pocketzero.pipeline.commands.shared import clean_up_on_signals, emit, limit_of, note

@@ -4,10 +4,12 @@ import contextlib
 import json
 import time
 from argparse import Namespace
+from functools import partial
 
 from pocketzero import UserError
 from pocketzero.arena.lookup import find_player
 from pocketzero.arena.players import BrainsPlayer, EngineSeat, with_threads
+from pocketzero.engine.faults import located, position_line
 from pocketzero.engine.game import Game, find_game
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.player import Thought
@@ -32,7 +34,8 @@ def analyse(arguments: Namespace) -> None:
         began, result = time.perf_counter(), position.result
         seat.begin(seed=1)
         if result is None:
-            thought = seat.think(position, limit_of(arguments, game))
+            with located(partial(position_line, position.setup, position.moves)):
+                thought = seat.think(position, limit_of(arguments, game))
         else:
             thought = Thought("", -result if position.mover else result, True, 0)
         seconds = time.perf_counter() - began

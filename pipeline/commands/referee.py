@@ -5,7 +5,8 @@ import re
 import secrets
 import sys
 from argparse import Namespace
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
+from pathlib import Path
 
 from pocketzero import UserError
 from pocketzero.arena.programs import split_command
@@ -18,6 +19,8 @@ def referee(arguments: Namespace) -> None:
     clean_up_on_signals()
     game, seed = find_game(arguments.game), _seed(arguments)
     commands = [split_command(text) for text in (arguments.p1, arguments.p2)]
+    if arguments.log:
+        _require_a_logs_place(arguments.log)
     with arguments.log.open("w", encoding="ascii") if arguments.log else nullcontext() as file:
         log = referee_game(game, commands, seed)
         if file:
@@ -25,6 +28,16 @@ def referee(arguments: Namespace) -> None:
     if log["forfeit"] and sys.stderr.isatty():  # League tools take any text there for a failure.
         note("Seat {seat} forfeits. {reason}".format(**log["forfeit"]))
     print(*log["scores"].values(), f"seed={seed}", sep="\n")
+
+
+def _require_a_logs_place(path: Path) -> None:
+    """League tools use one name again and again. Nothing but an earlier log may be replaced."""
+    if not path.is_file() or not path.stat().st_size:
+        return
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        if "scores" in json.loads(path.read_bytes()):
+            return
+    raise UserError(f"{path} is no referee's log, so it stays. Give -l another name.")
 
 
 def _seed(arguments: Namespace) -> int:

@@ -4,18 +4,21 @@ from argparse import Namespace
 
 from pocketzero import UserError, user_path
 from pocketzero.arena.lookup import find_net_player
-from pocketzero.arena.results import caveats, describe, describe_seats
 from pocketzero.conf.compose import configure, to_yaml
 from pocketzero.conf.experiments import expand_experiment
 from pocketzero.engine.game import find_game
 from pocketzero.engine.text import read_code
+from pocketzero.export.output import is_standard_output, require_a_bots_name, write_bot
+from pocketzero.export.rounding import fitted
 from pocketzero.export.size import characters, describe_characters, utf16_length
-from pocketzero.export.source import SIGNATURE
+from pocketzero.export.source import SIGNATURE, bot_source
 from pocketzero.export.verify import require_bot, verified_source
+from pocketzero.passwords import without_passwords
 from pocketzero.pipeline.commands.shared import clean_up_on_signals, note
+from pocketzero.pipeline.conclusion import conclusion
 from pocketzero.pipeline.game_config import configure_for
+from pocketzero.pipeline.progress import Progress
 from pocketzero.storage import run
-from pocketzero.storage.folder import Folder
 
 
 def train(arguments: Namespace) -> None:
@@ -25,11 +28,13 @@ def train(arguments: Namespace) -> None:
     if (experiment := expand_experiment(arguments.overrides)) or arguments.multirun:
         from pocketzero.pipeline.sweep import sweep
 
-        sweep(experiment or arguments.overrides)
+        sweep(experiment or arguments.overrides, listener=Progress(), publish=print)
     else:
         from pocketzero.pipeline.train import train as train_run
 
-        _conclude(train_run(arguments.overrides, arguments.started))
+        with Progress() as progress:
+            folder = train_run(arguments.overrides, arguments.started, progress)
+        print(conclusion(folder))
 
 
 def distill(arguments: Namespace) -> None:
@@ -37,13 +42,13 @@ def distill(arguments: Namespace) -> None:
         from pocketzero.pipeline.distill import distill as distill_run
 
         clean_up_on_signals()
-        _conclude(distill_run(arguments.overrides))
+        with Progress() as progress:
+            folder = distill_run(arguments.overrides, progress)
+        print(conclusion(folder))
 
 
 def export(arguments: Namespace) -> None:
-    target = user_path(arguments.output or run.BOT)
-    if target.is_dir():
-        raise UserError(f"{target} is a folder. Name a file, such as {target / run.BOT}.")
+    require_a_bots_name(target := user_path(arguments.output or run.BOT))
     require_bot(game := find_game(arguments.game))
     player = find_net_player(game, arguments.player)
     require_bot(game, player.net.has_brains)
@@ -51,10 +56,18 @@ def export(arguments: Namespace) -> None:
         raise UserError(f"pocketzero did not make {target}, so it stays. Name a file with -o.")
     note(f"Exporting {player.label}")
     limit = arguments.limit or configure_for(game).export.limit
+    if (fit := fitted(player, limit)) and fit.player is not player:
+        note(
+            f"As it is stored, its bot would have {utf16_length(bot_source(player)):,} characters. "
+            f"So it holds a copy that is rounded a little harder, with id {fit.player.net.id}. "
+            f"Its values, from -1 to 1, differ by {fit.error:.5f} on average."
+        )
+        player = fit.player
     source = verified_source(player, limit)
-    Folder.local(target.parent).write(target.name, source.encode())
-    print(f"{target}: {utf16_length(source):,} of {limit:,} characters, verified")
-    print(describe_characters(characters(player)))
+    report = note if is_standard_output(target) else print
+    write_bot(target, source)
+    report(f"{target}: {utf16_length(source):,} of {limit:,} characters, verified")
+    report(describe_characters(characters(player)))
 
 
 def _listed_settings(arguments: Namespace) -> bool:
@@ -62,26 +75,5 @@ def _listed_settings(arguments: Namespace) -> bool:
         config = configure(arguments.overrides)
         if config.game:
             config = configure_for(find_game(config.game), arguments.overrides)
-        print(to_yaml(config), end="")
+        print(without_passwords(to_yaml(config)), end="")
     return bool(arguments.settings)
-
-
-def _conclude(folder: Folder) -> None:
-    summary = folder.read_json(run.SUMMARY)
-    strength = summary["strength"]
-    if "bot" not in summary:
-        print(
-            f"The teacher is {folder.at(run.TEACHER)}.\nAgainst {strength['opponent']} it scored "
-            f"{describe(strength)}.\n{describe_seats(strength)}"
-        )
-        return
-    print(
-        f"The bot is {folder.at(run.BOT)} "
-        f"({summary['bot']['characters']:,} of {summary['limit']:,} characters).\n"
-        f"Against {strength['opponent']} at {strength['ms']:g} ms a move it scored "
-        f"{describe(strength)}."
-    )
-    if strength["b_ms"] > 2 * strength["ms"]:
-        print(f"That opponent took {strength['b_ms']:.0f} ms a move.")
-    for caveat in caveats(strength):
-        print(caveat)

@@ -8,6 +8,7 @@ from typing import Any
 
 from pocketzero.engine.game import Game
 from pocketzero.engine.player import Limit
+from pocketzero.passwords import without_passwords
 
 
 def clean_up_on_signals() -> None:
@@ -34,4 +35,4 @@ def emit(arguments: Namespace, record: dict[str, Any], text: str) -> None:
 
 
 def note(text: str) -> None:
-    print(text, file=sys.stderr)
+    print(without_passwords(text), file=sys.stderr)

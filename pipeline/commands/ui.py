@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from pocketzero import UserError
 from pocketzero.pipeline.commands.shared import note
-from pocketzero.pipeline.store import configure_mlflow, database, tracking_uri
+from pocketzero.pipeline.store import configure_mlflow, database, follow_a_move, tracking_uri
 from pocketzero.web.server import listen
 
 
@@ -17,8 +17,11 @@ def ui(arguments: Namespace) -> None:
     if (file := database(uri)) and not file.exists():
         raise UserError(f"There is no {file}. Start `pocketzero ui` where you ran `train`.")
     listen(port).close()
+    if file:
+        follow_a_move(file)
     configure_mlflow()
     note(f"MLflow is starting on http://127.0.0.1:{port}. Ctrl-C stops it.")
-    command = [sys.executable, "-m", "mlflow", "server", "--backend-store-uri", uri]
+    os.environ["MLFLOW_BACKEND_STORE_URI"] = uri  # Anyone can read a command line's password.
+    command = [sys.executable, "-m", "mlflow", "server"]
     command += ["--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
     os.execv(command[0], command)

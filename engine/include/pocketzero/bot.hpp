@@ -16,22 +16,54 @@ inline std::string read_line() {
   return line.substr(0, line.find_last_not_of(" \r") + 1);
 }
 
-// For the exporter's check. A game is its setup, its moves and an empty line, and the value is
-// printed before each move.
-template <class Game>
-void print_values(const auto& net) {
-  for (std::string line;;)
-    for (Game game = *start<Game>(read_line()); !(line = read_line()).empty();
-         game.play(*parse_move(game, line)))
-      std::cout << net.value(net.sum(game), game) << '\n';
+inline const double launched = now();
+
+// Returns the weights' text, or ends the bot if an editor has changed it.
+inline const char16_t* intact(const char16_t* text, int length, uint32_t checksum) {
+  int found = 0, foreign = 0;
+  uint32_t sum = 0;
+  for (; text[found]; ++found) {
+    sum = sum * 31 + text[found];
+    foreign += text[found] < 0x3400 || text[found] > 0xD7A3;
+  }
+  if (found == length && sum == checksum) return text;
+  std::cerr << "The weights are damaged: their checksum is wrong, they have " << found << " of "
+            << length << " characters, and " << foreign << " are foreign. Paste the file again.\n";
+  std::exit(1);
+}
+
+// For export/verify.py. A game is its setup, its moves and an empty line. Before each move, this
+// prints the net's value or, with `evals`, a search's value, evaluations and move.
+template <class Game, class Net>
+void verify(const Net& net, Tuning tuning, int evals) {
+  tuning.megabytes = 1;
+  for (std::string line;;) {
+    Game game = *start<Game>(read_line());
+    Search<Game, Net> search(net, tuning);
+    search.reset(game);
+    while (!(line = read_line()).empty()) {
+      if (evals) {
+        const auto thought = search.think({evals, INFINITY});
+        std::cout << int(thought.value * value_one) << ' ' << thought.evals << ' '
+                  << game.text(thought.move) << '\n';
+      } else {
+        std::cout << net.value(net.sum(game), game) << '\n';
+      }
+      const auto move = *parse_move(game, line);
+      game.play(move);
+      search.advance(move);
+    }
+  }
 }
 
 template <class Game, class Net>
 void run_bot(const Net& net, Tuning tuning, const char* id, double first_ms, double turn_ms) {
-  if (std::getenv("POCKETZERO_VALUES")) print_values<Game>(net);
+  if (const char* evals = std::getenv("POCKETZERO_VERIFY"))
+    verify<Game>(net, tuning, std::atoi(evals));
+  Search<Game, Net> search(net, tuning);
+  first_ms = std::max(first_ms - (now() - launched) * 1000, 1.0);  // The start may count too.
   if (const char* ms = std::getenv("POCKETZERO_MS")) first_ms = turn_ms = std::atof(ms);
   const char* opening = std::getenv("POCKETZERO_OPENING");  // In the form of a trail's history.
-  Search<Game, Net> search(net, tuning);
   Follower<Game> follower;
   auto& trail = follower.trail;
   Lines intro;

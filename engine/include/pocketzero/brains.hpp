@@ -140,15 +140,17 @@ struct Brains {
     const std::string setup = deal<Game>(random);
     const int opening_plies = random.below(style.opening_plies + 1);
     const int random_seat = style.against_random ? random.below(2) : -1;
-    style.note_setup(setup);
+    Trace trace(style.trace, setup);
     Game game = *start<Game>(setup);
     for (int ply = 0; !game.over(); ++ply, ++records.positions) {
+      heartbeat();
+      require_an_end(ply);
       const Logits logits = glance(game);
       const Move best = best_move(game, logits);
       const bool blind = ply < opening_plies || game.mover() == random_seat;
       const Move move =
           blind ? random.pick(game.moves()) : sample(game, logits, style.temperature, random);
-      records.moves.add(style.note(game.text(move)));
+      records.moves.add(trace.note(game.text(move)));
       records.values.push_back(value(logits.of[game.action(best)]));
       records.random.push_back(!(move == best));
       game.play(move);

@@ -6,6 +6,7 @@
 
 #include "pocketzero/budget.hpp"
 #include "pocketzero/game.hpp"
+#include "pocketzero/watch.hpp"
 
 namespace pz {
 
@@ -70,6 +71,7 @@ class Mcts {
     int64_t playouts = 0;
     for (; !root.proven && playouts < budget.evals; ++playouts) {
       if (playouts % 4 == 0 && now() > budget.deadline) break;
+      heartbeat();
       visit(root, game_);
     }
     const int seat = game_.mover();
@@ -166,7 +168,8 @@ class Mcts {
   }
 
   __attribute__((flatten)) int playout(Game game) {
-    while (!game.over()) {
+    for (size_t plies = 0; !game.over(); ++plies) {
+      require_an_end(plies);
       if constexpr (requires { game.playout_move(random_); }) {
         game.play(game.playout_move(random_));
       } else if constexpr (requires { game.candidates(); }) {

@@ -37,7 +37,11 @@ template <class Game>
 std::optional<typename Game::Move> parse_move(const Game& game, std::string_view text) {
   if (game.over()) return {};
   if constexpr (requires { game.parse(text); }) {
-    return game.parse(text);
+    try {
+      return game.parse(text);
+    } catch (...) {  // Such as from std::stoi, on text that is no move.
+      return {};
+    }
   } else {
     for (const auto& move : game.moves())
       if (alike(game.text(move), text)) return move;

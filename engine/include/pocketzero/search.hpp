@@ -10,6 +10,9 @@
 
 #include "pocketzero/budget.hpp"
 #include "pocketzero/net.hpp"
+#ifndef POCKETZERO_BOT
+#include "pocketzero/watch.hpp"
+#endif
 
 namespace pz {
 
@@ -125,6 +128,9 @@ class Search {
     int64_t evals, left;  // When none are left, it reports its evaluations and looks at the clock.
     size_t used, end;     // Its piece of a shared memory.
     bool full;
+#ifndef POCKETZERO_BOT
+    size_t depth;  // Positions that repeat would make a descent endless.
+#endif
   };
 
   // What a node tells its parent after some steps.
@@ -205,7 +211,14 @@ class Search {
       if (!cell) cell = expand(worker, &node, link.move);
       Node& child = at(cell);
       for (int line = 0; line < 3; ++line) __builtin_prefetch(child.appeals() + 16 * line);
+#ifndef POCKETZERO_BOT
+      heartbeat();
+      require_an_end(++worker.depth);
+#endif
       const Report below = grow(worker, child, share);
+#ifndef POCKETZERO_BOT
+      --worker.depth;
+#endif
       if constexpr (Shared) lock(node);
       if (!link.node) link.node = cell;
 

@@ -1,13 +1,11 @@
 // Games of a net against itself, recorded column by column as a shard stores them.
 #pragma once
 
-#include <unistd.h>
-
-#include <cstdio>
 #include <limits>
 
 #include "pocketzero/notation.hpp"
 #include "pocketzero/search.hpp"
+#include "pocketzero/watch.hpp"
 
 namespace pz {
 
@@ -23,15 +21,30 @@ struct SelfPlayStyle {
   float side_games;             // Per ply of a game. Each leaves it by one random move.
   int side_plies;               // A side game is left unfinished after this many moves.
   bool against_random = false;  // For brains: one seat of each game moves at random.
-  int trace = 0;  // If not 0, a file that holds the present game, for the report of a crash.
+  char* trace = nullptr;        // Memory for a Trace, if one is wanted.
+};
 
-  void note_setup(const std::string& setup) const {
-    if (trace && !ftruncate(trace, 0)) note(setup);
-  }
-  const std::string& note(const std::string& line) const {
-    if (trace) dprintf(trace, "%s\n", line.c_str());
+// The present game's setup and moves, one a line, for the report of a crash or a hang.
+class Trace {
+ public:
+  static constexpr size_t capacity = 1 << 16;  // In bytes.
+
+  Trace(char* memory, const std::string& setup) : memory_(memory) { note(setup); }
+
+  const std::string& note(const std::string& line) {
+    if (memory_ && used_ + line.size() + 2 <= capacity) {
+      used_ += line.copy(memory_ + used_, line.size());
+      memory_[used_++] = '\n';
+      memory_[used_] = 0;
+    } else {
+      memory_ = nullptr;
+    }
     return line;
   }
+
+ private:
+  char* memory_;
+  size_t used_ = 0;
 };
 
 // Arrow's layout for a column of strings.
@@ -92,18 +105,19 @@ class SelfPlay {
   // Repeats `line`, then searches up to `plies` positions, and moves at random in the first few.
   Line play(const std::string& setup, Game game, Line line, int random_plies, int plies,
             Records& records) {
+    Trace trace(style_.trace, setup);
     auto record = [&](const Ply& ply, float value) {
-      records.moves.add(style_.note(game.text(ply.move)));
+      records.moves.add(trace.note(game.text(ply.move)));
       records.values.push_back(value);
       records.random.push_back(ply.random);
       game.play(ply.move);
     };
-    style_.note_setup(setup);
     records.setups.add(setup);
     records.first_plies.push_back(line.size());
     for (const Ply& ply : line) record(ply, std::numeric_limits<float>::quiet_NaN());
     search_.reset(game);
     for (int searched = 0; searched < plies && !game.over(); ++searched, ++records.positions) {
+      require_an_end(line.size());
       if (searched && in_table(game)) break;  // The net is never asked about the rest.
       const auto thought = search_.think({style_.evals, INFINITY});
       const Move move = searched < random_plies ? random_.pick(candidates(game))

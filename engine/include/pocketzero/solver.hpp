@@ -5,6 +5,7 @@
 
 #include "pocketzero/budget.hpp"
 #include "pocketzero/game.hpp"
+#include "pocketzero/watch.hpp"
 
 namespace pz {
 
@@ -19,6 +20,7 @@ int solve(const Game& game, int seat) {
   auto& slot = table[Random(key).next() % table.size()];
   if (const uint64_t entry = slot.load(std::memory_order_relaxed); entry && entry >> 2 == key)
     return int(entry & 3) - 2;
+  heartbeat();
   const auto moves = candidates(game);
   int best = moves.wins_in ? 1 : -1;
   for (int i = 0; i < moves.count && best < 1; ++i)

@@ -1,30 +1,14 @@
-// A program that holds a game to the contracts of docs/game-interface.md. See engine/check.py.
-// The build defines EACH_INPUT_SET. Each move is printed before it is played, so that the moves are
-// known even after a crash.
-#include <unistd.h>
+// Holds each position of a random game to the contracts of docs/game-interface.md.
+#pragma once
 
-#include <cstdio>
 #include <ctime>
 #include <set>
 
-#include "common.hpp"
-#include "pocketzero/budget.hpp"
+#include "check/report.hpp"
 #include "pocketzero/net.hpp"
 #include "pocketzero/protocol.hpp"
 
 namespace pz::bound {
-
-constexpr size_t longest_game = 10000;
-constexpr int patience = 10;  // Seconds for one position.
-
-void say(const char* kind, const std::string& text) {
-  std::printf("%s %s\n", kind, text.c_str());
-  std::fflush(stdout);
-}
-
-void demand(bool holds, const std::string& fault) {
-  if (!holds) throw fault;
-}
 
 bool printable(const std::string& text) {
   return std::all_of(text.begin(), text.end(), [](uint8_t c) { return c >= ' ' && c <= '~'; });
@@ -77,11 +61,8 @@ std::string looks(const Game& game) {
   if (game.over()) return "result " + std::to_string(game.result());
   std::string text = std::to_string(game.mover());
   for (const std::string& line : game.prompt("")) text += '\n' + line;
-  EACH_INPUT_SET([&]<class I>(const char*) {
-    uint64_t sum = head<I>(game);
-    I::encode(game, [&](int input) { sum += Random(input).next(); });
-    text += '\n' + std::to_string(sum);
-  });
+  EACH_INPUT_SET(
+      [&]<class I>(const char*) { text += '\n' + std::to_string(inputs_digest<I>(game)); });
   return text;
 }
 
@@ -115,6 +96,7 @@ class Checker {
       check_progress(game, earlier);
       const Moves legal = game.moves(), chosen = candidates(game);
       check_moves(game, legal);
+      check_parse(game, legal, trail.line);
       check_candidates(game, legal, chosen);
       check_actions(game, legal);
       check_lead(game, legal);
@@ -156,8 +138,10 @@ class Checker {
     for (size_t ply = earlier.size() - std::min<size_t>(earlier.size(), 200); ply < earlier.size();
          ++ply)
       if (same(game, earlier[ply]))
-        throw "The game never ends if its moves are repeated: the position is the same as after " +
-            std::to_string(ply) + " plies. Count the plies in Game, and cap them.";
+        throw Fault{
+            "The game never ends if its moves are repeated: the position is the same as after " +
+            std::to_string(ply) +
+            " plies. Count the plies in Game, cap them, and compare them in ==."};
     earlier.push_back(game);
   }
 
@@ -174,6 +158,17 @@ class Checker {
         demand(parse_move(game, text) == move, fault + "it is read as another move, or as none.");
       for (char& letter : text) letter = std::tolower(letter);
       demand(texts.insert(text).second, fault + "two legal moves have it.");
+    }
+  }
+
+  // A program's answer goes through parse(), so an illegal move that it takes would be played.
+  // With each_move(), moves() need not list every spelling of a legal move.
+  void check_parse(const G& game, const Moves& legal, const std::string& last) {
+    if (legal.cut_short || requires(bool (*visit)(const Move&)) { game.each_move(visit); }) return;
+    for (const std::string& text : {last, std::string(), std::string("pass"), std::string("-7")}) {
+      const auto move = parse_move(game, text);
+      demand(!move || std::count(legal.begin(), legal.end(), *move),
+             "parse() reads " + quote(text) + " as a move that is not legal. It must give none.");
     }
   }
 
@@ -248,8 +243,8 @@ class Checker {
     const auto inputs = active<I>(game);
     for (int input : inputs)
       if (input < 0 || input >= I::size)
-        throw set + " gives the index " + std::to_string(input) +
-            ", which is out of range for size " + std::to_string(I::size) + '.';
+        throw Fault{set + " gives the index " + std::to_string(input) +
+                    ", which is out of range for size " + std::to_string(I::size) + '.'};
     demand(int(inputs.size()) <= I::max_active,
            set + " has " + std::to_string(inputs.size()) + " active inputs, more than max_active.");
     demand(head<I>(game) >= 0 && head<I>(game) < I::heads, set + " gives a head out of range.");
@@ -357,27 +352,3 @@ class Checker {
 };
 
 }  // namespace pz::bound
-
-// The arguments are the seed, the most games, the seconds after which no game starts, and the
-// seconds that following the opponent may take.
-int main(int, char** arguments) {
-  using pz::bound::say;
-  pz::bound::Checker<Game> checker(std::stoull(arguments[1]), std::stod(arguments[4]));
-  const double deadline = pz::now() + std::stod(arguments[3]);
-  size_t games = 0, plies = 0;
-  try {
-    EACH_INPUT_SET([]<class I>(const std::string& name) {
-      if constexpr (!std::is_final_v<I>) pz::bound::check_members<I>("The input set " + name);
-    });
-    // Every other game keeps to the moves that a search would try, and so lasts longer.
-    while (games < std::stoull(arguments[2]) && (games < 2 || pz::now() < deadline))
-      plies += checker.play_game(games++ % 2);
-    say("passed", std::to_string(games) + ' ' + std::to_string(plies));
-  } catch (const std::string& fault) {
-    say("fault", fault);
-  } catch (const char* fault) {
-    say("fault", fault);
-  } catch (const std::exception& error) {
-    say("fault", std::string("The game's code threw an exception: ") + error.what());
-  }
-}

@@ -1,0 +1,47 @@
+"""Write an exported bot where the user asks, and lose nothing that is there."""
+
+import os
+import stat
+import sys
+from pathlib import Path
+
+from pocketzero import UserError
+from pocketzero.storage.folder import Folder
+from pocketzero.storage.seals import is_sealed
+
+ENDINGS = (".cpp", ".cc", ".cxx", ".c++", ".txt", "")
+
+
+def require_a_bots_name(target: Path) -> None:
+    if target.is_dir():
+        raise UserError(f"{target} is a folder. Name a file, such as {target / 'bot.cpp'}.")
+    if _is_a_stream(target):
+        return
+    for path in (target, Path(os.path.realpath(target))):
+        if path.suffix.lower() not in ENDINGS:
+            raise UserError(f"A bot is C++, so it cannot be {path}. Name a .cpp file.")
+
+
+def is_standard_output(target: Path) -> bool:
+    try:
+        return os.path.samestat(target.stat(), os.fstat(sys.stdout.fileno()))
+    except OSError:
+        return False
+
+
+def write_bot(target: Path, source: str) -> None:
+    """Write through a link or a device. A file that is no unedited bot is kept beside the new."""
+    if is_standard_output(target):
+        sys.stdout.buffer.write(source.encode())
+    elif _is_a_stream(target):
+        target.write_bytes(source.encode())
+    else:
+        real = Path(os.path.realpath(target))
+        mode = stat.S_IMODE(real.stat().st_mode) if real.exists() else None
+        Folder.local(real.parent).write_keeping(real.name, source.encode(), is_sealed)
+        if mode is not None:
+            real.chmod(mode)
+
+
+def _is_a_stream(target: Path) -> bool:
+    return is_standard_output(target) or (target.exists() and not target.is_file())

@@ -1,0 +1,53 @@
+"""The format version of each kind of stored file, and the migrations from earlier ones.
+
+Files stay as they are on the disk. Every reader passes what it has read through `upgraded`, so the
+rest of the code knows only the present formats.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from pocketzero import UserError
+
+
+class Stored(NamedTuple):
+    header: dict[str, Any]  # All of a JSON file.
+    body: Any = None  # A shard's Arrow table, or the tensors of a net or a checkpoint.
+
+
+# For each kind, the steps from format 1 to 2, from 2 to 3, and so on. A new step is a new format.
+MIGRATIONS: dict[str, list[Callable[[Stored], Stored]]] = {
+    "shard": [],
+    "net": [],
+    "checkpoint": [],
+    "run": [],
+    "sweep": [],
+}
+
+
+def present_format(kind: str) -> int:
+    return 1 + len(MIGRATIONS[kind])
+
+
+def stamp(kind: str, **facts: Any) -> dict[str, Any]:
+    return {"kind": kind, "format": present_format(kind), **facts}
+
+
+def require_readable(header: Any, kind: str, source: str) -> None:
+    version = header.get("format") if isinstance(header, dict) else None
+    if type(version) is not int or version < 1 or header.get("kind") != kind:
+        raise UserError(f"{source} is not a pocketzero {kind}.")
+    if version > present_format(kind):
+        raise UserError(
+            f"{source} has {kind} format {version}, and this release reads up to format "
+            f"{present_format(kind)}. Upgrade pocketzero."
+        )
+
+
+def upgraded(kind: str, source: str, header: Any, body: Any = None) -> Stored:
+    """Return what a file of any released format holds, in the present format."""
+    require_readable(header, kind, source)
+    stored = Stored(header, body)
+    for migrate in MIGRATIONS[kind][header["format"] - 1 :]:
+        stored = migrate(stored)
+    return Stored(stored.header | stamp(kind), stored.body)
