@@ -5,7 +5,7 @@ FUZZ_SECONDS ?= 60
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-CPP := $(wildcard engine/*/*pp engine/*/*/*pp tests/*/*pp examples/*/*pp)
+CPP := $(wildcard engine/*/*pp engine/*/*/*pp engine/*/*/*/*pp tests/*/*pp examples/*/*pp)
 PACKAGES := actors arena conf engine export learner pipeline storage web
 
 .PHONY: bot test test-unit fuzz lint format test-tools

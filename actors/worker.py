@@ -21,9 +21,9 @@ from pocketzero.engine.player import UNLIMITED
 from pocketzero.engine.records import TRACE_BYTES, SelfPlayStyle, traced_position
 from pocketzero.storage.shards import encode_shard
 
-# Than the learner. That is enough for the scheduler to leave the learner a core of its own, and
-# little enough for a fair share beside other programs.
-NICER = 1
+# Than the learner. Two workers then weigh as much with the scheduler as the learner or any other
+# program does, so the learner gets a core when it needs one, and the run its share of the machine.
+NICER = 3
 SLOWER = 4  # A job that is looked into gets this many times its seconds, to come as far again.
 
 T = TypeVar("T")

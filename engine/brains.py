@@ -21,20 +21,20 @@ from pocketzero.engine.states import States
 SEATS = ("seat0", "seat1")  # The brains' names in a net file.
 
 _SIGNATURES: Signatures = {
-    "pz_brains_load": (c_void_p, c_void_p),
-    "pz_brains_free": (None, c_void_p),
-    "pz_brains_player": (c_void_p, c_void_p),
+    "pz_qnets_load": (c_void_p, c_void_p),
+    "pz_qnets_free": (None, c_void_p),
+    "pz_qnets_player": (c_void_p, c_void_p),
     "pz_move_logits": (None, c_void_p, c_char_p, c_void_p),
-    "pz_glance": (None, c_void_p, c_void_p, c_int64, c_void_p),
+    "pz_logits": (None, c_void_p, c_void_p, c_int64, c_void_p),
     "pz_targets": (None, c_void_p, c_void_p, c_void_p, c_int64, c_float, c_void_p, c_void_p),
-    "pz_brains_play": (None, c_void_p, *PLAY_ARGUMENTS),
+    "pz_qnets_play": (None, c_void_p, *PLAY_ARGUMENTS),
     **PLAYER_SIGNATURES,
 }
 
 
 @cache
 def load_brain_shape(game: Game, encoder: str, first: int, second: int = 0) -> CDLL:
-    return load_library(game.name, "brains", game.prelude(encoder, first, second), _SIGNATURES)
+    return load_library(game.name, "qnets", game.prelude(encoder, first, second), _SIGNATURES)
 
 
 class Brains:
@@ -45,8 +45,8 @@ class Brains:
             [flatten(inputs, nets[seat], count, hidden) for seat, count in sides]
         )
         self._library = load_brain_shape(inputs.game, inputs.name, *hidden)
-        self._handle = self._library.pz_brains_load(numbers.ctypes)
-        weakref.finalize(self, self._library.pz_brains_free, self._handle).atexit = False
+        self._handle = self._library.pz_qnets_load(numbers.ctypes)
+        weakref.finalize(self, self._library.pz_qnets_free, self._handle).atexit = False
 
     def move_logits(self, position: Position) -> dict[str, float]:
         moves = position.legal_moves()
@@ -58,7 +58,7 @@ class Brains:
     def values(self, states: States) -> NDArray[np.float64]:
         """The outputs of each position's mover, legal or not, with no averaging over symmetries."""
         logits = np.empty((len(states), max(self._actions)), np.int32)
-        self._library.pz_glance(self._handle, states.ctypes, len(states), logits.ctypes)
+        self._library.pz_logits(self._handle, states.ctypes, len(states), logits.ctypes)
         return np.tanh(logits / 2**20)
 
     def targets(
@@ -83,10 +83,10 @@ class Brains:
 
     def searcher(self) -> Searcher:
         """It plays the highest-valued move, whatever its limit."""
-        return Searcher(self._library, self._library.pz_brains_player(self._handle), owner=self)
+        return Searcher(self._library, self._library.pz_qnets_player(self._handle), owner=self)
 
     def self_play(
         self, style: SelfPlayStyle, seed: int, positions: int = UNLIMITED, seconds: float = math.inf
     ) -> pa.Table:
-        play = partial(self._library.pz_brains_play, self._handle)
+        play = partial(self._library.pz_qnets_play, self._handle)
         return record_games(play, style, seed, positions, seconds)

@@ -3,6 +3,7 @@
 import ctypes
 import hashlib
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -138,7 +139,14 @@ def load_library(
 
 
 def _first_error(output: str, scratch: str) -> str:
-    """Return the first error, after the lines that lead to it from outside the engine."""
+    """Return the first error, after the lines that lead to it from outside the engine.
+
+    A broken contract of bindings/contract.hpp causes many errors, and only its message is shown.
+    """
+    errors = re.findall(r"error: (.*)", output)
+    broken = [found[1] for error in errors if (found := re.search(r'Contract: (.*?)"?$', error))]
+    if broken and "Contract: " in errors[0]:
+        return "\n".join(f"{message}." for message in dict.fromkeys(broken))
     lines = [line[: 300 + len(scratch)] for line in output.splitlines()]
     first = next((index for index, line in enumerate(lines) if "error" in line), 0)
     context = [line for line in lines[:first] if scratch not in line]

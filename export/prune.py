@@ -35,7 +35,7 @@ def without_struct(tokens: list[str], name: str) -> list[str]:
     at = tokens.index(name)
     if tokens[at - 1 : at + 2] != ["struct", name, "{"] or (at > 1 and tokens[at - 2] == ">"):
         return tokens
-    end = _after_brackets(tokens, at + 1)
+    end = after_brackets(tokens, at + 1)
     # An inline variable's initialiser runs, and a friend or a macro serves code outside.
     acts_outside = any(t in ("inline", "friend") or t.startswith("#") for t in tokens[at:end])
     if tokens[end] != ";" or acts_outside:
@@ -53,7 +53,7 @@ def without_dead_branches(
     tokens, at = list(engine), 0
     while at < len(tokens):
         if tokens[at : at + 3] == ["if", "constexpr", "("]:
-            branch = _after_brackets(tokens, at + 2)
+            branch = after_brackets(tokens, at + 2)
             test = " ".join(tokens[at + 3 : branch - 1])
             probe = PROBE.fullmatch(test)
             is_dead = test in false or (probe and probe[1] not in game)
@@ -75,7 +75,7 @@ def without_unused_functions(engine: list[str], users: Sequence[str]) -> list[st
     for at, name in enumerate(engine[:-1]):
         if not name.isidentifier() or name in NOT_FUNCTIONS or engine[at + 1] != "(":
             continue
-        body = _after_brackets(engine, at + 1)
+        body = after_brackets(engine, at + 1)
         if engine[body] == "const":
             body += 1
         if engine[body] != "{" or engine[at - 1] in (
@@ -84,7 +84,7 @@ def without_unused_functions(engine: list[str], users: Sequence[str]) -> list[st
             "operator",
         ):  # Not a function's name.
             continue
-        end = _after_brackets(engine, body)
+        end = after_brackets(engine, body)
         if engine[at:end].count(name) != mentions[name] or _has_directive(engine[at:end]):
             continue
         start = at
@@ -101,7 +101,8 @@ def _has_directive(tokens: Iterable[str]) -> bool:
     return any(t.startswith("#") and not t.startswith("#pragma GCC unroll") for t in tokens)
 
 
-def _after_brackets(tokens: Sequence[str], at: int) -> int:
+def after_brackets(tokens: Sequence[str], at: int) -> int:
+    """Return the index after the bracket that closes the one at `at`."""
     depth = 0
     for index in range(at, len(tokens)):
         if tokens[index] in OPENING:
@@ -117,10 +118,10 @@ def _after_statement(tokens: Sequence[str], at: int) -> int | None:
     """Return the index after a block, a HEADED statement or a simple one. None for any other."""
     first = tokens[at]
     if first == "{":
-        return _after_brackets(tokens, at)
+        return after_brackets(tokens, at)
     if first in HEADED:
         head = at + 2 if tokens[at + 1] == "constexpr" else at + 1
-        end = _after_statement(tokens, _after_brackets(tokens, head))
+        end = _after_statement(tokens, after_brackets(tokens, head))
         if end and first == "if" and tokens[end] == "else":
             return _after_statement(tokens, end + 1)
         return end
@@ -131,5 +132,5 @@ def _after_statement(tokens: Sequence[str], at: int) -> int | None:
     while tokens[at] != ";":
         if tokens[at] in CLOSING:
             return None
-        at = _after_brackets(tokens, at)
+        at = after_brackets(tokens, at)
     return at + 1

@@ -13,7 +13,7 @@ from pocketzero.engine.sharing import Sharing
 from pocketzero.export.packing import packed_length
 from pocketzero.export.source import bot_source, code_parts
 
-MAIN_ALLOWANCE = 400  # Characters for the first line and main(), less weights and struct names.
+MAIN_ALLOWANCE = 440  # Characters for the first line and main(), less weights and struct names.
 LEAST_TABLE = 200  # Characters that hold a few rows of input weights.
 
 

@@ -9,6 +9,7 @@ from pocketzero.engine.game import Game
 from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.layers import flatten, is_sparse
 from pocketzero.engine.sources import engine_sources
+from pocketzero.export.constants import with_constants_written_out, without_assertions
 from pocketzero.export.packing import checksum, pack
 from pocketzero.export.prune import (
     pastes_tokens,
@@ -38,10 +39,12 @@ TARGET = """\
 #define POCKETZERO_AVX2
 #endif
 """
-OWN_INCLUDE = re.compile(r'#\s*include\s*["<](pocketzero/\w+\.hpp)[">]')
+OWN_INCLUDE = re.compile(r'#\s*include\s*["<](pocketzero/[\w/]+\.hpp)[">]')
 STANDARD_INCLUDE = re.compile(r"#\s*include\s*<([a-z_]+|bits/stdc\+\+\.h)>")
 FOR_TRAINING, FOR_CHECKING = "#ifndef POCKETZERO_BOT", "#ifdef POCKETZERO_CHECK"
 SILENCER = tokenise("[[maybe_unused]]")  # It only silences warnings, which a bot can spare.
+HEADERS = ("bot.hpp", "search.hpp")
+SEARCHER = "pz::tree::Search<Game,decltype(bot_net)>"
 USED_BY_MAIN = ("load", "intact", "run_bot")
 
 
@@ -52,7 +55,10 @@ def code_parts(game: Game, encoder: str, two_layers: bool, sparse: bool = False)
     A bot with a `sparse` first layer calls `factors`, so it keeps the game's code for training.
     """
     rules = _for_bots(game.header, with_training=sparse)
-    own = [*filter(OWN_INCLUDE.match, rules), '#include "pocketzero/bot.hpp"']
+    own = [
+        *filter(OWN_INCLUDE.match, rules),
+        *(f'#include "pocketzero/{name}"' for name in HEADERS),
+    ]
     if sparse:
         own.append('#include "pocketzero/sparse.hpp"')
     engine = _inlined(own, set(), with_training=sparse)
@@ -61,10 +67,11 @@ def code_parts(game: Game, encoder: str, two_layers: bool, sparse: bool = False)
             if other.struct != game.encoder(encoder).struct:
                 rules = without_struct(rules, other.struct)
         names = words_in(rules)
-        false = ["Shared"] if two_layers else ["Shared", "Second"]
+        false = [] if two_layers else ["Second"]
         engine = without_dead_branches(engine, names, false)
         unpacker = "unpack_sparse" if sparse else "unpack"
         engine = without_unused_functions(engine, [*names, *USED_BY_MAIN, unpacker])
+    engine = with_constants_written_out(without_assertions(engine), rules)
     code = [*engine, *rules]
     standard = sorted({f"#include<{m[1]}>" for m in map(STANDARD_INCLUDE.match, code) if m})
     ours, theirs = (
@@ -136,6 +143,6 @@ def bot_source(player: NetPlayer) -> str:
         f"int main(){{bot_net.load([numbers=pz::{unpack}(pz::intact(\n"
         f'u"{weights}"\n'
         f",{len(weights)},{checksum(weights)})),i=0]()mutable{{return numbers[i++];}});\n"
-        f'pz::run_bot<Game>(bot_net,{{{constants}}},"{net.id}",{times});}}\n'
+        f'pz::run_bot<Game,{SEARCHER}>(bot_net,{{{constants}}},"{net.id}",{times});}}\n'
         "#endif\n"
     )

@@ -40,7 +40,7 @@ def test_a_shared_search_is_clean_under_the_thread_sanitizer():
 def test_the_bindings_build_without_warnings(compiler):
     needs(compiler)
     for game in map(find_game, [*GAMES, str(BREAKTHROUGH)]):
-        names = ["rules", "inputs", "sharing", "rows", "network" if game.arena else "brains"]
+        names = ["rules", "inputs", "sharing", "rows", "network" if game.arena else "qnets"]
         source = (
             game.prelude(next(iter(game.encoders)), 16, 8)
             + "constexpr int WIDTH = 20, COLUMNS = 10;\n"

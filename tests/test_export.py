@@ -14,6 +14,7 @@ from pocketzero.engine.compiler import build
 from pocketzero.engine.game import find_game
 from pocketzero.engine.layers import first_layer
 from pocketzero.engine.sharing import Sharing
+from pocketzero.export.constants import with_constants_written_out, without_assertions
 from pocketzero.export.packing import pack, packed_length, with_levels
 from pocketzero.export.prune import without_dead_branches, without_struct, without_unused_functions
 from pocketzero.export.rounding import fitted
@@ -154,6 +155,21 @@ def test_a_bot_names_damage_to_its_weights_and_an_old_standard():
     said = subprocess.run(command, input=source, capture_output=True, text=True).stderr
     assert said.count("error:") == 1
     assert "-std=gnu++20" in said
+
+
+@pytest.mark.unit
+def test_plain_constants_are_written_out_and_others_stay():
+    engine = tokenise("""
+        inline constexpr int a = 1 << 4; inline constexpr int b = a / 3 * 2 + 1'000;
+        static_assert(a < b, "a (message");
+        inline constexpr int c = 2 - a; inline constexpr int d = sizeof(x);
+        inline constexpr int e = 5;
+        int f() { return a + b + c + d + e; }""")
+    shrunk = with_constants_written_out(without_assertions(engine), tokenise("pz::e"))
+    assert shrunk == tokenise("""
+        inline constexpr int c = 2 - 16; inline constexpr int d = sizeof(x);
+        inline constexpr int e = 5;
+        int f() { return 16 + 1010 + c + d + e; }""")
 
 
 UNPACK = """

@@ -11,6 +11,7 @@ import pytest
 from pocketzero import UserError
 from pocketzero.engine.check import check_game
 from pocketzero.engine.game import find_game
+from pocketzero.engine.inputs import load_inputs
 from pocketzero.engine.rules import load_rules
 from pocketzero.engine.transcripts import compare_transcript
 from pocketzero.pipeline.new_game import new_game
@@ -197,3 +198,25 @@ def test_a_game_is_found_by_any_of_its_paths_and_as_windows_saves_it():
     for path in (Path("Mine.hpp"), Path("Mine.yaml")):
         path.write_text(path.read_text(), "utf-8-sig", newline="\r\n")
     assert all(find_game(text) == clean for text in ("Mine", "./Mine.hpp", "Mine.yaml", "."))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("bool over() const", "bool over()", "Game needs `bool over() const`."),
+        (
+            "static pz::Lines intro",
+            "pz::Lines intro",
+            "Game needs `static pz::Lines intro(int seat)`.",
+        ),
+        (
+            "heads = 1",
+            "heads = 2",
+            "An input set with several heads needs `static int head(const Game&)`.",
+        ),
+    ],
+)
+def test_a_wrong_member_gets_one_short_error(old, new, message):
+    with pytest.raises(UserError) as error:
+        load_inputs(edited(heaps(), old, new), "counts")
+    assert str(error.value) == f"heaps does not compile:\n{message}"

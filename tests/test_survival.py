@@ -38,7 +38,7 @@ def test_a_timed_run_ends_on_time_with_a_bot_whatever_hangs_or_dies():
         began = time.monotonic()
         command.until(lambda: state()["best"])
         worker = command.actor("Worker.play_shard")
-        assert worker.nice() <= command.process.nice() + 1
+        assert worker.nice() <= command.process.nice() + 3
         another_iteration()
         worker.suspend()
         command.until_it_says("A worker hangs")

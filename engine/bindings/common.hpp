@@ -6,42 +6,10 @@
 #include <type_traits>
 
 #include "barrier.hpp"
+#include "contract.hpp"
 #include "pocketzero/notation.hpp"
 
 namespace pz::bound {
-
-static_assert(std::is_trivially_copyable_v<Game>,
-              "Game is copied as plain bytes, so it cannot hold a string, vector or pointer");
-static_assert(std::is_trivially_copyable_v<Game::Move> && std::equality_comparable<Game::Move>,
-              "Game::Move must be a plain value with ==");
-static_assert(Game::Moves::capacity <= 4096, "Game::Moves can hold 4,096 moves at most");
-
-// An optional member that cannot be called as the engine calls it would be ignored without a word.
-#define PZ_OPTIONAL(name, call, signature)                                                         \
-  static_assert(                                                                                   \
-      []<class G>(G*) {                                                                            \
-        if constexpr (requires { requires !std::is_member_object_pointer_v<decltype(&G::name)>; }) \
-          return requires(const G& game, G& copy, Lines& lines, Random& random) { call; };         \
-        return true;                                                                               \
-      }(static_cast<Game*>(nullptr)),                                                              \
-      "Declare this member of Game as `" signature "`, or give it another name")
-PZ_OPTIONAL(deal, G::deal(random), "static std::string deal(pz::Random&)");
-PZ_OPTIONAL(start, G::start(lines[0]), "static std::optional<Game> start(const std::string&)");
-PZ_OPTIONAL(read_setup, G::read_setup(lines), "static std::string read_setup(const pz::Lines&)");
-PZ_OPTIONAL(read_last, G::read_last(lines), "static std::string read_last(const pz::Lines&)");
-PZ_OPTIONAL(read_reply, G::read_reply(""), "static std::string read_reply(const std::string&)");
-PZ_OPTIONAL(normalise, G::normalise(lines), "static void normalise(pz::Lines&)");
-PZ_OPTIONAL(resync, copy.resync(lines), "void resync(const pz::Lines&)");
-PZ_OPTIONAL(mid_turn, game.mid_turn(), "bool mid_turn() const");
-PZ_OPTIONAL(parse, game.parse(std::string_view()),
-            "std::optional<Move> parse(std::string_view) const");
-PZ_OPTIONAL(candidates, game.candidates(), "Moves candidates() const");
-PZ_OPTIONAL(exact_lead, game.exact_lead().value() + 1, "std::optional<int> exact_lead() const");
-PZ_OPTIONAL(playout_move, game.playout_move(random), "Move playout_move(pz::Random&) const");
-PZ_OPTIONAL(quiet, game.quiet(), "bool quiet() const");
-PZ_OPTIONAL(picture, Lines(game.picture()), "pz::Lines picture() const");
-PZ_OPTIONAL(next_steps, game.next_steps(lines[0]),
-            "pz::Lines next_steps(const std::string&) const");
 
 // Python's buffers promise no alignment.
 inline Game load_game(const char* bytes, int64_t index = 0) {

@@ -18,11 +18,11 @@ struct Expansions {
 };
 
 // `counts` receives the nodes and the evaluations.
-EXPORT Expansions* pz_record(const Net* net, const Tuning* tuning, const char* states, int count,
-                             int64_t evals, int64_t* counts) {
+EXPORT Expansions* pz_record(const Net* net, const tree::Tuning* tuning, const char* states,
+                             int count, int64_t evals, int64_t* counts) {
   return guarded([&] {
     auto* work = new Expansions;
-    Search<Game, Net> search(*net, *tuning);
+    tree::Search<Game, Net> search(*net, *tuning);
     for (int i = 0; i < count; ++i) {
       search.reset(load_game(states, i));
       search.think({evals, INFINITY});
@@ -31,7 +31,8 @@ EXPORT Expansions* pz_record(const Net* net, const Tuning* tuning, const char* s
         for (const auto& edge : node) work->moves.push_back(edge.move);
       });
     }
-    counts[0] = work->parents.size(), counts[1] = work->moves.size();
+    counts[0] = work->parents.size();
+    counts[1] = work->moves.size();
     return work;
   });
 }

@@ -3,6 +3,8 @@
 
 namespace pz::bound {
 
+static_assert(InputSetContract<Inputs>::holds);
+
 EXPORT void pz_describe(int32_t* facts) {
   facts[0] = Inputs::size;
   facts[1] = Inputs::max_active;

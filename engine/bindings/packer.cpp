@@ -5,7 +5,7 @@
 
 namespace {
 
-constexpr uint64_t base = 38820;
+constexpr uint64_t base = pz::alphabet_size;
 
 // The digits of the low end of the coder's range.
 struct Writer {
@@ -14,8 +14,11 @@ struct Writer {
   void shift() { digits.push_back(0); }
   bool bit(uint64_t zero, bool one) {
     uint64_t carry = one ? zero : 0;
-    for (auto digit = digits.rbegin(); carry; ++digit, carry /= base)
-      *digit = (carry += *digit) % base;
+    for (auto digit = digits.rbegin(); carry; ++digit) {
+      carry += *digit;
+      *digit = carry % base;
+      carry /= base;
+    }
     return one;
   }
 };
@@ -35,7 +38,9 @@ extern "C" __attribute__((visibility("default"))) int64_t pz_pack(const int32_t*
   }
   pz::expand(next);
   const int64_t length = writer.digits.size();
-  std::transform(writer.digits.data(), writer.digits.data() + std::min(length, room), text,
-                 [](int digit) { return digit + (digit < 0xA000 - 0x3400 ? 0x3400 : 0x4000); });
+  std::transform(
+      writer.digits.data(), writer.digits.data() + std::min(length, room), text, [](int digit) {
+        return digit + (digit < pz::end_low - pz::first_low ? pz::first_low : pz::high_offset);
+      });
   return length;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common.hpp"
-#include "pocketzero/budget.hpp"
+#include "pocketzero/search/selection.hpp"
 
 namespace pz::bound {
 
@@ -19,15 +19,15 @@ struct Player {
 // search expects from it on, all parted by tabs.
 template <class Searcher>
 std::string best_lines(Searcher& search, size_t count) {
-  using Edge = typename Searcher::Edge;
+  using Edge = typename Searcher::Link;
   std::vector<Edge> edges(search.root().begin(), search.root().end());
   std::stable_sort(edges.begin(), edges.end(),
                    [&](auto& a, auto& b) { return search.merit(a) > search.merit(b); });
   edges.resize(std::min(count, edges.size()));
   std::string text;
   for (Edge edge : edges) {
-    text += std::to_string(Searcher::unit(edge.value)) + '\t' + std::to_string(edge.visits) + '\t' +
-            (edge.status == Searcher::proven ? "1\t" : "0\t") + search.root().game.text(edge.move);
+    text += std::to_string(tree::unit(edge.value)) + '\t' + std::to_string(edge.visits) + '\t' +
+            (edge.status == tree::proven ? "1\t" : "0\t") + search.root().game.text(edge.move);
     while (edge.node) {
       auto& node = search.node_of(edge);
       edge = *std::max_element(node.begin(), node.end(),
@@ -39,7 +39,7 @@ std::string best_lines(Searcher& search, size_t count) {
   return text;
 }
 
-template <class Searcher>
+template <pz::Searcher<Game> Searcher>
 struct PlayerOf final : Player {
   Searcher searcher;
   explicit PlayerOf(const auto&... settings) : searcher(settings...) {}

@@ -227,7 +227,7 @@ EXPORT int pz_replay(int games, const int32_t* setup_offsets, const char* setups
   });
 }
 
-// The outputs of a seat's brain, or 0 in a game that does not number its moves.
+// The outputs of a seat's Q-net, or 0 in a game that does not number its moves.
 EXPORT int pz_actions(int seat) { return actions<Game>(seat); }
 
 EXPORT bool pz_solvable() { return solvable<Game>; }

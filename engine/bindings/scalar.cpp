@@ -1,10 +1,11 @@
 // A net as plain loops, recomputed in full for each position: the baseline of `simd_vs_scalar`.
 // It is built without vectorisation. See engine/baselines.py.
 #include "common.hpp"
+#include "pocketzero/scales.hpp"
 
 namespace pz::bound {
 
-// `numbers` holds the tensors of docs/formats.md. The logits have the scale 2^20.
+// `numbers` holds the tensors of docs/formats.md. The logits have the scale logit_one.
 EXPORT void pz_scalar_logits(const int16_t* numbers, int outputs, const char* states, int64_t count,
                              int32_t* logits) {
   guarded([&] {
@@ -23,15 +24,18 @@ EXPORT void pz_scalar_logits(const int16_t* numbers, int outputs, const char* st
       Inputs::encode(game, [&](int input) {
         for (int i = 0; i < FIRST; ++i) first[i] += numbers[input * FIRST + i];
       });
-      for (int& unit : first) unit = std::clamp(unit, 0, 255), unit = unit * unit >> 4;
+      for (int& unit : first) {
+        const int clipped = std::clamp(unit, 0, highest_sum);
+        unit = clipped * clipped >> square_shift;
+      }
       for (int j = 0; j < SECOND; ++j) {
-        int sum = hidden_bias[own * SECOND + j] * 1024;
+        int sum = hidden_bias[own * SECOND + j] * logits_a_bias;
         for (int i = 0; i < FIRST; ++i)
           sum += first[i] * hidden_weight[(own * FIRST + i) * SECOND + j];
-        second[j] = std::clamp(sum >> 8, 0, 4096);
+        second[j] = std::clamp(sum >> weight_bits, 0, activation_one);
       }
       for (int k = 0; k < outputs; ++k) {
-        int sum = output_bias[own * outputs + k] * 1024;
+        int sum = output_bias[own * outputs + k] * logits_a_bias;
         for (int i = 0; i < last_width; ++i)
           sum += (SECOND ? second : first)[i] * output_weight[(own * last_width + i) * outputs + k];
         *logits++ = sum;

@@ -4,6 +4,7 @@
 
 #include "pocketzero/bot.hpp"
 #include "pocketzero/mcts.hpp"
+#include "pocketzero/search.hpp"
 #include "pocketzero/selfplay.hpp"
 
 #define CHECK(condition) \
@@ -17,8 +18,8 @@ int main() {
   net->load([&] { return random.below(61) - 30; });
 
   // One megabyte fills up within a move, so the tree is pruned again and again.
-  const pz::Tuning tuning{0.4, 0.5, 0.1, 1};
-  pz::Search<Game, Net> search(*net, tuning);
+  const pz::tree::Tuning tuning{0.4, 0.5, 0.1, 1};
+  pz::tree::Search<Game, Net> search(*net, tuning);
   pz::Mcts<Game> mcts(1, 1);
   Game game = *pz::start<Game>(pz::deal<Game>(random));
   search.reset(game);
@@ -33,7 +34,7 @@ int main() {
   }
 
   pz::Records records;
-  pz::SelfPlay<Game, Net> games(*net, tuning, {30, 4, 0.1, 0.2, 5}, 1);
+  pz::SelfPlay<Game, decltype(search)> games(search, {30, 4, 0.1, 0.2, 5}, 1);
   for (int round = 0; round < 5; ++round) games.play_family(records);
   CHECK(records.positions > 0);
   std::puts("ok");

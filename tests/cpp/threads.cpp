@@ -5,7 +5,7 @@
 
 #include "pocketzero/notation.hpp"
 #include "pocketzero/search.hpp"
-#include "pocketzero/threads.hpp"
+#include "pocketzero/search/many_threads.hpp"
 
 using Net = pz::Net<Game, pz::bound::Inputs, 16, 0>;
 
@@ -13,7 +13,7 @@ int main(int, char** arguments) {
   pz::Random random(1);
   const auto net = std::make_unique<Net>();
   net->load([&] { return random.below(61) - 30; });
-  pz::Search<Game, Net, true> search(*net, {0.4, 0.5, 0.1, 1, 4});
+  pz::tree::Search<Game, Net, pz::tree::ManyThreads> search(*net, {0.4, 0.5, 0.1, 1, 4});
   Game game = *pz::start<Game>(pz::deal<Game>(random));
   search.reset(game);
   while (!game.over()) {

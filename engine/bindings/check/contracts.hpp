@@ -103,7 +103,10 @@ class Checker {
       EACH_INPUT_SET([&]<class I>(const char* name) { check_inputs<I>(name, game, legal); });
       check_symmetry(game, legal);
       if (!seen_[seat] || !random_.below(16)) seen_[seat] = game;
-      if (!mid_turn(game)) check_protocol(trail, bots[seat]), turn_start_ = game;
+      if (!mid_turn(game)) {
+        check_protocol(trail, bots[seat]);
+        turn_start_ = game;
+      }
 
       if (careful && chosen.wins_in && promised < 0) promised = seat;
       const Move move = random_.pick(careful ? chosen : legal);
@@ -265,7 +268,8 @@ class Checker {
       added.merge(active<I>(from));
       removed.merge(active<I>(to));
       demand(added == removed, set + " differs from encode() in its " + what + '.');
-      added.clear(), removed.clear();
+      added.clear();
+      removed.clear();
     };
     for (int tries = 0; tries < 2; ++tries) {
       const Move move = random_.pick(legal);

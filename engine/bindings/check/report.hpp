@@ -116,6 +116,7 @@ inline Game played_out(Game game, Random& random) {
 // A digest of all that a net on the input set I sees of a position.
 template <class I>
 uint64_t inputs_digest(const Game& game) {
+  static_assert(InputSetContract<I>::holds);
   uint64_t sum = head<I>(game);
   I::encode(game, [&](int input) { sum += Random(input).next(); });
   return sum;

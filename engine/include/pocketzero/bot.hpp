@@ -1,11 +1,13 @@
 // The main loop of an exported bot: it reads the referee's input, searches and answers.
 #pragma once
 
+#include <cmath>
 #include <iostream>
 
+#include "pocketzero/budget.hpp"
 #include "pocketzero/packing.hpp"
 #include "pocketzero/protocol.hpp"
-#include "pocketzero/search.hpp"
+#include "pocketzero/scales.hpp"
 
 namespace pz {
 
@@ -24,7 +26,7 @@ inline const char16_t* intact(const char16_t* text, int length, uint32_t checksu
   uint32_t sum = 0;
   for (; text[found]; ++found) {
     sum = sum * 31 + text[found];
-    foreign += text[found] < 0x3400 || text[found] > 0xD7A3;
+    foreign += text[found] < first_low || text[found] > last_high;
   }
   if (found == length && sum == checksum) return text;
   std::cerr << "The weights are damaged: their checksum is wrong, they have " << found << " of "
@@ -34,12 +36,12 @@ inline const char16_t* intact(const char16_t* text, int length, uint32_t checksu
 
 // For export/verify.py. A game is its setup, its moves and an empty line. Before each move, this
 // prints the net's value or, with `evals`, a search's value, evaluations and move.
-template <class Game, class Net>
-void verify(const Net& net, Tuning tuning, int evals) {
+template <class Game, class Searcher>
+void verify(const auto& net, typename Searcher::Settings tuning, int evals) {
   tuning.megabytes = 1;
   for (std::string line;;) {
     Game game = *start<Game>(read_line());
-    Search<Game, Net> search(net, tuning);
+    Searcher search(net, tuning);
     search.reset(game);
     while (!(line = read_line()).empty()) {
       if (evals) {
@@ -56,11 +58,13 @@ void verify(const Net& net, Tuning tuning, int evals) {
   }
 }
 
-template <class Game, class Net>
-void run_bot(const Net& net, Tuning tuning, const char* id, double first_ms, double turn_ms) {
+// `Searcher` is one of concepts.hpp, and is made from the net and its settings.
+template <class Game, class Searcher>
+void run_bot(const auto& net, typename Searcher::Settings tuning, const char* id, double first_ms,
+             double turn_ms) {
   if (const char* evals = std::getenv("POCKETZERO_VERIFY"))
-    verify<Game>(net, tuning, std::atoi(evals));
-  Search<Game, Net> search(net, tuning);
+    verify<Game, Searcher>(net, tuning, std::atoi(evals));
+  Searcher search(net, tuning);
   first_ms = std::max(first_ms - (now() - launched) * 1000, 1.0);  // The start may count too.
   if (const char* ms = std::getenv("POCKETZERO_MS")) first_ms = turn_ms = std::atof(ms);
   const char* opening = std::getenv("POCKETZERO_OPENING");  // In the form of a trail's history.
@@ -68,6 +72,7 @@ void run_bot(const Net& net, Tuning tuning, const char* id, double first_ms, dou
   auto& trail = follower.trail;
   Lines intro;
   while (intro.size() < Game::intro(0).size()) intro.push_back(read_line());
+  constexpr double later_steps = 0.3;  // The share of a turn's time left that they get.
   for (bool first = true;; first = false) {
     Lines prompt{read_line()};
     const double began = now(), end = began + (first ? first_ms : turn_ms) / 1000;
@@ -83,7 +88,7 @@ void run_bot(const Net& net, Tuning tuning, const char* id, double first_ms, dou
     do {
       double deadline = end;
       // The first step's search looks at the later ones too, so it gets most of the time.
-      if constexpr (requires { trail.game.mid_turn(); }) deadline -= 0.3 * (end - now());
+      if constexpr (requires { trail.game.mid_turn(); }) deadline -= later_steps * (end - now());
       auto thought = search.think({INT64_MAX, deadline});
       if (opening && *opening)
         for (const auto& move : trail.game.moves())

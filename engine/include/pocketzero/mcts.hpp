@@ -128,14 +128,17 @@ class Mcts {
   }
 
   Node& select(const Node& node, int seat) {
-    const float urge = exploration_ * std::sqrt(std::log(node.visits + 1.f));
+    const float exploration = exploration_ * std::sqrt(std::log(node.visits + 1.f));
     Node* best = &nodes_[node.first];
     float best_score = -2;
     for (Node& child : children(node)) {
       if (child.proven) continue;
       if (!child.visits) return child;
-      const float score = value(child, seat) + urge / std::sqrt(1.f * child.visits);
-      if (score > best_score) best_score = score, best = &child;
+      const float score = value(child, seat) + exploration / std::sqrt(1.f * child.visits);
+      if (score > best_score) {
+        best_score = score;
+        best = &child;
+      }
     }
     return *best;
   }

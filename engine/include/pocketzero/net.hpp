@@ -1,24 +1,18 @@
 // The integer value net: sparse inputs, one or two hidden layers, one output per head.
-//
-// An integer stands for itself divided by its scale. learner/quantise.py writes these scales:
-//   input weights, input biases and their sums    256
-//   activations                                  4096
-//   later weights                                 256
-//   later biases                                 1024
+// scales.hpp says what its integers stand for.
 #pragma once
 
 #include <cmath>
 #include <cstring>
 
 #include "pocketzero/game.hpp"
+#include "pocketzero/scales.hpp"
 
 #ifdef POCKETZERO_AVX2
 #include <immintrin.h>
 #endif
 
 namespace pz {
-
-constexpr int value_one = 16384;  // The scale of values. A net's value never reaches it.
 
 using Shorts = int16_t __attribute__((vector_size(32)));
 using Words = uint16_t __attribute__((vector_size(32)));
@@ -34,12 +28,12 @@ inline Ints multiply_pairs(Shorts a, Shorts b) {
 #endif
 }
 
-// Squared clipped ReLU. The square of 255 just fits an unsigned lane.
+// Squared clipped ReLU.
 inline Shorts activate(Shorts sums) {
-  Shorts zero{}, top = zero + 255;
+  Shorts zero{}, top = zero + highest_sum;
   sums = sums > zero ? sums : zero;
   Words clipped = (Words)(sums < top ? sums : top);
-  return (Shorts)(clipped * clipped >> 4);
+  return (Shorts)(clipped * clipped >> square_shift);
 }
 
 template <class Inputs>
@@ -79,7 +73,7 @@ struct Net {
 
   Sums rows[Inputs::size + 1];  // The last row is the bias.
   Head heads[Inputs::heads];
-  int16_t squash[4097];  // tanh from -4 to 4
+  int16_t tanh_table[tanh_entries];
 
   // Fills a zeroed net. `next` gives the tensors of docs/formats.md, number by number.
   void load(auto next) {
@@ -89,14 +83,16 @@ struct Net {
       for (int i = 0; i < First; ++i)
         for (int j = 0; j < Second; ++j) head.hidden[i / 2][j / 8][j % 8 * 2 + i % 2] = next();
     for (Head& head : heads)
-      for (int j = 0; j < Second; ++j) head.hidden_bias[j / 8][j % 8] = next() * 1024;
+      for (int j = 0; j < Second; ++j) head.hidden_bias[j / 8][j % 8] = next() * logits_a_bias;
     for (Head& head : heads)
       for (int i = 0; i < (Second ? Second : First); ++i) {
         int lane = Second ? 2 * i : i;  // The second layer's units are 32 bits apart.
         head.output[lane / 16][lane % 16] = next();
       }
-    for (Head& head : heads) head.output_bias = next() * 1024;
-    for (int i = 0; i <= 4096; ++i) squash[i] = std::lround(std::tanh(i / 512.0 - 4) * value_one);
+    for (Head& head : heads) head.output_bias = next() * logits_a_bias;
+    for (int i = 0; i < tanh_entries; ++i)
+      tanh_table[i] =
+          std::lround(std::tanh(double(i) / tanh_steps_a_unit - tanh_reach) * value_one);
   }
 
   template <int Sign>
@@ -136,7 +132,9 @@ struct Net {
       const auto view = Inputs::view(game);
       Sums sums = recent.filled ? recent.sums : sum(game);
       if (recent.filled) Inputs::difference(recent.view, view, adder<-1>(sums), adder<1>(sums));
-      recent.sums = sums, recent.view = view, recent.filled = true;
+      recent.sums = sums;
+      recent.view = view;
+      recent.filled = true;
       return sums;
     } else {
       return sum(game);
@@ -154,13 +152,13 @@ struct Net {
         Shorts active = activate(sums.lanes[i]);
         std::memcpy(pairs + 8 * i, &active, 32);
       }
-      Ints second[groups], zero{}, top = zero + 4096;
+      Ints second[groups], zero{}, top = zero + activation_one;
       for (int g = 0; g < groups; ++g) second[g] = head->hidden_bias[g];
       for (int p = 0; p < vectors * 8; ++p)
         for (int g = 0; g < groups; ++g)
           second[g] += multiply_pairs((Shorts)(zero + pairs[p]), head->hidden[p][g]);
       for (int g = 0; g < groups; ++g) {
-        Ints active = second[g] > zero ? second[g] >> 8 : zero;
+        Ints active = second[g] > zero ? second[g] >> weight_bits : zero;
         total += multiply_pairs((Shorts)(active < top ? active : top), head->output[g]);
       }
     } else {
@@ -168,9 +166,9 @@ struct Net {
       for (int i = 0; i < vectors; ++i)
         total += multiply_pairs(activate(sums.lanes[i]), head->output[i]);
     }
-    int logit = head->output_bias + 1024;  // The scale is 2^20, and 1024 rounds the shift below.
+    int logit = head->output_bias + tanh_rounding;
     for (int i = 0; i < 8; ++i) logit += total[i];
-    return squash[std::clamp(logit >> 11, -2048, 2048) + 2048];
+    return tanh_table[std::clamp(logit >> tanh_shift, -tanh_middle, tanh_middle) + tanh_middle];
   }
 };
 

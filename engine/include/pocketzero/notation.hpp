@@ -79,7 +79,10 @@ std::vector<typename Game::Move> parse_line(const Game& game, std::string_view l
 // As a JSON string. Setups and moves hold no control characters.
 inline std::string quote(const std::string& text) {
   std::string json = "\"";
-  for (char letter : text) json += letter == '"' || letter == '\\' ? "\\" : "", json += letter;
+  for (char letter : text) {
+    if (letter == '"' || letter == '\\') json += '\\';
+    json += letter;
+  }
   return json + '"';
 }
 

@@ -84,7 +84,10 @@ struct Follower {
     const Lines own = from.game.prompt(from.line);
     int differences = own.size() != prompt.size();
     for (size_t i = 0; i < own.size() && i < prompt.size(); ++i) differences += own[i] != prompt[i];
-    if (differences < fewest_) fewest_ = differences, nearest_ = from;
+    if (differences < fewest_) {
+      fewest_ = differences;
+      nearest_ = from;
+    }
   }
 
   void try_line(const std::string& line, const Lines& prompt) {

@@ -1,10 +1,11 @@
 // Games of a net against itself, recorded column by column as a shard stores them.
 #pragma once
 
+#include <cmath>
 #include <limits>
 
+#include "pocketzero/concepts.hpp"
 #include "pocketzero/notation.hpp"
-#include "pocketzero/search.hpp"
 #include "pocketzero/watch.hpp"
 
 namespace pz {
@@ -20,7 +21,7 @@ struct SelfPlayStyle {
   float temperature;            // The spread of the noise on each move's value.
   float side_games;             // Per ply of a game. Each leaves it by one random move.
   int side_plies;               // A side game is left unfinished after this many moves.
-  bool against_random = false;  // For brains: one seat of each game moves at random.
+  bool against_random = false;  // For Q-nets: one seat of each game moves at random.
   char* trace = nullptr;        // Memory for a Trace, if one is wanted.
 };
 
@@ -71,11 +72,11 @@ struct Records {
   int64_t positions = 0;  // Plies that were searched.
 };
 
-template <class Game, class Net>
+template <class Game, SelfPlaySearcher<Game> Searcher>
 class SelfPlay {
  public:
-  SelfPlay(const Net& net, Tuning tuning, SelfPlayStyle style, uint64_t seed)
-      : search_(net, tuning), style_(style), random_(seed) {}
+  SelfPlay(Searcher& searcher, SelfPlayStyle style, uint64_t seed)
+      : search_(searcher), style_(style), random_(seed) {}
 
   // Records one game and its side games.
   void play_family(Records& records) {
@@ -116,9 +117,10 @@ class SelfPlay {
     records.first_plies.push_back(line.size());
     for (const Ply& ply : line) record(ply, std::numeric_limits<float>::quiet_NaN());
     search_.reset(game);
-    for (int searched = 0; searched < plies && !game.over(); ++searched, ++records.positions) {
+    for (int searched = 0; searched < plies && !game.over(); ++searched) {
       require_an_end(line.size());
       if (searched && in_table(game)) break;  // The net is never asked about the rest.
+      ++records.positions;
       const auto thought = search_.think({style_.evals, INFINITY});
       const Move move = searched < random_plies ? random_.pick(candidates(game))
                         : thought.proven        ? thought.move
@@ -136,15 +138,18 @@ class SelfPlay {
   Move noisy_move() {
     Move best{};
     float highest = -INFINITY;
-    for (const auto& edge : search_.root()) {
+    search_.each_choice([&](const Move& move, float merit) {
       const float noise = -std::log(-std::log(random_.fraction()));
-      const float merit = search_.merit(edge) + style_.temperature * noise;
-      if (merit > highest) highest = merit, best = edge.move;
-    }
+      const float noisy = merit + style_.temperature * noise;
+      if (noisy > highest) {
+        highest = noisy;
+        best = move;
+      }
+    });
     return best;
   }
 
-  Search<Game, Net> search_;
+  Searcher& search_;
   SelfPlayStyle style_;
   Random random_;
 };

@@ -48,7 +48,10 @@ class Perfect {
       const Game next = after(game_, move);
       if (solve(next, seat) == value) {
         const int replies = value < 0 ? winning_replies(next, !seat, fewest) : 0;
-        if (replies < fewest) fewest = replies, best = move;
+        if (replies < fewest) {
+          fewest = replies;
+          best = move;
+        }
       }
       move = moves.items[--moves.count];
     }

@@ -9,7 +9,7 @@
 
 namespace pz {
 
-// A layer from activations to sums, whose scale is 2^20.
+// A layer from activations to sums, whose scale is logit_one.
 template <int In, int Out>
 struct Dense {
   static constexpr int pairs = (In + 1) / 2, groups = (Out + 7) / 8;
@@ -21,13 +21,16 @@ struct Dense {
     for (int i = 0; i < In; ++i)
       for (int j = 0; j < Out; ++j)
         weights[j / 8 / block][i / 2][j / 8 % block][j % 8 * 2 + i % 2] = next();
-    for (int j = 0; j < Out; ++j) biases[j / 8][j % 8] = next() * 1024;
+    for (int j = 0; j < Out; ++j) biases[j / 8][j % 8] = next() * logits_a_bias;
   }
 
   void apply(const void* activations, int32_t* sums) const {
     int32_t values[pairs], live[pairs + 1], count = 0;  // Many pairs are 0, and are skipped.
     std::memcpy(values, activations, sizeof values);
-    for (int pair = 0; pair < pairs; ++pair) live[count] = pair, count += values[pair] != 0;
+    for (int pair = 0; pair < pairs; ++pair) {
+      live[count] = pair;
+      count += values[pair] != 0;
+    }
     for (int part = 0; part < groups / block; ++part) {
       Ints totals[block];
 #pragma GCC unroll 8
@@ -47,8 +50,8 @@ struct Dense {
 };
 
 template <class Inputs, int First, int Second, int Actions>
-struct Brain {
-  static_assert(Inputs::heads == 1, "each seat has a brain of its own, so use one head");
+struct QNet {
+  static_assert(Inputs::heads == 1, "each seat has a Q-net of its own, so use one head");
   static constexpr int vectors = (First + 15) / 16, width = (Second + 7) / 8 * 8;
   Shorts rows[Inputs::size + 1][vectors];  // The last row is the bias.
   Dense<First, Second ? Second : 1> hidden;
@@ -75,7 +78,8 @@ struct Brain {
       int32_t sums[width];
       int16_t second[width];
       hidden.apply(first, sums);
-      for (int j = 0; j < width; ++j) second[j] = std::clamp(sums[j] >> 8, 0, 4096);
+      for (int j = 0; j < width; ++j)
+        second[j] = std::clamp(sums[j] >> weight_bits, 0, activation_one);
       output.apply(second, logits);
     } else {
       output.apply(first, logits);
@@ -84,38 +88,44 @@ struct Brain {
 };
 
 template <class Game, class Inputs, int First, int Second>
-struct Brains {
+struct QNets {
   using Move = typename Game::Move;
   static constexpr int actions = std::max(Game::actions[0], Game::actions[1]);
   struct Logits {
     int32_t of[(actions + 7) / 8 * 8];
   };
 
-  Brain<Inputs, First, Second, Game::actions[0]> seat0;
-  Brain<Inputs, First, Second, Game::actions[1]> seat1;
+  QNet<Inputs, First, Second, Game::actions[0]> seat0;
+  QNet<Inputs, First, Second, Game::actions[1]> seat1;
 
-  void load(auto next) { seat0.load(next), seat1.load(next); }
+  void load(auto next) {
+    seat0.load(next);
+    seat1.load(next);
+  }
 
-  static float value(int32_t logit) { return std::tanh(logit * 0x1p-20f); }
+  static float value(int32_t logit) { return std::tanh(float(logit) / logit_one); }
 
-  Logits glance(const Game& game) const {
+  Logits logits_of(const Game& game) const {
     Logits logits{};
-    game.mover() ? seat1.evaluate(game, logits.of) : seat0.evaluate(game, logits.of);
+    if (game.mover())
+      seat1.evaluate(game, logits.of);
+    else
+      seat0.evaluate(game, logits.of);
     return logits;
   }
 
   // The mean over the position's symmetric images, so that no side of the board is judged apart.
-  Logits judge(const Game& game) const {
+  Logits symmetric_logits(const Game& game) const {
     if constexpr (requires { game.action_image(0, 0); }) {
       Logits mean{};
       for (int symmetry = 0; symmetry < Game::symmetries; ++symmetry) {
-        const Logits seen = glance(game.image(symmetry));
+        const Logits seen = logits_of(game.image(symmetry));
         for (int action = 0; action < Game::actions[game.mover()]; ++action)
           mean.of[action] += seen.of[game.action_image(action, symmetry)] / Game::symmetries;
       }
       return mean;
     } else {
-      return glance(game);
+      return logits_of(game);
     }
   }
 
@@ -130,7 +140,7 @@ struct Brains {
   float target(const Game& game, const Move& move, float discount) const {
     const Game next = after(game, move);
     if (next.over()) return result_for(next, game.mover());
-    const Logits logits = glance(next);
+    const Logits logits = logits_of(next);
     const float best = discount * value(logits.of[next.action(best_move(next, logits))]);
     return next.mover() == game.mover() ? best : -best;
   }
@@ -142,10 +152,11 @@ struct Brains {
     const int random_seat = style.against_random ? random.below(2) : -1;
     Trace trace(style.trace, setup);
     Game game = *start<Game>(setup);
-    for (int ply = 0; !game.over(); ++ply, ++records.positions) {
+    for (int ply = 0; !game.over(); ++ply) {
+      ++records.positions;
       heartbeat();
       require_an_end(ply);
-      const Logits logits = glance(game);
+      const Logits logits = logits_of(game);
       const Move best = best_move(game, logits);
       const bool blind = ply < opening_plies || game.mover() == random_seat;
       const Move move =
@@ -168,8 +179,9 @@ struct Brains {
     const float top = logits.of[game.action(chosen)];
     float total = 0;
     for (const Move& move : game.moves()) {  // Each takes over with its share of the weight so far.
-      const float weight = std::exp((logits.of[game.action(move)] - top) * 0x1p-20f / temperature);
-      if (random.fraction() * (total += weight) < weight) chosen = move;
+      const float weight = std::exp((logits.of[game.action(move)] - top) / logit_one / temperature);
+      total += weight;
+      if (random.fraction() * total < weight) chosen = move;
     }
     return chosen;
   }
