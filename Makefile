@@ -28,20 +28,17 @@ test-unit: .venv/.dev
 fuzz: .venv/.dev
 	$(BIN)/python tests/fuzz.py $(FUZZ_SECONDS)
 
-# mypy sees the packages through links, in the shape that they have once installed.
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/clang-format --dry-run --Werror $(CPP)
-	@rm -rf build/typed && mkdir -p build/typed/pocketzero
-	@for part in pocketzero/*.py $(PACKAGES); do ln -s ../../../$$part build/typed/pocketzero/; done
-	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml \
-	    --cache-dir ../mypy --package pocketzero
+	@$(BIN)/clang-format --dry-run --Werror $(CPP)
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/mypy --cache-dir build/mypy --package pocketzero
 
 format: .venv/.dev
 	$(BIN)/ruff check --quiet --fix-only .
 	$(BIN)/ruff format .
-	$(BIN)/clang-format -i $(CPP)
+	@$(BIN)/clang-format -i $(CPP)
 
 test-tools:
 	@sh tests/install-tools.sh

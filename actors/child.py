@@ -21,9 +21,9 @@ from typing import Any, Generic, NoReturn, TypeVar
 
 import psutil
 
-from pocketzero import UserError
 from pocketzero.awake import awake
-from pocketzero.engine.faults import on_hang
+from pocketzero.engine.native.faults import on_hang
+from pocketzero.errors import UserError
 
 PULSE = 1.0  # Seconds between a child's signs of life.
 LONGEST_SILENCE = 60.0
@@ -216,6 +216,7 @@ def serve(descriptor: int) -> NoReturn:
         threading.Thread(target=follow_parent, daemon=True).start()
         on_hang(lambda fault: end(_Outcome(error=fault)))
         logging.getLogger("pocketzero").addHandler(_Forwarder(send))
+        logging.getLogger("pocketzero").setLevel(logging.INFO)  # The parent drops what it likes.
         end(_Outcome(value=function(send, *arguments)))
     except (UserError, OSError) as error:
         end(_Outcome(error=error))

@@ -4,14 +4,13 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from pocketzero import UserError
 from pocketzero.actors.start import REAL_HOME
-from pocketzero.engine.sources import engine_digest
+from pocketzero.engine.native.sources import engine_digest
+from pocketzero.errors import UserError
 
 
 class Died(Exception):
@@ -59,7 +58,3 @@ class Actor:
         if digest != engine_digest():
             node = ray.util.get_node_ip_address()
             raise UserError(f"The node {node} has another version of pocketzero than the driver.")
-
-    @classmethod
-    def start(cls, **options: Any) -> Any:
-        return ray.remote(cls).options(**options).remote()

@@ -16,9 +16,9 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pocketzero import UserError
 from pocketzero.actors.janitor import start_janitor
 from pocketzero.cores import available_cores
+from pocketzero.errors import UserError
 
 REAL_HOME = "POCKETZERO_REAL_HOME"
 PRIVATE = {
@@ -111,6 +111,6 @@ def _environment(settings: Mapping[str, str]) -> Iterator[None]:
                 os.environ[name] = value
 
 
-def is_doomed(path: str) -> bool:
+def is_in_ray_working_dir(path: str) -> bool:
     """Whether it lies in the working folder of a Ray job, which Ray deletes."""
     return "/runtime_resources/working_dir_files/" in path

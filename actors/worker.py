@@ -16,9 +16,9 @@ from pocketzero.arena.match import Match, on_threads
 from pocketzero.arena.openings import Opening
 from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.results import Pair
-from pocketzero.engine.faults import ADVICE, GameFault, watched
-from pocketzero.engine.player import UNLIMITED
-from pocketzero.engine.records import TRACE_BYTES, SelfPlayStyle, traced_position
+from pocketzero.engine.native.faults import ADVICE, GameFault, watched
+from pocketzero.engine.play.searcher import UNLIMITED
+from pocketzero.engine.play.selfplay import TRACE_BYTES, SelfPlayStyle, traced_position
 from pocketzero.storage.shards import encode_shard
 
 # Than the learner. Two workers then weigh as much with the scheduler as the learner or any other
@@ -56,14 +56,14 @@ class Worker(Actor):
         """`again` says that a worker died of this job, or during it."""
         if again:
             return _play_in_a_child(player, job)
-        known = self._player and (self._player.label, self._player.tuning)
-        if self._player and known == (player.label, player.tuning):  # A label has the net's id.
+        known = self._player and (self._player.label, self._player.net.search)
+        if self._player and known == (player.label, player.net.search):  # With its id.
             player = self._player
         self._player = player
         return _timed(lambda: _play(player, job))
 
     def play_pairs(
-        self, match: Match, openings: Sequence[Opening], seconds: float, again: bool
+        self, match: Match, openings: Sequence[Opening], seconds: float
     ) -> Done[list[Pair]]:
         return _timed(lambda: on_threads(1)(match, openings, seconds))
 

@@ -12,22 +12,21 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-import ray
-
-from pocketzero import UserError
 from pocketzero.actors.cluster import Died, own_errors, resources
-from pocketzero.actors.worker import SLOWER, ShardJob, Worker
+from pocketzero.actors.remote import Remote, shared
+from pocketzero.actors.worker import SLOWER, Done, ShardJob, Worker
 from pocketzero.arena.match import Match, Watcher
 from pocketzero.arena.openings import Opening
 from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.results import Pair
 from pocketzero.awake import awake
-from pocketzero.engine.sources import engine_digest
+from pocketzero.engine.native.sources import engine_digest
+from pocketzero.errors import UserError
 
 TICK = 0.05  # Seconds between two looks at a feed that had nothing.
 RECOUNT = 1.0  # And at the cluster's size.
@@ -38,12 +37,12 @@ FIRST_JOB_PATIENCE = 180.0  # A new worker may have to compile the engine.
 
 T = TypeVar("T")
 Feed = Callable[[], tuple[NetPlayer, ShardJob] | None]
+Handle = Remote[Worker]
 
 
 @dataclass
 class _Task:
-    method: str
-    arguments: tuple[Any, ...]
+    start: Callable[[Handle, bool], Future[Done[Any]]]  # The flag says that it is tried again.
     deliver: Callable[[Any], None]
     about: str
     seconds: float  # That it is given.
@@ -60,9 +59,9 @@ class Workers:
         # Other threads only add to these queues.
         self._events: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._waiting: deque[_Task] = deque()
-        self._starting: set[Any] = set()
-        self._idle: list[Any] = []
-        self._running: dict[Any, _Task] = {}
+        self._starting: set[Handle] = set()
+        self._idle: list[Handle] = []
+        self._running: dict[Handle, _Task] = {}
         self._feed: tuple[Feed, Callable[[bytes], None]] | None = None
         self._shared: dict[type, tuple[object, Any]] = {}
         self._reserved, self._stopping = 0, False
@@ -70,7 +69,7 @@ class Workers:
         self.feeding = 0  # Jobs from the feed that are not yet delivered.
         self.busy_seconds = self.present_seconds = 0.0  # Summed over the workers.
         self.job_seconds = self.job_cpu_seconds = 0.0  # Summed over the finished jobs.
-        self._experienced: set[Any] = set()  # The workers that have finished a job.
+        self._experienced: set[Handle] = set()  # The workers that have finished a job.
         self._patience = PATIENCE
 
     def __enter__(self) -> "Workers":
@@ -82,7 +81,7 @@ class Workers:
         self._stopping, self._error = True, self._error or InterruptedError()
         self._thread.join(2)
         for actor in [*self._starting, *self._idle, *self._running]:
-            ray.kill(actor)
+            actor.kill()
 
     def __len__(self) -> int:
         return len(self._idle) + len(self._running)
@@ -96,20 +95,26 @@ class Workers:
         if self._error:
             raise self._error
 
-    def result(self, future: Future[T], seconds: float = math.inf) -> T:
+    def result(
+        self,
+        future: Future[T],
+        seconds: float = math.inf,
+        meanwhile: Callable[[], None] = lambda: None,
+    ) -> T:
         """Wait for an actor's answer. One that takes over these seconds counts as dead."""
         due = awake() + seconds
         while not wait([future], TICK).done:
             self.check()
+            meanwhile()
             if awake() > due:
                 raise Died(f"It gave no answer within {seconds:.0f} seconds.")
         with own_errors():
             return future.result()
 
     def start_shard(self, player: NetPlayer, job: ShardJob) -> Future[bytes]:
-        return self._submit(
-            "play_shard", (self._share(player), job), f"seed {job.seed}", job.seconds
-        )
+        future: Future[bytes] = Future()
+        self._submit(self._shard_task(player, job, future.set_result))
+        return future
 
     def play_pairs(
         self,
@@ -121,15 +126,9 @@ class Workers:
     ) -> list[Pair]:
         """A match's runner. The pairs come back in order, whatever the number of workers."""
         size = math.ceil(len(openings) / (jobs or self._reserved or len(self) or 1))
-        shared, parts = self._share(match), range(0, len(openings), size)
         futures = [
-            self._submit(
-                "play_pairs",
-                (shared, openings[start : start + size], seconds),
-                f"{match.a.label} against {match.b.label}, from {openings[start]} on",
-                seconds,
-            )
-            for start in parts
+            self._start_pairs(match, openings[start : start + size], seconds)
+            for start in range(0, len(openings), size)
         ]
         pairs = []
         for pair in chain.from_iterable(map(self.result, futures)):
@@ -149,21 +148,41 @@ class Workers:
         finally:
             self._reserved = 0
 
-    def _submit(
-        self, method: str, arguments: tuple[Any, ...], about: str, seconds: float
-    ) -> Future[Any]:
-        future: Future[Any] = Future()
-        self._waiting.append(_Task(method, arguments, future.set_result, about, seconds))
-        self._events.put(lambda: None)
+    def _shard_task(
+        self, player: NetPlayer, job: ShardJob, deliver: Callable[[bytes], None]
+    ) -> _Task:
+        stored = self._share(player)
+        return _Task(
+            lambda worker, again: worker.call(Worker.play_shard, stored, job, again),
+            deliver,
+            about=f"seed {job.seed}",
+            seconds=job.seconds,
+        )
+
+    def _start_pairs(
+        self, match: Match, openings: Sequence[Opening], seconds: float
+    ) -> Future[list[Pair]]:
+        stored, future = self._share(match), Future[list[Pair]]()
+        task = _Task(
+            lambda worker, _: worker.call(Worker.play_pairs, stored, openings, seconds),
+            future.set_result,
+            about=f"{match.a.label} against {match.b.label}, from {openings[0]} on",
+            seconds=seconds,
+        )
+        self._submit(task)
         return future
 
-    def _share(self, value: object) -> Any:
+    def _submit(self, task: _Task) -> None:
+        self._waiting.append(task)
+        self._events.put(lambda: None)  # This wakes the pool's thread.
+
+    def _share(self, value: T) -> T:
         """One reference for all of its jobs, so that weights travel to each node once."""
         self.check()  # After Ray's end, `put` would start another.
         known = self._shared.get(type(value))
         if not known or known[0] is not value:
-            known = self._shared[type(value)] = value, ray.put(value)
-        return known[1]
+            known = self._shared[type(value)] = value, shared(value)
+        return cast(T, known[1])
 
     def _serve(self) -> None:
         counted, last = -math.inf, awake()
@@ -190,19 +209,18 @@ class Workers:
     def _grow(self) -> None:
         wanted = min(self._most or math.inf, resources("CPU"))
         while len(self) + len(self._starting) < wanted:
-            self._call_up(self._kind.start(num_cpus=1))
+            self._call_up(Remote(self._kind, num_cpus=1))
 
-    def _call_up(self, actor: Any) -> None:
+    def _call_up(self, actor: Handle) -> None:
         self._starting.add(actor)
-        self._then(actor.require_engine.remote(engine_digest()), partial(self._greet, actor))
+        self._then(actor.call(Worker.require_engine, engine_digest()), partial(self._greet, actor))
 
     def _assign(self) -> None:
         while self._idle and (task := self._next_task()):
             self._running[actor := self._idle.pop()] = task
             patience = self._patience + (0 if actor in self._experienced else FIRST_JOB_PATIENCE)
             task.due = awake() + (SLOWER + 1 if task.deaths else 2) * task.seconds + patience
-            call = getattr(actor, task.method).remote(*task.arguments, task.deaths > 0)
-            self._then(call, partial(self._finish, actor))
+            self._then(task.start(actor, task.deaths > 0), partial(self._finish, actor))
 
     def _next_task(self) -> _Task | None:
         if self._waiting:
@@ -211,14 +229,12 @@ class Workers:
         if not self._feed or playing >= len(self) - self._reserved or not (fed := self._feed[0]()):
             return None
         self.feeding += 1
-        arguments = self._share(fed[0]), fed[1]
-        about, seconds = f"seed {fed[1].seed}", fed[1].seconds
-        return _Task("play_shard", arguments, self._feed[1], about, seconds, fed=True)
+        return replace(self._shard_task(*fed, deliver=self._feed[1]), fed=True)
 
-    def _then(self, call: Any, handle: Callable[[Future[Any]], None]) -> None:
-        call.future().add_done_callback(lambda done: self._events.put(partial(handle, done)))
+    def _then(self, answer: Future[Any], handle: Callable[[Future[Any]], None]) -> None:
+        answer.add_done_callback(lambda done: self._events.put(partial(handle, done)))
 
-    def _greet(self, actor: Any, done: Future[None]) -> None:
+    def _greet(self, actor: Handle, done: Future[None]) -> None:
         self._starting.remove(actor)
         try:
             with own_errors():
@@ -226,11 +242,11 @@ class Workers:
         except Died as error:
             if "No module named" in str(error.__cause__):
                 raise UserError("A node cannot import pocketzero. Install it on each.") from error
-            ray.kill(actor)
+            actor.kill()
         else:
             self._idle.append(actor)
 
-    def _finish(self, actor: Any, answer: Future[Any]) -> None:
+    def _finish(self, actor: Handle, answer: Future[Any]) -> None:
         if actor not in self._running:  # It was given up.
             return
         try:
@@ -256,11 +272,11 @@ class Workers:
         for actor in hung:
             self._replace(actor, "hangs", "It gave no answer in its time.")
 
-    def _replace(self, actor: Any, fate: str, cause: str) -> None:
+    def _replace(self, actor: Handle, fate: str, cause: str) -> None:
         """End a worker, and queue its job for another."""
         task = self._running.pop(actor)
         self._experienced.discard(actor)
-        ray.kill(actor)
+        actor.kill()
         task.deaths += 1
         if task.deaths == ATTEMPTS:
             raise UserError(f"{ATTEMPTS} workers died of {task.about}. {cause}")

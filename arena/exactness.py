@@ -5,9 +5,9 @@ from functools import cache
 from statistics import fmean
 
 from pocketzero.arena.seats import Player
-from pocketzero.engine.game import Game
-from pocketzero.engine.player import Limit
-from pocketzero.engine.rules import Position, load_rules
+from pocketzero.engine.definition.game import Game
+from pocketzero.engine.play.searcher import Limit
+from pocketzero.engine.rules.positions import Position, load_rules
 
 PER_SEAT = 500
 MOST_GAMES = 5000
@@ -38,15 +38,12 @@ def puzzles(game: Game) -> tuple[list[Puzzle], list[Puzzle]]:
     return list(found[0].values()), list(found[1].values())
 
 
-def exactness(game: Game, player: Player, limit: Limit) -> dict[str, float]:
+def exactness(game: Game, player: Player, limit: Limit) -> list[float | None]:
+    """Return, for each seat that has puzzles, the share of them in which it keeps the result."""
     seat = player.seat()
 
     def keeps(position: Position, best: frozenset[str]) -> bool:
         seat.begin(seed=1)
         return seat.move(position, limit).moves[-1] in best
 
-    return {
-        f"exact_moves_seat{number}": fmean(keeps(*puzzle) for puzzle in cases)
-        for number, cases in enumerate(puzzles(game))
-        if cases
-    }
+    return [fmean(keeps(*puzzle) for puzzle in cases) if cases else None for cases in puzzles(game)]

@@ -6,16 +6,19 @@ import shlex
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
+from typing import get_type_hints
 
-from pocketzero import UserError, user_path
 from pocketzero.arena.nets import open_net
 from pocketzero.arena.players import MctsPlayer, NetPlayer, PerfectPlayer, RandomPlayer
 from pocketzero.arena.programs import ProgramPlayer, split_command
 from pocketzero.arena.seats import Player
-from pocketzero.engine.game import Game
-from pocketzero.engine.rules import load_rules
-from pocketzero.engine.text import read_code
+from pocketzero.engine.definition.game import Game
+from pocketzero.engine.definition.settings import Tuning
+from pocketzero.engine.definition.text import read_code
+from pocketzero.engine.rules.positions import load_rules
+from pocketzero.errors import UserError
 from pocketzero.passwords import without_passwords
+from pocketzero.paths import user_path
 from pocketzero.storage import run
 from pocketzero.storage.folder import S3, Folder
 from pocketzero.storage.run import RunState
@@ -24,7 +27,7 @@ MODELS = Path(__file__).parent.parent / "models"
 BUILT_IN = ("random", "mcts", "perfect", "teacher", "student")
 CHOICES = f"{', '.join(BUILT_IN)}, a run folder, a .safetensors or .cpp file, or cmd:COMMAND"
 NET_CHOICES = "teacher, student, a run folder or a .safetensors file"
-NET_SETTINGS = {"c": float, "mean": float, "trust": float, "megabytes": int, "threads": int}
+NET_SETTINGS = get_type_hints(Tuning)
 
 
 def find_player(game: Game, text: str, choices: str = CHOICES) -> Player:

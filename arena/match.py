@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import wait
 from dataclasses import dataclass
 from itertools import islice
 
@@ -13,13 +13,14 @@ from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.results import Pair, Played, Result
 from pocketzero.arena.seats import Forfeit, Player, Seat
 from pocketzero.arena.statistics import SequentialTest
-from pocketzero.engine.check import require_thread_safety
-from pocketzero.engine.faults import located, position_line
-from pocketzero.engine.game import Game
-from pocketzero.engine.player import Limit
-from pocketzero.engine.rules import IllegalMove, Position, load_rules
+from pocketzero.engine.definition.game import Game
+from pocketzero.engine.native.faults import await_watched, in_background, located, position_line
+from pocketzero.engine.play.searcher import Limit
+from pocketzero.engine.rules.check import require_thread_safety
+from pocketzero.engine.rules.positions import IllegalMove, Position, load_rules
 
 ROUND = 32  # Pairs between two looks at a sequential test. It must not depend on the cores.
+STOPPING = 3.0  # Seconds for which a match that fails waits for its other games to end.
 
 
 @dataclass(frozen=True)
@@ -78,12 +79,12 @@ def on_threads(count: int, watch: Watcher = lambda _: None) -> Runner:
                 done[index] = first, second
                 watch(done[index])
 
-        with ThreadPoolExecutor(count) as pool:
-            try:
-                for future in [pool.submit(work) for _ in range(min(count, len(supply)))]:
-                    future.result()
-            finally:
-                stop.set()
+        threads = [in_background(work) for _ in range(min(count, len(supply)))]
+        try:
+            await_watched(threads)
+        finally:
+            stop.set()
+            wait(threads, STOPPING)
         return [done[index] for index in sorted(done)]
 
     return run

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import islice
 
 from pocketzero.arena.players import EngineSeat
-from pocketzero.engine.player import Limit
-from pocketzero.engine.rules import Rules
+from pocketzero.engine.play.searcher import Limit
+from pocketzero.engine.rules.positions import Rules
 
 PATIENCE = 30  # After this many repeats in a row, openings get one ply longer.
-AUDITION = 16  # A judge keeps one opening of so many,
-GLANCE = Limit(evals=2000)  # and looks at each for this long.
+CANDIDATES_PER_OPENING = 16  # A judge keeps one opening of so many,
+JUDGES_LIMIT = Limit(evals=2000)  # and looks at each for this long.
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def level_ones(rules: Rules, supply: Iterator[Opening], judge: EngineSeat) -> It
 
     def lead(opening: Opening) -> float:
         judge.begin(opening.seed)
-        return abs(judge.think(rules.position(opening.moves, opening.setup), GLANCE).value)
+        return abs(judge.think(rules.position(opening.moves, opening.setup), JUDGES_LIMIT).value)
 
     while True:
-        yield min(islice(supply, AUDITION), key=lead)
+        yield min(islice(supply, CANDIDATES_PER_OPENING), key=lead)

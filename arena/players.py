@@ -1,22 +1,23 @@
 """The engine's players. Each is a plain description that can travel."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
 
 from pocketzero.arena.seats import Player
-from pocketzero.engine.brains import Brains
-from pocketzero.engine.game import Game
-from pocketzero.engine.inputs import load_inputs
-from pocketzero.engine.network import Network
-from pocketzero.engine.player import Limit, Line, Searcher, Thought
-from pocketzero.engine.records import SelfPlayStyle
-from pocketzero.engine.rules import Position, load_rules
-from pocketzero.engine.settings import Tuning
+from pocketzero.engine.definition.game import Game
+from pocketzero.engine.definition.settings import Tuning
+from pocketzero.engine.nets.inputs import load_inputs
+from pocketzero.engine.nets.network import Network
+from pocketzero.engine.nets.qnets import QNets
+from pocketzero.engine.play.searcher import Limit, Line, Searcher, Thought
+from pocketzero.engine.play.selfplay import SelfPlayStyle
+from pocketzero.engine.rules.positions import Position, load_rules
 from pocketzero.storage.nets import NetFile
 
 
@@ -86,22 +87,41 @@ class PerfectPlayer:
 
 
 @dataclass(frozen=True)
-class NetPlayer:
-    """A value net inside the search."""
+class NetPlayer(ABC):
+    """A player that a net file makes. architectures.py chooses the class by the file's kind."""
 
     game: Game
     net: NetFile
-    tuning: Tuning
     label: str
     outside = False
 
     @property
     def hidden(self) -> list[int]:
-        return self.net.hidden
+        return self.net.architecture.hidden
+
+    @abstractmethod
+    def seat(self) -> EngineSeat: ...
+
+    @abstractmethod
+    def self_play(
+        self, style: SelfPlayStyle, seed: int, positions: int, seconds: float
+    ) -> pa.Table:
+        """Play whole games until either limit, and return them in the columns of a shard."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out what is loaded into this process's engine."""
+        return {entry.name: getattr(self, entry.name) for entry in fields(self)}
+
+
+@dataclass(frozen=True)
+class SearchPlayer(NetPlayer):
+    """A value net inside the search."""
+
+    tuning: Tuning
 
     @cached_property
     def network(self) -> Network:
-        return Network(load_inputs(self.game, self.net.encoder.name), self.net.layers)
+        return Network(load_inputs(self.game, self.net.encoder.name), self.hidden, self.net.layers)
 
     def seat(self) -> EngineSeat:
         searcher = self.network.searcher(self.tuning)  # One for all games: its memory stays warm.
@@ -112,42 +132,46 @@ class NetPlayer:
     ) -> pa.Table:
         return self.network.self_play(self.tuning, style, seed, positions, seconds)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: v for name, v in vars(self).items() if name not in ("network", "brains")}
+
+@dataclass(frozen=True)
+class Opinion:
+    """What Q-networks make of one move."""
+
+    move: str
+    value: float
+    probability: float  # In self-play.
 
 
-class BrainsPlayer(NetPlayer):
-    """A Q-net for each seat in place of the value net. It plays its highest-valued move."""
+class QPlayer(NetPlayer):
+    """A Q-network for each seat. It plays its highest-valued move, with no search."""
 
     @cached_property
-    def brains(self) -> Brains:
-        return Brains(load_inputs(self.game, self.net.encoder.name), self.net.nets)
+    def qnets(self) -> QNets:
+        return QNets(load_inputs(self.game, self.net.encoder.name), self.hidden, self.net.nets)
 
     def seat(self) -> EngineSeat:
-        return EngineSeat(lambda _: self.brains.searcher())
+        return EngineSeat(lambda _: self.qnets.searcher())
 
     def self_play(
         self, style: SelfPlayStyle, seed: int, positions: int, seconds: float
     ) -> pa.Table:
-        return self.brains.self_play(style, seed, positions, seconds)
+        return self.qnets.self_play(style, seed, positions, seconds)
 
-    def opinions(self, position: Position) -> list[dict[str, Any]]:
-        """Each move, best first, with its value and its probability in self-play."""
-        logits, temperature = (
-            self.brains.move_logits(position),
-            max(self.net.search["temperature"], 1e-9),
-        )
+    def opinions(self, position: Position) -> list[Opinion]:
+        """Return an opinion of each legal move, the best first."""
+        logits = self.qnets.move_logits(position)
+        temperature = max(self.net.search["temperature"], 1e-9)
         moves = sorted(logits, key=lambda move: -logits[move])
         weights = [math.exp((logits[move] - logits[moves[0]]) / temperature) for move in moves]
         return [
-            {"move": move, "value": math.tanh(logits[move]), "probability": weight / sum(weights)}
+            Opinion(move, math.tanh(logits[move]), weight / sum(weights))
             for move, weight in zip(moves, weights, strict=True)
         ]
 
 
 def with_threads(player: Player, threads: int) -> Player | None:
-    """None for a player that has no search for them to share."""
-    if type(player) is not NetPlayer:
+    """Return the player with so many threads, or None if it has no search for them to share."""
+    if not isinstance(player, SearchPlayer):
         return None
     if threads == player.tuning.threads:
         return player

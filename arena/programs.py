@@ -19,14 +19,14 @@ from pathlib import Path
 
 import psutil
 
-from pocketzero import UserError
 from pocketzero.arena.seats import Forfeit
-from pocketzero.engine.cache import cache_folder, mark_used
-from pocketzero.engine.compiler import build, find_compiler
-from pocketzero.engine.game import Game
-from pocketzero.engine.player import Limit
-from pocketzero.engine.rules import IllegalMove, Position
-from pocketzero.engine.settings import Clock
+from pocketzero.engine.definition.game import Game
+from pocketzero.engine.definition.settings import Clock
+from pocketzero.engine.native.cache import cache_folder, mark_used
+from pocketzero.engine.native.compiler import build, find_compiler
+from pocketzero.engine.play.searcher import Limit
+from pocketzero.engine.rules.positions import IllegalMove, Position
+from pocketzero.errors import UserError
 
 MAX_LINE = 65536
 KEPT_ERRORS = 16384  # Bytes from the end of what a program writes to standard error in one turn.

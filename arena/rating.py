@@ -1,29 +1,27 @@
 """Elo ratings that best explain a set of matches (the Bradley-Terry model)."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from pocketzero.arena.statistics import Z
+from pocketzero.storage.records import MatchRecord
 
 
-def evidence(match: Mapping[str, float]) -> float:
-    """Return a match's `distinct` games, or all its `games` where that count is not known."""
-    return match.get("distinct", match["games"])
+class Rating(NamedTuple):
+    elo: float
+    margin: float  # The half-width of its 95% interval.
 
 
-def ratings(
-    players: int, matches: Sequence[Mapping[str, float]], anchor: int | None = 0
-) -> list[tuple[float, float]]:
-    """Return each player's rating above the anchor's, and the half-width of its interval.
+def ratings(players: int, matches: Sequence[MatchRecord], anchor: int | None = 0) -> list[Rating]:
+    """Return each player's rating above the anchor's, or with no anchor above their mean.
 
-    With no anchor, ratings are above their mean. A match has the players `a` and `b`, `score` for
-    a, and its `evidence`. Each gets one drawn game added, which keeps a clean sweep finite. The
-    matches must connect all players.
+    Each match gets one drawn game added, which keeps a clean sweep finite. The matches must
+    connect all players.
     """
-    a, b, score = (np.array([match[key] for match in matches]) for key in ("a", "b", "score"))
-    games = np.array([evidence(match) for match in matches])
+    a, b, games, score = np.array([(m.a, m.b, m.evidence, m.score) for m in matches]).T
     a, b, points, games = a.astype(int), b.astype(int), games * score + 0.5, games + 1
     strength = np.zeros(players)
     for _ in range(100):  # Newton's method, with steps kept short enough not to overshoot.
@@ -43,4 +41,4 @@ def ratings(
         strength, covariance = shift @ strength, shift @ covariance @ shift.T
     errors = np.diag(covariance).clip(0) ** 0.5
     unit = 400 / math.log(10)
-    return list(zip((strength * unit).tolist(), (Z * errors * unit).tolist(), strict=True))
+    return list(map(Rating, (strength * unit).tolist(), (Z * errors * unit).tolist()))

@@ -6,9 +6,9 @@ from typing import Any
 
 from pocketzero.arena.programs import ProgramSeat
 from pocketzero.arena.seats import Forfeit
-from pocketzero.engine.game import Game
-from pocketzero.engine.player import Limit
-from pocketzero.engine.rules import load_rules
+from pocketzero.engine.definition.game import Game
+from pocketzero.engine.play.searcher import Limit
+from pocketzero.engine.rules.positions import load_rules
 
 FORFEIT = -1  # A score. A win is 1, and a fair loss or a draw 0.
 

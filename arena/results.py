@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
+from typing import NamedTuple
 
 from pocketzero.arena.seats import Forfeit
 from pocketzero.arena.statistics import elo, interval
+from pocketzero.storage.records import MatchRecord
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,48 @@ class Played:
 Pair = tuple[Played, Played]
 
 
+class SeatScore(NamedTuple):
+    score: float
+    low: float
+    high: float
+    distinct: int  # Games.
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatchResult:
+    """A match in figures, from A's side. Scores run from 0 to 1, and intervals are 95%."""
+
+    games: int
+    wins: int
+    draws: int
+    losses: int
+    score: float
+    score_low: float
+    score_high: float
+    elo: float
+    elo_low: float
+    elo_high: float
+    distinct_games: int
+    unfollowed_openings: int  # Games in which an outside program chose its own first moves.
+    a_ms: float  # The mean time a move.
+    b_ms: float
+    a_forfeits: int
+    b_forfeits: int
+    seat0_score: float  # A's, from that seat.
+    seat0_low: float
+    seat0_high: float
+    seat0_distinct: int
+    seat1_score: float
+    seat1_low: float
+    seat1_high: float
+    seat1_distinct: int
+    sprt: str | None = None  # The verdict of a sequential test.
+
+
 @dataclass(frozen=True)
 class Result:
+    """A match's games."""
+
     pairs: list[Pair]
 
     @cached_property
@@ -69,59 +111,72 @@ class Result:
     def forfeits(self, side: int) -> list[Forfeit]:
         return [game.forfeit for game in self.games if game.forfeit and game.points == side]
 
-    def by_seat(self, seat: int) -> dict[str, float]:
-        """A's score from one seat. Its interval counts a game that was repeated only once."""
+    def record(self, a: int, b: int) -> MatchRecord:
+        """Return what ratings need of it, as a match between the players with these numbers."""
+        return MatchRecord(a, b, len(self.games), self.score, self.distinct)
+
+    def from_seat(self, seat: int) -> SeatScore:
+        """Return A's score from one seat. Its interval counts a repeated game only once."""
         games = [game for game in self.games if game.a_seat == seat]
         score = fmean(game.points for game in games)
         distinct = list({(game.setup, game.moves): game.points for game in games}.values())
-        low, high = interval(distinct, score)
-        figures = {"score": score, "low": low, "high": high, "distinct": len(distinct)}
-        return {f"seat{seat}_{key}": value for key, value in figures.items()}
+        return SeatScore(score, *interval(distinct, score), len(distinct))
 
-    def figures(self) -> dict[str, float]:
+    def figures(self) -> MatchResult:
         points, (low, high) = [game.points for game in self.games], self.interval
-        return {
-            "games": len(points),
-            "wins": points.count(1),
-            "draws": points.count(0.5),
-            "losses": points.count(0),
-            "score": self.score,
-            "score_low": low,
-            "score_high": high,
-            "elo": elo(self.score),
-            "elo_low": elo(low),
-            "elo_high": elo(high),
-            "distinct_games": len({(game.setup, game.moves, game.a_seat) for game in self.games}),
-            "unfollowed_openings": sum(not game.followed for game in self.games),
-            "a_ms": self.ms_a_move(0),
-            "b_ms": self.ms_a_move(1),
-            "a_forfeits": len(self.forfeits(0)),
-            "b_forfeits": len(self.forfeits(1)),
-            **self.by_seat(0),
-            **self.by_seat(1),
-        }
+        seat0, seat1 = self.from_seat(0), self.from_seat(1)
+        return MatchResult(
+            games=len(points),
+            wins=points.count(1),
+            draws=points.count(0.5),
+            losses=points.count(0),
+            score=self.score,
+            score_low=low,
+            score_high=high,
+            elo=elo(self.score),
+            elo_low=elo(low),
+            elo_high=elo(high),
+            distinct_games=len({(game.setup, game.moves, game.a_seat) for game in self.games}),
+            unfollowed_openings=sum(not game.followed for game in self.games),
+            a_ms=self.ms_a_move(0),
+            b_ms=self.ms_a_move(1),
+            a_forfeits=len(self.forfeits(0)),
+            b_forfeits=len(self.forfeits(1)),
+            seat0_score=seat0.score,
+            seat0_low=seat0.low,
+            seat0_high=seat0.high,
+            seat0_distinct=seat0.distinct,
+            seat1_score=seat1.score,
+            seat1_low=seat1.low,
+            seat1_high=seat1.high,
+            seat1_distinct=seat1.distinct,
+        )
 
 
-def describe(figures: dict[str, float]) -> str:
+def describe(result: MatchResult) -> str:
     return (
-        "{score:.1%} (95% interval {score_low:.1%} to {score_high:.1%}) in {games:.0f} games: "
-        "+{wins:.0f} ={draws:.0f} -{losses:.0f}"
-    ).format(**figures)
+        f"{result.score:.1%} (95% interval {result.score_low:.1%} to {result.score_high:.1%}) "
+        f"in {result.games} games: +{result.wins} ={result.draws} -{result.losses}"
+    )
 
 
-def describe_seats(figures: dict[str, float]) -> str:
+def describe_seats(result: MatchResult) -> str:
     return (
-        "As seat 0: {seat0_score:.1%} ({seat0_low:.1%} to {seat0_high:.1%}). "
-        "As seat 1: {seat1_score:.1%} ({seat1_low:.1%} to {seat1_high:.1%})."
-    ).format(**figures)
+        f"As seat 0: {result.seat0_score:.1%} ({result.seat0_low:.1%} to {result.seat0_high:.1%}). "
+        f"As seat 1: {result.seat1_score:.1%} ({result.seat1_low:.1%} to {result.seat1_high:.1%})."
+    )
 
 
-def caveats(figures: dict[str, float]) -> list[str]:
-    """What makes a score less than a fair measure."""
-    notes = {
-        "unfollowed_openings": "In {:.0f} games a program ignored the random opening. Its "
-        "opponent's first moves may still have been random, which favours the program.",
-        "a_forfeits": "The scored player forfeited {:.0f} games.",
-        "b_forfeits": "Its opponent forfeited {:.0f} games.",
-    }
-    return [note.format(figures[key]) for key, note in notes.items() if figures[key]]
+def caveats(result: MatchResult) -> list[str]:
+    """List what makes a score less than a fair measure."""
+    notes = []
+    if result.unfollowed_openings:
+        notes.append(
+            f"In {result.unfollowed_openings} games a program ignored the random opening. Its "
+            "opponent's first moves may still have been random, which favours the program."
+        )
+    if result.a_forfeits:
+        notes.append(f"The scored player forfeited {result.a_forfeits} games.")
+    if result.b_forfeits:
+        notes.append(f"Its opponent forfeited {result.b_forfeits} games.")
+    return notes

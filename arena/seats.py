@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from pocketzero.engine.player import Limit
-from pocketzero.engine.rules import Position
+from pocketzero.engine.play.searcher import Limit
+from pocketzero.engine.rules.positions import Position
 
 
 class Forfeit(Exception):

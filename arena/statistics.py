@@ -47,3 +47,6 @@ class SequentialTest:
         low, high = expected_score(self.low), expected_score(self.high)
         log_ratio = (high - low) * (2 * mean - low - high) / (2 * variance)
         return log_ratio > 0 if abs(log_ratio) >= math.log(19) else None
+
+
+CLEAR = SequentialTest(-15, 15)  # It ends a match once one side is clearly the better.

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import Field, fields, is_dataclass
+from pathlib import Path
 from typing import Any, cast
 
 from hydra import compose, initialize_config_module
@@ -15,12 +16,13 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from pocketzero import UserError, did_you_mean
 from pocketzero.conf.schema import Config
+from pocketzero.errors import UserError, did_you_mean
 
 ConfigStore.instance().store(name="schema", node=Config)
 BUDGETS = {"minutes", "iterations"}
 NEVER_SWEPT = {"run.dir", "cluster", "tracking.uri", "tracking.experiment", "tournament.earlier"}
+METHOD_PRESETS = {path.stem for path in Path(__file__).with_name("method").glob("*.yaml")}
 TEXT = (str, str | None)
 KINDS = {
     bool: "true or false",
@@ -55,12 +57,18 @@ def merge(older: Sequence[str], newer: Sequence[str]) -> list[str]:
 
 
 def configure(overrides: Sequence[str]) -> Config:
-    prepared = [_prepare(override) for override in merge([], overrides)]
+    """Compose the settings from their defaults, any presets and these overrides, and check them."""
+    merged = merge([], overrides)
+    method = next((text.partition("=")[2] for text in merged if key_of(text) == "method"), None)
+    if method and method not in METHOD_PRESETS:
+        merged = [text for text in merged if key_of(text) != "method"]
+    prepared = [_prepare(override) for override in merged]
     with initialize_config_module("pocketzero.conf", version_base="1.3"):
         try:
             config = _compose(prepared)
         except (HydraException, OmegaConfBaseException) as error:
             raise UserError(_blame(prepared) or str(error)) from error
+    config.method = method or config.method
     for key, entry, value in leaves(config):
         _check(key, entry, value)
     if config.minutes is not None and config.iterations is not None:

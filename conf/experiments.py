@@ -6,8 +6,8 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
-from pocketzero import UserError
 from pocketzero.conf.compose import key_of, merge
+from pocketzero.errors import UserError
 
 PRESETS = Path(__file__).parent / "experiment"
 SWEPT = "hydra.sweeper.params."

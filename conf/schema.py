@@ -103,11 +103,10 @@ class Tracking:
 class Config:
     game: str | None = None
     encoder: str | None = None
-    method: str = field(default="search", metadata={"choices": ("search", "q")})  # A Hydra group.
-    recipe: str = field(default="fitted", metadata={"choices": ("fitted", "articles")})  # Another.
-    scale: str = field(
-        default="machine", metadata={"choices": ("machine", "cluster")}
-    )  # And another.
+    # These three are Hydra groups. A method is one of pipeline/methods/, and may have no preset.
+    method: str = "search"
+    recipe: str = field(default="fitted", metadata={"choices": ("fitted", "articles")})
+    scale: str = field(default="machine", metadata={"choices": ("machine", "cluster")})
     cluster: str | None = None  # Its address, `auto` or `local`. Otherwise $RAY_ADDRESS, or local.
     from_: str | None = None  # A run or a net to start from. The key is `from`.
     minutes: float | None = within(None, 0.01, 10**7)  # Wall time. 5 unless `iterations` is set.

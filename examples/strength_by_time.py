@@ -11,8 +11,6 @@ import yaml
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from pocketzero.pipeline.tables import as_csv
-
 TABLE = Path(__file__).parent.parent / "docs" / "images" / "strength_by_time.csv"
 GAMES, MS = 200, 5
 OPENINGS = {"random": [], "level": ["--judge", "student"]}
@@ -64,5 +62,8 @@ if __name__ == "__main__":
     known += [row for run in sys.argv[1:] for row in measure(Path(run))]
     latest = {(row["game"], row["openings"], float(row["minutes"])): row for row in known}
     table = [latest[key] for key in sorted(latest)]
-    TABLE.write_text(as_csv(table), newline="")
+    with TABLE.open("w", newline="") as file:
+        writer = csv.DictWriter(file, table[0])
+        writer.writeheader()
+        writer.writerows(table)
     draw(table)

@@ -5,7 +5,7 @@ import stat
 import sys
 from pathlib import Path
 
-from pocketzero import UserError
+from pocketzero.errors import UserError
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.seals import is_sealed
 

@@ -11,10 +11,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from pocketzero.engine.compiler import load_library
-from pocketzero.engine.layers import IMAGES, LATER, Layers, is_sparse, sharing_of, stored_rows
-from pocketzero.engine.sharing import Sharing
-from pocketzero.engine.sparse import SparseLayer
+from pocketzero.engine.native.compiler import load_library
+from pocketzero.engine.nets.layers import IMAGES, LATER, Layers, is_sparse, sharing_of, stored_rows
+from pocketzero.engine.nets.sharing import Sharing
+from pocketzero.engine.nets.sparse import SparseLayer
 
 BITS = math.log2(38_820)  # In a character.
 

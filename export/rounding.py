@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pocketzero.arena.players import NetPlayer
-from pocketzero.engine.inputs import Inputs
-from pocketzero.engine.layers import (
+from pocketzero.arena.players import SearchPlayer
+from pocketzero.engine.nets.inputs import Inputs
+from pocketzero.engine.nets.layers import (
     LATER,
     VALUE_SCALE,
     Layers,
@@ -23,12 +23,12 @@ from pocketzero.engine.layers import (
     sharing_of,
     stored_rows,
 )
-from pocketzero.engine.network import Network
-from pocketzero.engine.records import SelfPlayStyle
-from pocketzero.engine.rules import load_rules
-from pocketzero.engine.sharing import factors_of
-from pocketzero.engine.sparse import SparseLayer
-from pocketzero.engine.states import States, replay
+from pocketzero.engine.nets.network import Network
+from pocketzero.engine.nets.sharing import factors_of
+from pocketzero.engine.nets.sparse import SparseLayer
+from pocketzero.engine.play.selfplay import SelfPlayStyle
+from pocketzero.engine.rules.positions import load_rules
+from pocketzero.engine.rules.states import States, replay
 from pocketzero.export.packing import packed_length
 from pocketzero.export.size import can_list_sharing, code_length, utf16_length
 from pocketzero.export.source import bot_source
@@ -49,11 +49,11 @@ VISITED_PER_ROOT = 16
 
 @dataclass(frozen=True)
 class Rounded:
-    player: NetPlayer
+    player: SearchPlayer
     error: float  # The mean change in a position's value, which lies between -1 and 1.
 
 
-def fitted(player: NetPlayer, limit: int, most_error: float = SLIGHT_ERROR) -> Rounded | None:
+def fitted(player: SearchPlayer, limit: int, most_error: float = SLIGHT_ERROR) -> Rounded | None:
     """Return the player itself if its bot fits, or else a copy within that error, or else None."""
     if utf16_length(bot_source(player)) <= limit:
         return Rounded(player, 0)
@@ -61,7 +61,7 @@ def fitted(player: NetPlayer, limit: int, most_error: float = SLIGHT_ERROR) -> R
     return rounded if rounded and rounded.error <= most_error else None
 
 
-def rounded_to_fit(player: NetPlayer, limit: int) -> Rounded | None:
+def rounded_to_fit(player: SearchPlayer, limit: int) -> Rounded | None:
     """Return a copy of the player whose bot fits the limit, or None if no rounding gets there."""
     game, encoder, layers = player.game, player.net.encoder.name, player.net.layers
     sparse = is_sparse(layers) or not can_list_sharing(
@@ -79,13 +79,15 @@ def rounded_to_fit(player: NetPlayer, limit: int) -> Rounded | None:
     if sparse:
         rounded["input_weight"] = SparseLayer.stored_in(rounded).input_weight(inputs)
     probe = sample[:: len(sample) // 10_000 + 1]
-    changes = Network(inputs, rounded).values(probe).astype(int) - player.network.values(probe)
+    changes = Network(inputs, player.hidden, rounded).values(probe).astype(
+        int
+    ) - player.network.values(probe)
     copy = replace(player, net=replace(player.net, nets={"value": rounded}))
     copy = replace(copy, label=f"{player.label}, rounded to id {copy.net.id}")
     return Rounded(copy, float(abs(changes).mean() / VALUE_SCALE))
 
 
-def _sample(player: NetPlayer) -> States:
+def _sample(player: SearchPlayer) -> States:
     """Return positions that the net's searches look at. One net always gives the same ones."""
     fewest, most = SAMPLE_ROOTS
     count = min(max(fewest, player.network.inputs.size // 4), most)

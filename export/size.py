@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pocketzero.arena.players import NetPlayer
-from pocketzero.engine.game import Game
-from pocketzero.engine.inputs import load_inputs
-from pocketzero.engine.layers import LATER, first_layer, is_sparse, layer_shapes
-from pocketzero.engine.sharing import Sharing
+from pocketzero.arena.players import SearchPlayer
+from pocketzero.engine.definition.game import Game
+from pocketzero.engine.nets.inputs import load_inputs
+from pocketzero.engine.nets.layers import LATER, first_layer, is_sparse, layer_shapes
+from pocketzero.engine.nets.sharing import Sharing
 from pocketzero.export.packing import packed_length
 from pocketzero.export.source import bot_source, code_parts
 
@@ -45,7 +45,7 @@ def can_list_sharing(
     return 2 * packed_length(empty) < limit - least_limit(game, encoder, hidden)
 
 
-def characters(player: NetPlayer) -> dict[str, int]:
+def characters(player: SearchPlayer) -> dict[str, int]:
     """Return the characters of each part. They add up to the length of the player's bot."""
     layers, whole = player.net.layers, utf16_length(bot_source(player))
     two_layers = len(player.hidden) > 1

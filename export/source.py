@@ -1,14 +1,15 @@
 """Assemble the engine, a game and a net into one C++ file."""
 
 import re
+from dataclasses import astuple
 from functools import cache
 
-from pocketzero import UserError
-from pocketzero.arena.players import NetPlayer
-from pocketzero.engine.game import Game
-from pocketzero.engine.inputs import load_inputs
-from pocketzero.engine.layers import flatten, is_sparse
-from pocketzero.engine.sources import engine_sources
+from pocketzero.arena.players import SearchPlayer
+from pocketzero.engine.definition.game import Game
+from pocketzero.engine.native.sources import engine_sources
+from pocketzero.engine.nets.inputs import load_inputs
+from pocketzero.engine.nets.layers import flatten, is_sparse
+from pocketzero.errors import UserError
 from pocketzero.export.constants import with_constants_written_out, without_assertions
 from pocketzero.export.packing import checksum, pack
 from pocketzero.export.prune import (
@@ -119,15 +120,17 @@ def _inlined(tokens: list[str], included: set[str], with_training: bool) -> list
     return whole
 
 
-def bot_source(player: NetPlayer) -> str:
+def bot_source(player: SearchPlayer) -> str:
     game, net, tuning = player.game, player.net, player.tuning
     if tuning.megabytes > MAX_MEGABYTES:
         raise UserError(f"A bot's megabytes is {tuning.megabytes}. Use at most {MAX_MEGABYTES}.")
     if tuning.threads > 1:
         raise UserError("A bot gets one core, so it cannot have threads.")
     first, second = [*player.hidden, 0][:2]
-    flatten(load_inputs(game, net.encoder.name), net.layers)  # It refuses a net that misfits.
-    constants = f"{tuning.c!r},{tuning.mean!r},{tuning.trust!r},{tuning.megabytes}"
+    flatten(
+        load_inputs(game, net.encoder.name), player.hidden, net.layers
+    )  # It refuses a net that misfits.
+    constants = ",".join(map(repr, astuple(tuning)))
     # Half of the first turn is left for a slow or busy machine.
     times = f"{game.clock.first_ms / 2:g},{game.clock.thinking_ms:g}"
     struct, sparse, weights = (

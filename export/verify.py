@@ -7,19 +7,19 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
-from pocketzero import UserError
 from pocketzero.arena.lookup import source_player
 from pocketzero.arena.match import Match, on_threads, play_match
-from pocketzero.arena.players import NetPlayer, RandomPlayer
+from pocketzero.arena.players import NetPlayer, RandomPlayer, SearchPlayer
 from pocketzero.arena.programs import Late, ProgramPlayer
-from pocketzero.engine.faults import located, position_line
-from pocketzero.engine.fingerprint import fixed_positions
-from pocketzero.engine.game import Game
-from pocketzero.engine.layers import VALUE_SCALE, is_sparse
-from pocketzero.engine.player import Limit
-from pocketzero.engine.rules import Position, load_rules
-from pocketzero.engine.sparse import SparseLayer, changed_factors
-from pocketzero.engine.states import stack
+from pocketzero.engine.definition.game import Game
+from pocketzero.engine.native.faults import located, position_line
+from pocketzero.engine.nets.fingerprint import fixed_positions
+from pocketzero.engine.nets.layers import VALUE_SCALE, is_sparse
+from pocketzero.engine.nets.sparse import SparseLayer, changed_factors
+from pocketzero.engine.play.searcher import Limit
+from pocketzero.engine.rules.positions import Position, load_rules
+from pocketzero.engine.rules.states import stack
+from pocketzero.errors import UserError
 from pocketzero.export.size import utf16_length
 from pocketzero.export.source import bot_source
 
@@ -30,14 +30,19 @@ EVALS = 3000  # In each search.
 MEGABYTES = 1  # As in bot.hpp. So small a tree is pruned again and again.
 
 
-def require_bot(game: Game, has_brains: bool = False) -> None:
+def require_arena(game: Game) -> None:
     if not game.arena:
         raise UserError(f"There is no arena for {game.name}, so it has no bot to export.")
-    if has_brains:
+
+
+def bot_player(player: NetPlayer) -> SearchPlayer:
+    """Return the player, if a bot can hold it."""
+    if not isinstance(player, SearchPlayer):
         raise UserError("A bot holds a value net and a search. Train with method=search for one.")
+    return player
 
 
-def verified_source(player: NetPlayer, limit: int) -> str:
+def verified_source(player: SearchPlayer, limit: int) -> str:
     source = bot_source(player)
     if (length := utf16_length(source)) > limit:
         raise UserError(
@@ -56,7 +61,7 @@ def verified_source(player: NetPlayer, limit: int) -> str:
     return source
 
 
-def check_values(player: NetPlayer, command: tuple[str, ...]) -> None:
+def check_values(player: SearchPlayer, command: tuple[str, ...]) -> None:
     """Require the engine's value in every position of the fixed games."""
     games = _fixed_games(player.game)
     states = stack(load_rules(player.game), (position for game in games for position in game[:-1]))
@@ -65,7 +70,7 @@ def check_values(player: NetPlayer, command: tuple[str, ...]) -> None:
         raise UserError("The bot's values differ from the engine's.")
 
 
-def check_search(player: NetPlayer, command: tuple[str, ...]) -> None:
+def check_search(player: SearchPlayer, command: tuple[str, ...]) -> None:
     """Require the engine's move, value and evaluation count in a fixed search of each position.
 
     Both follow some of the fixed games, and keep their trees from move to move.

@@ -11,41 +11,50 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
-from pocketzero import UserError
-from pocketzero.engine.fingerprint import rules_fingerprint
-from pocketzero.engine.game import BUILT_IN, Game
-from pocketzero.engine.inputs import Inputs, load_inputs
-from pocketzero.engine.network import Network
-from pocketzero.engine.records import SelfPlayStyle
-from pocketzero.engine.settings import fields_of
-from pocketzero.engine.timing import describe, measure, rate
-from pocketzero.learner.model import first_units, initial_weights, outputs
-from pocketzero.learner.recipe import Recipe
-from pocketzero.learner.replay import Replay
-from pocketzero.learner.teacher import TeacherLearner
-from pocketzero.learner.trainer import Batch, value_loss
+from pocketzero.engine.bench.timing import Measurement, measure, rate
+from pocketzero.engine.definition.game import BUILT_IN, Game
+from pocketzero.engine.definition.settings import fields_of
+from pocketzero.engine.nets.fingerprint import rules_fingerprint
+from pocketzero.engine.nets.inputs import Inputs, load_inputs
+from pocketzero.engine.nets.network import Network
+from pocketzero.engine.play.selfplay import SelfPlayStyle
+from pocketzero.errors import UserError
+from pocketzero.learner.data.replay import Replay
+from pocketzero.learner.methods.value import ValueLearner
+from pocketzero.learner.models.model import first_units, initial_weights, outputs
+from pocketzero.learner.optimising.trainer import Batch, value_loss
+from pocketzero.learner.recipe import LearnerSetup, Recipe
+from pocketzero.storage.fingerprint import Fingerprint
 from pocketzero.storage.folder import Folder
-from pocketzero.storage.header import Behaviour
 from pocketzero.storage.nets import NetFile
 from pocketzero.storage.shards import Shard, encode_shard
 
 GAME, WIDTH = "connect4", 64
 SETS = {"tuples": {"struct": "Tuples"}, "threats": {"struct": "Threats"}}
-RECIPE = Recipe(2048, 0.01, 0.1, 4, 0.85, 0.3, 1024, True)  # A run's defaults.
+RECIPE = Recipe(
+    batch=2048,
+    rate=0.01,
+    decay=0.1,
+    reuse=4,
+    horizon=0.85,
+    window_share=0.3,
+    window_megabytes=1024,
+    share=True,
+)  # A run's defaults.
 SHARD = 200_000  # Positions.
 SHARDS = {"cpu": 1, "cuda": 8}
 BASELINE_BATCHES = {"cpu": 25, "cuda": 500}
 NAMES = {"cpu": "learner_vs_embeddingbag", "cuda": "gpu_learner_vs_embeddingbag"}
 
 
-def measurements(only: Collection[str] | None = None) -> Iterator[dict[str, Any]]:
+def measurements(only: Collection[str] | None = None) -> Iterator[Measurement]:
     torch.set_num_threads(1)
     header = BUILT_IN / f"{GAME}.hpp"
     facts = fields_of({"clock": {"turn_ms": 100}, "encoders": SETS}, GAME)
@@ -61,12 +70,14 @@ def check_gradients(inputs: Inputs, batch: Batch) -> None:
         start = initial_weights(inputs, [WIDTH, 16], 1)
         weights = {name: w.to(device).requires_grad_() for name, w in start.items()}
         active, heads, targets = (tensor.to(device) for tensor in batch)
-        value_loss(outputs(weights, first_units(weights, active), heads), targets).backward()
+        value_loss(
+            outputs(weights, [WIDTH, 16], first_units(weights, active), heads), targets
+        ).backward()
         gradients.append({name: w.grad for name, w in weights.items()})
     torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3, check_device=False)
 
 
-def _compare(inputs: Inputs, device: str) -> dict[str, Any]:
+def _compare(inputs: Inputs, device: str) -> Measurement:
     shards = list(_play(inputs.game, SHARDS[device]))
     replay = Replay(inputs.game, RECIPE.window_megabytes, RECIPE.horizon)
     replay.recall(shards)
@@ -77,13 +88,14 @@ def _compare(inputs: Inputs, device: str) -> dict[str, Any]:
         batches.append((active.to(device), heads.to(device), values.to(device)))
     if device == "cuda":
         check_gradients(inputs, batches[0])
-    learner, losses = TeacherLearner(inputs, [WIDTH], RECIPE, device, 1), list[float]()
+    learner = ValueLearner(LearnerSetup(inputs.game, inputs.name, [WIDTH], RECIPE, device, seed=1))
+    losses: list[float] = []
 
     def learn() -> int:
         metrics = learner.learn(shards, 0)
         assert metrics
-        losses.append(metrics["fresh_loss"])
-        return int(metrics["steps"]) * RECIPE.batch
+        losses.append(metrics.fresh_loss)
+        return metrics.steps * RECIPE.batch
 
     clock = time.process_time if device == "cpu" else time.perf_counter
     ours, baseline = rate(learn, clock), rate(_embedding_bag(inputs, batches), clock)
@@ -97,8 +109,8 @@ def _play(game: Game, count: int) -> Iterator[Shard]:
     net = NetFile.read(
         Folder.local(Path(__file__).parent.parent / "models" / GAME), "student.safetensors"
     )
-    network = Network(load_inputs(game, net.encoder.name), net.layers)
-    rules = Behaviour(GAME, rules_fingerprint(game, ()))
+    network = Network(load_inputs(game, net.encoder.name), net.architecture.hidden, net.layers)
+    rules = Fingerprint(GAME, rules_fingerprint(game, ()))
     for seed in range(count):
         games = network.self_play(game.search, SelfPlayStyle(30, 8, 0.03, 0.1, 8), seed, SHARD)
         yield Shard(seed, "a shard", encode_shard(games, rules, net.id))
@@ -129,7 +141,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as cache:
         os.environ.setdefault("POCKETZERO_CACHE", cache)
         for record in measurements():
-            print(json.dumps(record) if "--json" in sys.argv else describe(record), flush=True)
+            print(json.dumps(asdict(record)) if "--json" in sys.argv else record, flush=True)
     checked = "match the CPU's" if torch.cuda.is_available() else "were not checked: there is none"
     print(f"The GPU's gradients {checked}.", file=sys.stderr)
 

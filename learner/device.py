@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from pocketzero import UserError
+from pocketzero.errors import UserError
 
 NVIDIA_VENDOR = "0x10de\n"
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from pocketzero import UserError
+from pocketzero.engine.definition.game import Game
+from pocketzero.errors import UserError
 
 
 class Diverged(UserError):
@@ -30,3 +31,15 @@ class QRecipe:
     target_steps: int
     discount: float
     threads: int  # That work out targets.
+
+
+@dataclass(frozen=True)
+class LearnerSetup:
+    """What a learner of any method is made from."""
+
+    game: Game
+    encoder: str
+    hidden: list[int]
+    recipe: Recipe
+    device: str
+    seed: int

@@ -1,24 +1,63 @@
-"""One command turns a board game into the strongest bot that fits in one source file."""
+"""One command turns a board game into the strongest bot that fits in one source file.
 
-import os
-from collections.abc import Iterable
-from difflib import get_close_matches
-from pathlib import Path
+This is the Python API, which docs/python.md describes. Each name is imported at its first use, so
+that importing the package is quick.
+"""
 
-# A wheel holds the subpackages in this folder. In a checkout they stand beside it.
-if not (Path(__file__).parent / "engine").is_dir():
-    __path__.append(str(Path(__file__).parent.parent))
+import logging
+from importlib import import_module
+from typing import TYPE_CHECKING
 
+from pocketzero.errors import UserError
 
-class UserError(Exception):
-    """Something that the user can put right. It is shown without a traceback."""
+if TYPE_CHECKING:
+    from pocketzero.arena.results import MatchResult
+    from pocketzero.engine.definition.game import Game
+    from pocketzero.pipeline.api.analysis import Analysis, analyse
+    from pocketzero.pipeline.api.arguments import load_game
+    from pocketzero.pipeline.api.bots import ExportedBot, export_bot
+    from pocketzero.pipeline.api.matches import match
+    from pocketzero.pipeline.api.runs import Run, train
+    from pocketzero.pipeline.reporting.events import Event, Iteration, Message, Stage
 
+__all__ = [
+    "Analysis",
+    "Event",
+    "ExportedBot",
+    "Game",
+    "Iteration",
+    "MatchResult",
+    "Message",
+    "Run",
+    "Stage",
+    "UserError",
+    "analyse",
+    "export_bot",
+    "load_game",
+    "match",
+    "train",
+]
 
-def user_path(text: str | Path) -> Path:
-    """With a leading ~ expanded as a shell does, which leaves an unknown one as it is."""
-    return Path(os.path.expanduser(text))  # noqa: PTH111
+_MODULES = {
+    "arena.results": ("MatchResult",),
+    "engine.definition.game": ("Game",),
+    "pipeline.api.analysis": ("Analysis", "analyse"),
+    "pipeline.api.arguments": ("load_game",),
+    "pipeline.api.bots": ("ExportedBot", "export_bot"),
+    "pipeline.api.matches": ("match",),
+    "pipeline.api.runs": ("Run", "train"),
+    "pipeline.reporting.events": ("Event", "Iteration", "Message", "Stage"),
+}
 
+logging.getLogger(__name__).addHandler(logging.NullHandler())
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence to add to a message, if one of the known words is close."""
-    return "".join(f" Did you mean {near}?" for near in get_close_matches(word.lower(), known, 1))
+if not TYPE_CHECKING:  # A type checker would take any misspelled name for one of these.
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+
+    def __dir__() -> list[str]:
+        return __all__

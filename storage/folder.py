@@ -15,7 +15,8 @@ from typing import Any, TypeVar
 
 from pyarrow import fs
 
-from pocketzero import UserError, user_path
+from pocketzero.errors import UserError
+from pocketzero.paths import user_path
 
 S3 = "s3://"
 PATIENCE = 1800.0  # Seconds for which a store may be away.

@@ -7,7 +7,7 @@ rest of the code knows only the present formats.
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from pocketzero import UserError
+from pocketzero.errors import UserError
 
 
 class Stored(NamedTuple):
@@ -15,10 +15,18 @@ class Stored(NamedTuple):
     body: Any = None  # A shard's Arrow table, or the tensors of a net or a checkpoint.
 
 
+def _declare_architecture(net: Stored) -> Stored:
+    """Take a net from format 1, in which only its tensors' names told what it is, to format 2."""
+    kind, first = ("value", "value") if "value.input_bias" in net.body else ("q", "seat0")
+    biases = (net.body.get(f"{first}.{layer}_bias") for layer in ("input", "hidden"))
+    hidden = [bias.shape[-1] for bias in biases if bias is not None and bias.ndim]
+    return Stored(net.header | {"architecture": {"kind": kind, "hidden": hidden}}, net.body)
+
+
 # For each kind, the steps from format 1 to 2, from 2 to 3, and so on. A new step is a new format.
 MIGRATIONS: dict[str, list[Callable[[Stored], Stored]]] = {
     "shard": [],
-    "net": [],
+    "net": [_declare_architecture],
     "checkpoint": [],
     "run": [],
     "sweep": [],

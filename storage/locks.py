@@ -11,7 +11,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from pocketzero import UserError
+from pocketzero.errors import UserError
 from pocketzero.storage.folder import Bucket, Folder
 
 LEASE = 15.0  # Seconds after which a lease that was not renewed is free.

@@ -5,7 +5,7 @@ import queue
 import threading
 import time
 
-from pocketzero import UserError
+from pocketzero.errors import UserError
 from pocketzero.storage.folder import Bucket, Folder
 
 LAST_WRITE = 3.0  # Seconds to wait for it.

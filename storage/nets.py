@@ -1,27 +1,36 @@
 """Net files: the integer layers of one or more nets, and what they are for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
 from numpy.typing import NDArray
 
-from pocketzero import UserError
+from pocketzero.errors import UserError
+from pocketzero.storage.fingerprint import Fingerprint
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.formats import stamp
-from pocketzero.storage.header import Behaviour
 from pocketzero.storage.tensors import Tensors, checksum, decode_tensors, encode_tensors
 
 Layers = Mapping[str, NDArray[Any]]
 LARGEST = 500_000_000  # Bytes.
 
 
+@dataclass(frozen=True)
+class Architecture:
+    """What a file declares its nets to be. arena/architectures.py says what each kind is."""
+
+    kind: str
+    hidden: list[int]  # The widths of the hidden layers.
+
+
 @dataclass(frozen=True, eq=False)
 class NetFile:
-    game: Behaviour
-    encoder: Behaviour
-    nets: Mapping[str, Layers]  # "value" for a search, or the brains "seat0" and "seat1".
+    game: Fingerprint
+    encoder: Fingerprint
+    architecture: Architecture
+    nets: Mapping[str, Layers]  # By the names that its kind gives them.
     search: Mapping[str, float]  # The constants that were chosen for it, if not the game's own.
 
     @cached_property
@@ -30,16 +39,8 @@ class NetFile:
 
     @property
     def layers(self) -> Layers:
+        """Return the tensors of the one net of the kind `value`."""
         return self.nets["value"]
-
-    @property
-    def has_brains(self) -> bool:
-        return "value" not in self.nets
-
-    @property
-    def hidden(self) -> list[int]:
-        layers = next(iter(self.nets.values()))
-        return [layers[name].shape[-1] for name in ("input_bias", "hidden_bias") if name in layers]
 
     def encode(self) -> bytes:
         shapes = {
@@ -47,6 +48,7 @@ class NetFile:
             for net, layers in self.nets.items()
         }
         facts: dict[str, Any] = {"game": self.game.facts(), "encoder": self.encoder.facts()}
+        facts["architecture"] = asdict(self.architecture)
         header = stamp("net", **facts, shapes=shapes, search=dict(self.search))
         return encode_tensors(header, self._tensors())
 
@@ -61,11 +63,13 @@ class NetFile:
                 net: {name: tensors[f"{net}.{name}"] for name in shapes}
                 for net, shapes in header["shapes"].items()
             }
-            game, encoder = Behaviour.read(header["game"]), Behaviour.read(header["encoder"])
+            game, encoder = Fingerprint.read(header["game"]), Fingerprint.read(header["encoder"])
+            declared = header["architecture"]
+            architecture = Architecture(str(declared["kind"]), list(declared["hidden"]))
             search = {key: float(value) for key, value in header["search"].items()}
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise UserError(f"{source} has a header that cannot be read: {error!r}.") from error
-        return NetFile(game, encoder, nets, search)
+        return NetFile(game, encoder, architecture, nets, search)
 
     def _tensors(self) -> Tensors:
         return {

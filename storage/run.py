@@ -1,13 +1,14 @@
 """The run folder. docs/formats.md lists its files."""
 
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from pocketzero import UserError
+from pocketzero.errors import UserError
+from pocketzero.storage.fingerprint import Fingerprint
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.formats import stamp, upgraded
-from pocketzero.storage.header import Behaviour
+from pocketzero.storage.records import IterationRecord, MatchRecord
 
 STATE = "run.json"
 SWEEP_STATE = "sweep.json"  # In the folder of a sweep, above those of its runs.
@@ -76,13 +77,13 @@ class RunState:
     """All that has been decided in a run. An iteration counts once this is saved with it."""
 
     id: str
-    game: Behaviour
-    encoder: Behaviour
+    game: Fingerprint
+    encoder: Fingerprint
     hidden: list[int]
     overrides: list[str]  # The settings that the user gave.
     method: str = "search"
-    history: list[dict[str, float]] = field(default_factory=list)  # Iteration n is entry n - 1.
-    matches: list[dict[str, float]] = field(default_factory=list)  # Between the run's nets.
+    history: list[IterationRecord] = field(default_factory=list)  # Iteration n is entry n - 1.
+    matches: list[MatchRecord] = field(default_factory=list)  # Between the run's nets.
     best: int = 0  # The teacher's iteration. Net 0 is the one the run began with.
     playing: int = 0  # The iteration whose net plays the next games.
     shards: int = 0  # Shards with a lower number have been learned from.
@@ -99,8 +100,14 @@ class RunState:
         """Say whether the best net has learned anything. Net 0 has, if it came from `from=`."""
         return self.iteration > 0 and (self.best > 0 or self.inherited is not None)
 
+    def copy(self) -> "RunState":
+        """Return a state that later iterations leave as it is."""
+        return replace(self, history=list(self.history), matches=list(self.matches))
+
     def save(self, folder: Folder) -> None:
-        folder.write_json(STATE, stamp("run", **asdict(self)))
+        facts = asdict(replace(self, history=[]))
+        facts["history"] = [record.flat() for record in self.history]
+        folder.write_json(STATE, stamp("run", **facts))
 
     @staticmethod
     def read(folder: Folder) -> "RunState":
@@ -108,7 +115,9 @@ class RunState:
         facts: dict[str, Any] = upgraded("run", source, folder.read_json(STATE)).header
         del facts["kind"], facts["format"]
         try:
-            facts.update({key: Behaviour.read(facts[key]) for key in ("game", "encoder")})
+            facts.update({key: Fingerprint.read(facts[key]) for key in ("game", "encoder")})
+            facts["history"] = [IterationRecord.from_flat(flat) for flat in facts["history"]]
+            facts["matches"] = [MatchRecord(**match) for match in facts["matches"]]
             return RunState(**facts)
         except (KeyError, TypeError, AttributeError) as error:
             raise UserError(f"{source} is damaged: {error!r}.") from error

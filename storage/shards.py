@@ -6,9 +6,9 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pocketzero import UserError
+from pocketzero.errors import UserError
+from pocketzero.storage.fingerprint import Fingerprint
 from pocketzero.storage.formats import stamp, upgraded
-from pocketzero.storage.header import Behaviour
 
 SCHEMA = pa.schema(
     {
@@ -33,7 +33,7 @@ class Damaged(UserError):
     pass
 
 
-def encode_shard(games: pa.Table, game: Behaviour, net_id: str) -> bytes:
+def encode_shard(games: pa.Table, game: Fingerprint, net_id: str) -> bytes:
     header = json.dumps(stamp("shard", game=game.facts()))
     table = games.append_column("net", pa.repeat(net_id, len(games))).cast(SCHEMA)
     sink = pa.BufferOutputStream()
@@ -42,7 +42,7 @@ def encode_shard(games: pa.Table, game: Behaviour, net_id: str) -> bytes:
     return bytes(sink.getvalue().to_pybytes())
 
 
-def decode_shard(shard: Shard) -> tuple[pa.Table, Behaviour]:
+def decode_shard(shard: Shard) -> tuple[pa.Table, Fingerprint]:
     """Its games, and the rules under which they were played."""
     try:
         file = pq.ParquetFile(pa.BufferReader(shard.data), page_checksum_verification=True)
@@ -51,7 +51,7 @@ def decode_shard(shard: Shard) -> tuple[pa.Table, Behaviour]:
         games = table.cast(SCHEMA)
     except (pa.ArrowException, OSError, ValueError) as error:
         raise Damaged(f"{shard.source} is damaged: {str(error).rstrip('.')}.") from error
-    return games, Behaviour.read(header["game"])
+    return games, Fingerprint.read(header["game"])
 
 
 def count_positions(data: bytes) -> int:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from pocketzero import UserError
+from pocketzero.errors import UserError
 from pocketzero.storage.formats import require_readable, upgraded
 
 Tensors = Mapping[str, NDArray[Any]]

@@ -31,3 +31,12 @@ os.environ["MLFLOW_MODEL_CATALOG_URI"] = ""
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark the tests of unit/, and start the long tests first, so that none is left for last."""
+    for item in items:
+        if item.path.parent.name == "unit":
+            item.add_marker("unit")
+    items.sort(key=lambda item: item.path.parent.name not in ("faults", "runs"))

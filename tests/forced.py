@@ -5,10 +5,10 @@ import subprocess
 import sys
 from collections import Counter
 
-from pocketzero.engine.compiler import build
-from pocketzero.engine.game import find_game
-from pocketzero.engine.rules import load_rules
-from pocketzero.pipeline.positions import read_positions
+from pocketzero.engine.definition.game import find_game
+from pocketzero.engine.native.compiler import build
+from pocketzero.engine.rules.positions import load_rules
+from pocketzero.pipeline.cli.jsonl import read_positions
 from support import TESTS
 
 EACH, HORIZON = 25, 8  # Positions for each number of turns up to this.

@@ -4,9 +4,9 @@ import os
 import subprocess
 import sys
 
-from pocketzero.engine.check import SANITIZERS
-from pocketzero.engine.compiler import build
-from pocketzero.engine.game import find_game
+from pocketzero.engine.definition.game import find_game
+from pocketzero.engine.native.compiler import build
+from pocketzero.engine.rules.check import SANITIZERS
 from support import ARENA_GAMES, GAMES, ROOT, TESTS, records, start
 
 FLAGS = [*SANITIZERS, "-fsanitize=fuzzer", "-D_GLIBCXX_ASSERTIONS", "-Wno-psabi"]

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 import uuid
-from dataclasses import replace
+from dataclasses import MISSING, fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +17,19 @@ import psutil
 import pytest
 
 from pocketzero.arena.nets import net_player, new_net
-from pocketzero.engine.game import Game, find_game, game_names
-from pocketzero.engine.inputs import load_inputs
-from pocketzero.engine.layers import layer_shapes
-from pocketzero.engine.rules import load_rules
-from pocketzero.engine.settings import Clock
-from pocketzero.pipeline.positions import setup_text
+from pocketzero.engine.definition.game import Game, find_game, game_names
+from pocketzero.engine.definition.settings import Clock
+from pocketzero.engine.nets.inputs import load_inputs
+from pocketzero.engine.nets.layers import layer_shapes
+from pocketzero.engine.rules.positions import load_rules, setup_text
+from pocketzero.storage.nets import Architecture
+from pocketzero.storage.records import (
+    GateRecord,
+    IterationRecord,
+    LearningRecord,
+    TimingRecord,
+    UnitHealth,
+)
 from pocketzero.storage.shards import Shard, encode_shard
 
 TESTS = Path(__file__).parent
@@ -97,8 +104,19 @@ def random_layers(game, encoder, hidden, seed=0, outputs=1):
     }
 
 
+def value_net(game, encoder, hidden, layers):
+    return new_net(game, encoder, Architecture("value", hidden), {"value": layers}, {})
+
+
+def iteration_record(**metrics):
+    """A record in which every other metric is 1."""
+    kinds = UnitHealth, LearningRecord, GateRecord, TimingRecord
+    needed = {f.name for kind in kinds for f in fields(kind) if f.default is MISSING} - {"health"}
+    return IterationRecord.from_flat(dict.fromkeys(needed, 1) | metrics)
+
+
 def random_player(game, encoder, hidden, seed=0, **settings):
-    net = new_net(game, encoder, {"value": random_layers(game, encoder, hidden, seed)}, {})
+    net = value_net(game, encoder, hidden, random_layers(game, encoder, hidden, seed))
     return net_player(game, net, "a random net", **settings)
 
 

@@ -13,9 +13,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field
 
-from pocketzero import UserError
 from pocketzero.cores import available_cores
-from pocketzero.engine.rules import load_rules
+from pocketzero.engine.rules.positions import load_rules
+from pocketzero.errors import UserError
 from pocketzero.web.guard import guard, refusal
 from pocketzero.web.table import Answer, Table
 

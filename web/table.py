@@ -4,16 +4,16 @@ import time
 from collections.abc import Sequence
 from typing import Any, cast
 
-from pocketzero import UserError
 from pocketzero.arena.lookup import find_player, shipped_nets
-from pocketzero.arena.players import BrainsPlayer, EngineSeat, with_threads
+from pocketzero.arena.players import EngineSeat, QPlayer, with_threads
 from pocketzero.arena.seats import Player
-from pocketzero.engine.check import require_thread_safety
-from pocketzero.engine.game import Game
-from pocketzero.engine.meanings import meanings
-from pocketzero.engine.player import Limit, Line
-from pocketzero.engine.rules import IllegalMove, Position, load_rules
-from pocketzero.engine.text import read_code
+from pocketzero.engine.definition.game import Game
+from pocketzero.engine.definition.text import read_code
+from pocketzero.engine.nets.meanings import meanings
+from pocketzero.engine.play.searcher import Limit, Line
+from pocketzero.engine.rules.check import require_thread_safety
+from pocketzero.engine.rules.positions import IllegalMove, Position, load_rules
+from pocketzero.errors import UserError
 
 Answer = dict[str, Any]
 
@@ -86,7 +86,7 @@ class Table:
         thought = seat.think(position, Limit(ms=ms))
         answer = thought._asdict() | {"seconds": time.perf_counter() - began}
         answer |= {"mover": position.mover, "label": player.label}
-        if isinstance(player, BrainsPlayer):
+        if isinstance(player, QPlayer):
             return answer | {"lines": _opinions(player, position)}
         lines = seat.lines(BEST_MOVES) or [Line([thought.move], *thought[1:])]
         return answer | {"lines": [line._asdict() for line in lines]}
@@ -108,12 +108,15 @@ def _is_legal(position: Position, move: str) -> bool:
     return True
 
 
-def _opinions(player: BrainsPlayer, position: Position) -> list[Answer]:
+def _opinions(player: QPlayer, position: Position) -> list[Answer]:
     """Each move's line is how the brains would play on."""
     lines = []
     for opinion in player.opinions(position):
-        later = position.play(opinion.pop("move"))
+        later = position.play(opinion.move)
         while not later.over:
-            later = later.play(player.opinions(later)[0]["move"])
-        lines.append(opinion | {"moves": later.moves[len(position.moves) :], "proven": False})
+            later = later.play(player.opinions(later)[0].move)
+        lines.append(
+            {"value": opinion.value, "probability": opinion.probability}
+            | {"moves": later.moves[len(position.moves) :], "proven": False}
+        )
     return lines

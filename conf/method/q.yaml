@@ -1,5 +1,5 @@
 # @package _global_
-# Deep Q-learning: a brain for each seat, with a value for each move and no search.
+# Deep Q-learning: a net for each seat, with a value for each move and no search.
 method: q
 selfplay:
   opening_plies: 4

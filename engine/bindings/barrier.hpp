@@ -1,5 +1,5 @@
 // Keeps a game's exceptions from crossing into Python, and shows whether a call still makes
-// progress. See engine/faults.py.
+// progress. See engine/native/faults.py.
 #pragma once
 
 #include <exception>

@@ -1,4 +1,4 @@
-// The evaluations of some searches again, with no tree around them. See engine/baselines.py.
+// The evaluations of some searches again, with no tree around them. See engine/bench/baselines.py.
 #include "common.hpp"
 #include "pocketzero/search.hpp"
 

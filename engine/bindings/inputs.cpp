@@ -1,4 +1,4 @@
-// The C interface of one input set, `Inputs`. See engine/inputs.py.
+// The C interface of one input set, `Inputs`. See engine/nets/inputs.py.
 #include "common.hpp"
 
 namespace pz::bound {

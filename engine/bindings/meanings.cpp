@@ -1,4 +1,4 @@
-// What the inputs of one set, `Inputs`, stand for. See engine/meanings.py.
+// What the inputs of one set, `Inputs`, stand for. See engine/nets/meanings.py.
 #include "common.hpp"
 
 namespace pz::bound {

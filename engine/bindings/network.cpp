@@ -1,4 +1,5 @@
-// The C interface of nets of one shape, FIRST and SECOND units on `Inputs`. See engine/network.py.
+// The C interface of nets of one shape, FIRST and SECOND units on `Inputs`. See
+// engine/nets/network.py.
 #include "player.hpp"
 #include "pocketzero/search.hpp"
 #include "records.hpp"

@@ -1,4 +1,4 @@
-// Hands self-play's games to Python. See engine/records.py.
+// Hands self-play's games to Python. See engine/play/selfplay.py.
 #pragma once
 
 #include "pocketzero/selfplay.hpp"

@@ -1,6 +1,6 @@
-// The learner's first layer on a CPU: WIDTH units, in blocks of COLUMNS. See engine/rows.py.
-// Each position lists `slots` rows of the table, and an index of `padding` ends its list early.
-// Memory traffic sets the speed, so sums read the table as integers.
+// The learner's first layer on a CPU: WIDTH units, in blocks of COLUMNS. See
+// learner/optimising/kernels.py. Each position lists `slots` rows of the table, and an index of
+// `padding` ends its list early. Memory traffic sets the speed, so sums read the table as integers.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -107,10 +107,10 @@ EXPORT void pz_backward(float* __restrict table, const int32_t* active, int64_t 
 // The stored weights: a row of COLUMNS for each input, and then one for each factor.
 struct Table {
   int64_t inputs, rows, slots;
-  const int32_t *images, *factors;  // As in engine/sharing.py.
+  const int32_t *images, *factors;  // As in engine/nets/sharing.py.
   float *weights, *means, *squares, *averages;
   const float*
-      pulls;  // Of each row towards 0, by the cost of its bits. Negative once it is frozen.
+      penalties;  // Of each row towards 0, by the cost of its bits. Negative once it is frozen.
   const float* steps;                   // To which each row will be rounded.
   float *gradients, *factor_gradients;  // The first is of the whole layer.
   int16_t* layer;
@@ -120,7 +120,7 @@ struct Table {
 struct AdamStep {
   float rate, keep, epsilon;  // With the bias corrections, and the weight decay, worked in.
   float beta1, beta2, blend;
-  float factor_pace;  // The factors' share of the rate.
+  float factor_rate;  // The factors' share of the rate.
 };
 
 namespace {
@@ -131,9 +131,9 @@ inline float clamped(float value, float bound) {
   return value > bound ? bound : value < -bound ? -bound : value;
 }
 
-// AdamW, the pull, the clamp and the running average.
+// AdamW, the penalty, the clamp and the running average.
 template <bool Pulled>
-inline void learn(const AdamStep step, float bound, float pull, float grid,
+inline void learn(const AdamStep step, float bound, float penalty, float grid,
                   const float* __restrict gradients, float* __restrict weights,
                   float* __restrict means, float* __restrict squares, float* __restrict averages) {
 #pragma GCC unroll 1
@@ -145,7 +145,7 @@ inline void learn(const AdamStep step, float bound, float pull, float grid,
         (1 - step.beta2) * (gradient * gradient + 1e-30f - squares[i]);
     const float rate = step.rate / (std::sqrt(square) + step.epsilon);
     float weight = weights[i] * step.keep - rate * mean;
-    if (Pulled) weight -= clamped(weight, rate * pull / (grid + std::abs(weight))) - 1e-20f;
+    if (Pulled) weight -= clamped(weight, rate * penalty / (grid + std::abs(weight))) - 1e-20f;
     weights[i] = weight = clamped(weight, bound);
     averages[i] += step.blend * (weight - averages[i]);
   }
@@ -179,7 +179,7 @@ EXPORT void pz_adam(const Table* given, const AdamStep* settings) {
   AdamStep step = *settings;
   for (int64_t row = 0; row < table.rows; ++row) {
     if (row == table.inputs)
-      step.rate *= step.factor_pace, step.keep = 1 - (1 - step.keep) * step.factor_pace;
+      step.rate *= step.factor_rate, step.keep = 1 - (1 - step.keep) * step.factor_rate;
     alignas(64) float gradient[COLUMNS] = {};
     auto take = [&](float* part) {
       add<COLUMNS>(gradient, part);
@@ -196,9 +196,9 @@ EXPORT void pz_adam(const Table* given, const AdamStep* settings) {
       take(table.factor_gradients + (row - table.inputs) * COLUMNS);
     }
     const int64_t at = row * COLUMNS;
-    if (const float pull = table.pulls[row]; pull >= 0)
-      (pull > 0 ? learn<true> : learn<false>)(step, table.bound, pull, table.steps[row], gradient,
-                                              table.weights + at, table.means + at,
-                                              table.squares + at, table.averages + at);
+    if (const float penalty = table.penalties[row]; penalty >= 0)
+      (penalty > 0 ? learn<true> : learn<false>)(step, table.bound, penalty, table.steps[row],
+                                                 gradient, table.weights + at, table.means + at,
+                                                 table.squares + at, table.averages + at);
   }
 }

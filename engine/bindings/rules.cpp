@@ -1,4 +1,4 @@
-// The C interface of a game's rules, protocol and baseline players. See engine/rules.py.
+// The C interface of a game's rules, protocol and baseline players. See engine/rules/positions.py.
 #include "player.hpp"
 #include "pocketzero/mcts.hpp"
 #include "pocketzero/solver.hpp"

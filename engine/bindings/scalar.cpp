@@ -1,5 +1,5 @@
 // A net as plain loops, recomputed in full for each position: the baseline of `simd_vs_scalar`.
-// It is built without vectorisation. See engine/baselines.py.
+// It is built without vectorisation. See engine/bench/baselines.py.
 #include "common.hpp"
 #include "pocketzero/scales.hpp"
 

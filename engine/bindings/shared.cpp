@@ -1,4 +1,4 @@
-// The C interface of a search on several threads. See engine/network.py.
+// The C interface of a search on several threads. See engine/nets/network.py.
 #include "player.hpp"
 #include "pocketzero/search.hpp"
 #include "pocketzero/search/many_threads.hpp"

@@ -1,4 +1,4 @@
-// What lets the inputs of one set, `Inputs`, share weights. See engine/sharing.py.
+// What lets the inputs of one set, `Inputs`, share weights. See engine/nets/sharing.py.
 #include "common.hpp"
 
 namespace pz::bound {

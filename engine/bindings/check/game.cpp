@@ -1,4 +1,4 @@
-// The program behind `check-game`. See engine/check.py, whose build defines EACH_INPUT_SET.
+// The program behind `check-game`. See engine/rules/check.py, whose build defines EACH_INPUT_SET.
 #include "check/blindness.hpp"
 #include "check/contracts.hpp"
 #include "check/equality.hpp"

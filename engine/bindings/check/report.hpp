@@ -1,5 +1,6 @@
-// How the checking programs talk to engine/check.py: one line for each fact, which begins with its
-// kind. Each move is printed before it is played, so that the moves are known even after a crash.
+// How the checking programs talk to engine/rules/check.py: one line for each fact, which begins
+// with its kind. Each move is printed before it is played, so that the moves are known even after a
+// crash.
 #pragma once
 
 #include <unistd.h>

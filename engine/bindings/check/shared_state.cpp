@@ -1,5 +1,5 @@
 // A program that finds state which games share, such as a static buffer. Games run side by side on
-// threads, where they would overwrite it for each other. See engine/check.py.
+// threads, where they would overwrite it for each other. See engine/rules/check.py.
 #include <future>
 
 #include "check/report.hpp"

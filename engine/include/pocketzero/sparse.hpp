@@ -1,5 +1,5 @@
 // Unpacks a net whose input set is too large to list. Only some inputs have rows of their own, and
-// each input adds the rows of its factors. See engine/sparse.py.
+// each input adds the rows of its factors. See engine/nets/sparse.py.
 #pragma once
 
 #include <algorithm>

@@ -14,7 +14,8 @@ inline void require_an_end(size_t plies) {
   if (plies > longest_game) throw EndlessGame{};
 }
 
-// Work that may take long sets this now and then, and engine/faults.py clears it each second.
+// Work that may take long sets this now and then, and engine/native/faults.py clears it each
+// second.
 inline std::atomic<bool> heartbeat_seen;
 
 // It reads first, so that threads seldom write to the cache line that they share.

@@ -1,0 +1,1 @@
+"""Timing, and the baselines of the engine's speed."""

@@ -1,0 +1,1 @@
+"""A game's header and YAML file, before anything is compiled."""

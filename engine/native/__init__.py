@@ -1,0 +1,1 @@
+"""Compile C++ on first use, and call it safely."""

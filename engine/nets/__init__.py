@@ -1,0 +1,1 @@
+"""Input sets, and the integer nets that read them."""

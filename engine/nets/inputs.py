@@ -1,0 +1,69 @@
+"""An input set: it maps positions to the indices of their active inputs."""
+
+from ctypes import c_bool, c_int32, c_int64, c_void_p
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pocketzero.engine.definition.game import Game
+from pocketzero.engine.native.arrays import checked
+from pocketzero.engine.native.compiler import Signatures, load_library
+from pocketzero.engine.rules.positions import Position
+from pocketzero.engine.rules.states import States, checked_states, stack
+from pocketzero.errors import UserError
+
+_SIGNATURES: Signatures = {
+    "pz_describe": (None, c_void_p),
+    "pz_encode": (c_bool, c_void_p, c_void_p, c_int64, c_void_p, c_void_p),
+}
+
+
+class Inputs:
+    """An input with a count is listed that many times."""
+
+    def __init__(self, game: Game, name: str) -> None:
+        self.game, self.name = game, name
+        self._library = load_library(game.name, "inputs", game.prelude(name), _SIGNATURES)
+        facts = (c_int32 * 4)()
+        self._library.pz_describe(facts)
+        self.size: int = facts[0]
+        self.max_active: int = facts[1]
+        self.heads: int = facts[2]
+        self.symmetries: int = facts[3]
+
+    def encode(
+        self, states: States, images: NDArray[np.uint8] | None = None
+    ) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        """Each position's indices, padded with `size`, and its head.
+
+        `images` names the symmetry to apply to each position first.
+        """
+        states = checked_states(self.game, states)
+        images = np.zeros(len(states), np.uint8) if images is None else images
+        images = self.checked_images(images, len(states))
+        active = np.empty((len(states), self.max_active), np.int32)
+        heads = np.empty(len(states), np.int64)
+        arrays = states.ctypes, images.ctypes, len(states), active.ctypes, heads.ctypes
+        if not self._library.pz_encode(*arrays):
+            raise UserError(
+                f"The input set {self.name} gives an index or a head out of range, or more than "
+                "max_active inputs. `pocketzero check-game` finds the moves that show it."
+            )
+        return active, heads
+
+    def checked_images(self, images: NDArray[np.uint8], count: int) -> NDArray[np.uint8]:
+        """Return a symmetry for each of so many positions, as C can read them."""
+        images = checked(images, "symmetries", np.uint8, count)
+        if images.max(initial=0) >= self.symmetries:
+            raise UserError(f"{self.game.name} has {self.symmetries} symmetries, counted from 0.")
+        return images
+
+    def active(self, position: Position) -> list[int]:
+        indices = self.encode(stack(position.rules, [position]))[0][0]
+        return sorted(indices[indices < self.size].tolist())
+
+
+@cache
+def load_inputs(game: Game, name: str) -> Inputs:
+    return Inputs(game, name)

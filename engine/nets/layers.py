@@ -1,0 +1,137 @@
+"""The integer tensors of one net: their names, shapes, scales and bounds."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pocketzero.engine.definition.settings import check_hidden
+from pocketzero.engine.nets.inputs import Inputs
+from pocketzero.engine.nets.sharing import Sharing
+from pocketzero.errors import UserError
+
+Layers = Mapping[str, NDArray[Any]]
+Nets = Mapping[str, Layers]  # By name: one value net, or two Q-networks.
+
+
+# An integer stands for itself divided by its scale, as in include/pocketzero/scales.hpp.
+WEIGHT_SCALE = 256  # All weights, and the input layer's bias.
+BIAS_SCALE = 1024  # Later biases.
+ACTIVATION_SCALE = 4096
+VALUE_SCALE = 16384
+LOGIT_SCALE = ACTIVATION_SCALE * WEIGHT_SCALE
+
+MOST_WEIGHTS = 100_000_000  # In a first layer.
+
+LATER = "input_bias", "hidden_weight", "hidden_bias", "output_weight", "output_bias"
+# These say how `input_weight` was built, which only the learner and the packer need to know.
+PARTS = IMAGES, FACTORS, SHARED = "input_images", "input_factors", "input_shared"
+# These take their place in a sparse first layer. See sparse.py.
+SPARSE_PARTS = "sparse_inputs", "sparse_labels", "sparse_images", "sparse_rows"
+INDICES = IMAGES, FACTORS, *SPARSE_PARTS[:3]
+
+
+def layer_shapes(
+    inputs: Inputs, hidden: Sequence[int], outputs: int = 1
+) -> dict[str, tuple[int, ...]]:
+    """Each tensor's shape, in the order in which the engine reads them."""
+    shapes = {"input_weight": (inputs.size, hidden[0]), "input_bias": (hidden[0],)}
+    if len(hidden) == 2:
+        shapes |= {
+            "hidden_weight": (inputs.heads, *hidden),
+            "hidden_bias": (inputs.heads, hidden[1]),
+        }
+    return shapes | {
+        "output_weight": (inputs.heads, hidden[-1], outputs),
+        "output_bias": (inputs.heads, outputs),
+    }
+
+
+def require_size(inputs: Inputs, hidden: Sequence[int]) -> None:
+    if inputs.size * hidden[0] > MOST_WEIGHTS:
+        raise UserError(
+            f"{hidden[0]} units on the {inputs.size:,} inputs of {inputs.name} are more than the "
+            f"{MOST_WEIGHTS:,} weights that a first layer can have."
+        )
+
+
+def is_sparse(layers: Layers) -> bool:
+    return SPARSE_PARTS[0] in layers
+
+
+def sharing_of(layers: Layers) -> Sharing:
+    if IMAGES in layers:
+        return Sharing(layers[IMAGES], layers[FACTORS])
+    return Sharing.none(len(layers["input_weight"]))
+
+
+def stored_rows(layers: Layers) -> NDArray[np.int32]:
+    """Each input's own weights, and then each factor's."""
+    sharing, layer = sharing_of(layers), layers["input_weight"].astype(np.int32)
+    columns = layer[:, : layer.shape[1] // sharing.blocks]
+    shared = layers.get(SHARED, columns[:0]).astype(np.int32)
+    return np.vstack([columns - sharing.common(shared), shared], dtype=np.int32)
+
+
+def first_layer(sharing: Sharing, columns: NDArray[Any], shared: NDArray[Any]) -> Layers:
+    """`input_weight` and its parts, from the first block and the factors' rows within it."""
+    layer = {"input_weight": sharing.spread(columns).astype(np.int16)}
+    if sharing.blocks == 1 and not sharing.factor_count:
+        return layer
+    parts = sharing.images, sharing.factors, shared.astype(np.int16)
+    return layer | dict(zip(PARTS, parts, strict=True))
+
+
+def flatten(
+    inputs: Inputs, hidden: Sequence[int], layers: Layers, outputs: int = 1
+) -> NDArray[np.int16]:
+    """All numbers in the engine's order. Refuses a net that misfits, or whose sums can overflow."""
+    for name, tensor in layers.items():
+        kind = np.int32 if name in INDICES else np.int16
+        if not tensor.ndim or tensor.dtype.kind != "i" or (tensor != tensor.astype(kind)).any():
+            raise UserError(f"The net's tensor {name} must be an array of {kind.__name__}.")
+    check_hidden(list(hidden), "The net's shape")
+    shapes = layer_shapes(inputs, hidden, outputs)
+    played = {name: t.shape for name, t in layers.items() if name not in (*PARTS, *SPARSE_PARTS)}
+    if played != shapes:
+        raise UserError(f"The net's tensors do not fit the input set {inputs.name}.")
+    if not _parts_fit(layers):
+        raise UserError(f"The net's tensors {', '.join(PARTS)} do not fit its first layer.")
+    if not _sparse_parts_fit(layers):
+        raise UserError(f"The net's tensors {', '.join(SPARSE_PARTS)} do not fit its first layer.")
+    size = {name: np.abs(layers[name].astype(np.int64)) for name in shapes}
+    safe = (size["input_weight"].max(0) * inputs.max_active + size["input_bias"]).max() < 2**15
+    for layer in ("hidden", "output")[2 - len(hidden) :]:
+        worst = size[f"{layer}_weight"].sum(1) * ACTIVATION_SCALE
+        worst += (size[f"{layer}_bias"] + 1) * (LOGIT_SCALE // BIAS_SCALE)
+        safe &= worst.max() < 2**31
+    if not safe:
+        raise UserError("The net's weights are so large that its integer sums could overflow.")
+    return np.concatenate([layers[name].ravel() for name in shapes], dtype=np.int16)
+
+
+def _parts_fit(layers: Layers) -> bool:
+    parts = [layers[name] for name in PARTS if name in layers]
+    if [part.ndim for part in parts] != [2, 2, 2]:
+        return not parts
+    (images, factors, shared), (size, width) = parts, layers["input_weight"].shape
+    return bool(
+        images.shape[1] == len(factors) == size
+        and len(images) * shared.shape[1] == width
+        and (np.sort(images) == np.arange(size)).all()
+        and ((factors >= 0) & (factors <= len(shared))).all()
+    )
+
+
+def _sparse_parts_fit(layers: Layers) -> bool:
+    parts = [layers[name] for name in SPARSE_PARTS if name in layers]
+    if [part.ndim for part in parts] != [1, 1, 2, 2]:
+        return not parts
+    (kept, labels, images, rows), (size, width) = parts, layers["input_weight"].shape
+    return bool(
+        images.shape[1] == len(rows) == len(kept) + len(labels)
+        and len(images) * rows.shape[1] == width
+        and (np.sort(images) == np.arange(len(rows))).all()
+        and ((kept >= 0) & (kept < size)).all()
+    )

@@ -1,0 +1,34 @@
+"""What a position's active inputs stand for, in the words of their input set."""
+
+from ctypes import CDLL, c_char_p, c_int
+from functools import cache
+from typing import NamedTuple
+
+from pocketzero.engine.definition.game import Game
+from pocketzero.engine.native.compiler import load_library
+from pocketzero.engine.nets.inputs import load_inputs
+from pocketzero.engine.rules.positions import Position
+
+
+class Meaning(NamedTuple):
+    """include/pocketzero/game.hpp explains these. They are empty in a set with no `meaning`."""
+
+    input: int
+    text: str
+    mark: str
+    places: list[str]
+
+
+def meanings(position: Position, encoder: str) -> list[Meaning]:
+    game, found = position.rules.game, []
+    for index in load_inputs(game, encoder).active(position):
+        lines = _library(game, encoder).pz_meaning(position.state, index).decode(errors="replace")
+        text, mark, *places = lines.split("\n")
+        found.append(Meaning(index, text, mark, places))
+    return found
+
+
+@cache
+def _library(game: Game, encoder: str) -> CDLL:
+    signatures = {"pz_meaning": (c_char_p, c_char_p, c_int)}
+    return load_library(game.name, "meanings", game.prelude(encoder), signatures)

@@ -1,0 +1,108 @@
+"""A net loaded into the engine: it evaluates, searches and plays against itself."""
+
+import math
+import weakref
+from collections.abc import Sequence
+from ctypes import (
+    CDLL,
+    POINTER,
+    Structure,
+    c_float,
+    c_int,
+    c_int64,
+    c_uint64,
+    c_void_p,
+)
+from dataclasses import asdict, fields, replace
+from functools import cache, partial
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from pocketzero.engine.definition.game import Game
+from pocketzero.engine.definition.settings import Tuning
+from pocketzero.engine.native.compiler import Signatures, load_library
+from pocketzero.engine.nets.inputs import Inputs
+from pocketzero.engine.nets.layers import Layers, flatten
+from pocketzero.engine.play.searcher import PLAYER_SIGNATURES, UNLIMITED, Searcher
+from pocketzero.engine.play.selfplay import PLAY_ARGUMENTS, SelfPlayStyle, record_games
+from pocketzero.engine.rules.check import require_thread_safety
+from pocketzero.engine.rules.states import States, checked_states
+
+
+class CTuning(Structure):
+    """Tuning as include/pocketzero/search.hpp has it, with the same fields in the same order."""
+
+    _fields_ = tuple((f.name, c_float if f.type is float else c_int) for f in fields(Tuning))
+
+    @staticmethod
+    def of(tuning: Tuning) -> "CTuning":
+        return CTuning(**asdict(tuning))
+
+
+_SIGNATURES: Signatures = {
+    "pz_net_load": (c_void_p, c_void_p),
+    "pz_net_free": (None, c_void_p),
+    "pz_values": (None, c_void_p, c_void_p, c_int64, c_void_p),
+    "pz_visited": (None, c_void_p, POINTER(CTuning), c_void_p, c_int64, c_int, c_uint64, c_void_p),
+    "pz_net_player": (c_void_p, c_void_p, POINTER(CTuning)),
+    "pz_self_play": (None, c_void_p, POINTER(CTuning), *PLAY_ARGUMENTS),
+    **PLAYER_SIGNATURES,
+}
+_SHARED: Signatures = {"pz_shared_player": _SIGNATURES["pz_net_player"], **PLAYER_SIGNATURES}
+
+
+@cache
+def load_shape(game: Game, encoder: str, first: int, second: int = 0) -> CDLL:
+    return load_library(game.name, "network", game.prelude(encoder, first, second), _SIGNATURES)
+
+
+class Network:
+    def __init__(self, inputs: Inputs, hidden: Sequence[int], layers: Layers) -> None:
+        self.inputs, self.hidden, self.layers = inputs, list(hidden), layers
+        numbers = flatten(inputs, hidden, layers)
+        self._library = load_shape(inputs.game, inputs.name, *hidden)
+        self.handle = self._library.pz_net_load(numbers.ctypes)
+        weakref.finalize(self, self._library.pz_net_free, self.handle).atexit = False
+
+    def library(self, binding: str, signatures: Signatures) -> CDLL:
+        """Another C interface for this shape. It takes `handle` too."""
+        prelude = self.inputs.game.prelude(self.inputs.name, *self.hidden)
+        return load_library(self.inputs.game.name, binding, prelude, signatures)
+
+    def values(self, states: States) -> NDArray[np.int16]:
+        """Each position's value for its mover, times VALUE_SCALE, with no search."""
+        states = checked_states(self.inputs.game, states)
+        values = np.empty(len(states), np.int16)
+        self._library.pz_values(self.handle, states.ctypes, len(states), values.ctypes)
+        return values
+
+    def visited(self, roots: States, each: int, seed: int) -> States:
+        """For each root, that many of the positions which a short search from it evaluates."""
+        roots = checked_states(self.inputs.game, roots)
+        tuning = replace(self.inputs.game.search, megabytes=1)
+        found = roots.repeat(each, 0)
+        self._library.pz_visited(
+            self.handle, CTuning.of(tuning), roots.ctypes, len(roots), each, seed, found.ctypes
+        )
+        return found
+
+    def searcher(self, tuning: Tuning) -> Searcher:
+        if tuning.threads > 1:
+            require_thread_safety(self.inputs.game)
+            shared = self.library("shared", _SHARED)
+            return Searcher(shared, shared.pz_shared_player(self.handle, CTuning.of(tuning)), self)
+        handle = self._library.pz_net_player(self.handle, CTuning.of(tuning))
+        return Searcher(self._library, handle, owner=self)
+
+    def self_play(
+        self,
+        tuning: Tuning,
+        style: SelfPlayStyle,
+        seed: int,
+        positions: int = UNLIMITED,
+        seconds: float = math.inf,
+    ) -> pa.Table:
+        play = partial(self._library.pz_self_play, self.handle, CTuning.of(tuning))
+        return record_games(play, style, seed, positions, seconds)

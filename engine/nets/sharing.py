@@ -1,0 +1,158 @@
+"""How a first layer is built from far fewer weights than it uses.
+
+An input's row is its own weights plus those of its factors, which other inputs have too. The layer
+has one block of such columns for each symmetry, with the rows moved to their inputs' images.
+"""
+
+from ctypes import CDLL, c_bool, c_int, c_int64, c_void_p
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pocketzero.engine.native.compiler import Signatures, load_library
+from pocketzero.engine.nets.inputs import Inputs
+from pocketzero.errors import UserError
+
+# The search for each input's images encodes this many positions, and more for a large input set.
+FEWEST_ENCODINGS, ENCODINGS_AN_INPUT = 2_000_000, 100
+MOST_FACTORS = 16
+NO_FACTOR = 2**40
+
+_SIGNATURES: Signatures = {
+    "pz_signatures": (c_bool, c_int64, c_void_p),
+    "pz_factors": (c_int, c_int, c_void_p),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Sharing:
+    images: NDArray[np.int32]  # Blocks x inputs. The first block moves nothing.
+    factors: NDArray[np.int32]  # Inputs x slots. Factors count from 1, and 0 is an empty slot.
+
+    @staticmethod
+    def none(size: int) -> "Sharing":
+        return Sharing(np.arange(size, dtype=np.int32)[None], np.zeros((size, 0), np.int32))
+
+    @property
+    def blocks(self) -> int:
+        return len(self.images)
+
+    @property
+    def size(self) -> int:
+        return len(self.factors)
+
+    @property
+    def factor_count(self) -> int:
+        return int(self.factors.max(initial=0))
+
+    def common(self, shared: NDArray[Any]) -> NDArray[Any]:
+        """What each input's row takes from the factors' rows."""
+        sums: NDArray[Any] = np.pad(shared, ((1, 0), (0, 0)))[self.factors].sum(1)
+        return sums
+
+    def spread(self, columns: NDArray[Any]) -> NDArray[Any]:
+        """The whole layer, from its first block."""
+        return np.hstack([columns[np.argsort(image)] for image in self.images])
+
+
+def sharing_for(inputs: Inputs, width: int, shares: bool = True) -> Sharing:
+    """With the largest group of symmetries whose size divides the width."""
+    if not shares:
+        return Sharing.none(inputs.size)
+    images = _images(inputs)
+    group = max((group for group in _groups(images) if width % len(group) == 0), key=len)
+    return Sharing(images[group], factors_of(inputs))
+
+
+def factor_images(inputs: Inputs, images: NDArray[np.int32]) -> NDArray[np.int32] | None:
+    """Return where each block of `images` moves each factor, counted from 0.
+
+    None if the symmetries do more to the factors than to reorder them.
+    """
+    factors, count = factors_of(inputs), len(factor_labels(inputs))
+    if len(images) == 1:
+        return np.arange(count, dtype=np.int32)[None]
+    if (signatures := _signatures(inputs)) is None:
+        return None
+    of_factors = np.zeros((len(images), 1 + count), np.uint64)
+    for block, image in enumerate(images):
+        symmetry = (signatures[:, image] == signatures[0]).sum(1).argmax()
+        for slot in factors.T:
+            np.add.at(of_factors[block], slot, signatures[symmetry])
+    return _matching(of_factors[:, 1:])
+
+
+@cache
+def _images(inputs: Inputs) -> NDArray[np.int32]:
+    """Find where each symmetry moves each input: to the one that is active in its images.
+
+    Inputs that no random game reaches stay where they are. So do all, if the symmetries do more to
+    this input set than to reorder it.
+    """
+    signatures = _signatures(inputs)
+    if signatures is None or (images := _matching(signatures)) is None:
+        return Sharing.none(inputs.size).images
+    return np.array(list({image.tobytes(): image for image in images}.values()))
+
+
+@cache
+def _signatures(inputs: Inputs) -> NDArray[np.uint64] | None:
+    """Return symmetries x inputs, as bindings/sharing.cpp explains, or None with no symmetry."""
+    count = inputs.symmetries
+    signatures = np.zeros((count, inputs.size), np.uint64)
+    encodings = max(FEWEST_ENCODINGS, ENCODINGS_AN_INPUT * min(inputs.size, 200_000))
+    if count == 1 or not _library(inputs).pz_signatures(encodings // count**2, signatures.ctypes):
+        return None
+    return signatures
+
+
+def _matching(signatures: NDArray[np.uint64]) -> NDArray[np.int32] | None:
+    """Return where each row has the first row's numbers, or None if it has others."""
+    if (np.sort(signatures) != np.sort(signatures[0])).any():
+        return None
+    order = np.argsort(signatures, kind="stable")
+    return order[:, np.argsort(order[0])].astype(np.int32)
+
+
+def _groups(images: NDArray[np.int32]) -> list[list[int]]:
+    """All the symmetries, and the groups that one or two of them generate."""
+    number = {image.tobytes(): index for index, image in enumerate(images)}
+    product = [[number.get(a[b].tobytes(), 0) for b in images] for a in images]
+    groups = [list(range(len(images)))]
+    for pair in combinations_with_replacement(range(len(images)), 2):
+        group = [0]
+        for member in group:
+            group += {product[member][generator] for generator in pair} - set(group)
+        groups.append(sorted(group))
+    return groups
+
+
+@cache
+def factors_of(inputs: Inputs) -> NDArray[np.int32]:
+    """Return each input's factors as `Sharing` holds them."""
+    labels = _labels(inputs)
+    numbers = np.searchsorted(factor_labels(inputs), labels) + 1
+    return np.where(labels == NO_FACTOR, 0, numbers).astype(np.int32)
+
+
+@cache
+def factor_labels(inputs: Inputs) -> NDArray[np.int32]:
+    """Return the game's own labels for the factors, ascending."""
+    labels = _labels(inputs)
+    return np.unique(labels[labels != NO_FACTOR]).astype(np.int32)
+
+
+def _labels(inputs: Inputs) -> NDArray[np.int64]:
+    labels = np.full((inputs.size, MOST_FACTORS), NO_FACTOR, np.int64)
+    if (slots := _library(inputs).pz_factors(MOST_FACTORS, labels.ctypes)) > MOST_FACTORS:
+        raise UserError(f"An input of {inputs.name} has {slots} factors. Use up to {MOST_FACTORS}.")
+    return labels[:, :slots]
+
+
+@cache
+def _library(inputs: Inputs) -> CDLL:
+    return load_library(inputs.game.name, "sharing", inputs.game.prelude(inputs.name), _SIGNATURES)

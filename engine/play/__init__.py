@@ -1,0 +1,1 @@
+"""What any compiled player offers: thinking about a move, and self-play."""

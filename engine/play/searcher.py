@@ -1,0 +1,91 @@
+"""A searcher inside the engine: it follows a game, and thinks within a limit."""
+
+import math
+import weakref
+from ctypes import (
+    CDLL,
+    POINTER,
+    Structure,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_float,
+    c_int,
+    c_int64,
+    c_void_p,
+)
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pocketzero.engine.native.compiler import Signatures
+
+UNLIMITED = 2**62
+
+
+@dataclass(frozen=True)
+class Limit:
+    """What one move may cost. For `mcts`, an evaluation is a playout."""
+
+    evals: int = UNLIMITED
+    ms: float = math.inf
+
+
+class Thought(NamedTuple):
+    move: str
+    value: float  # For the mover.
+    proven: bool
+    evals: int
+
+
+class Line(NamedTuple):
+    """One of the mover's moves, and those that the search expects after it."""
+
+    moves: list[str]
+    value: float
+    proven: bool
+    visits: int
+
+
+class _Report(Structure):
+    _fields_ = (("evals", c_int64), ("value", c_float), ("proven", c_bool))
+
+
+PLAYER_SIGNATURES: Signatures = {
+    "pz_player_free": (None, c_void_p),
+    "pz_player_reset": (None, c_void_p, c_char_p),
+    "pz_player_advance": (c_bool, c_void_p, c_char_p),
+    "pz_player_think": (c_char_p, c_void_p, c_int64, c_double, POINTER(_Report)),
+    "pz_player_lines": (c_char_p, c_void_p, c_int),
+}
+
+
+class Searcher:
+    """For one thread at a time. It keeps its tree from move to move."""
+
+    def __init__(self, library: CDLL, handle: int, owner: object = None) -> None:
+        self._library, self._handle = library, handle
+        self._owner = owner  # The net that the handle points into.
+        self._report = _Report()
+        weakref.finalize(self, library.pz_player_free, handle).atexit = False
+
+    def reset(self, state: bytes) -> None:
+        self._library.pz_player_reset(self._handle, state)
+
+    def advance(self, move: str) -> None:
+        if not self._library.pz_player_advance(self._handle, move.encode()):
+            raise ValueError(f"{move!r} is not legal in the searcher's position")
+
+    def think(self, limit: Limit) -> Thought:
+        report = self._report
+        move = self._library.pz_player_think(self._handle, limit.evals, limit.ms / 1000, report)
+        if move is None:
+            raise ValueError("the searcher's game is over")
+        return Thought(move.decode(), report.value + 0.0, report.proven, report.evals)  # No -0.0.
+
+    def lines(self, count: int) -> list[Line]:
+        """Right after `think`, the best first. Only a net's search has any."""
+        rows = self._library.pz_player_lines(self._handle, count).decode().splitlines()
+        return [
+            Line(moves, float(value) + 0.0, proven == "1", int(visits))
+            for value, visits, proven, *moves in (row.split("\t") for row in rows)
+        ]

@@ -1,0 +1,1 @@
+"""A compiled game's positions, and the checks on them."""

@@ -1,0 +1,76 @@
+"""Compare a game's protocol with what an official referee sent."""
+
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+from typing import Any
+
+from pocketzero.engine.rules.positions import IllegalMove, Rules
+from pocketzero.errors import UserError
+
+FORM = (
+    'Each line needs "turns": a list of {"seat": 0 or 1, "input": [lines], "output": line}. '
+    "It may have \"init\": [[seat 0's lines], [seat 1's lines]]."
+)
+
+
+def compare_transcript(rules: Rules, record: Mapping[str, Any], setup: str) -> int:
+    """Returns the number of turns. The first difference raises an error that names it."""
+    turns, init = record.get("turns"), record.get("init")
+    if not isinstance(turns, list) or not turns or not all(map(_is_turn, turns)):
+        raise UserError(FORM)
+    if init is not None:
+        if not isinstance(init, list) or len(init) != 2 or not all(map(_is_lines, init)):
+            raise UserError(FORM)
+        for seat in (0, 1):
+            _compare(f"In seat {seat}'s first lines", init[seat], rules.intro(seat))
+    if not (setup := setup or rules.read_setup(turns[0]["input"])) and rules.deal(1):
+        raise UserError("In turn 1 prompt_complete() or read_setup() refuses the referee's lines.")
+    position = rules.position(setup=setup)
+    for number, turn in enumerate(turns, 1):
+        where = f"In turn {number}"
+        if position.over:
+            raise UserError(f"{where} the referee plays on, but over() has ended the game.")
+        if turn["seat"] != position.mover:
+            raise UserError(
+                f"{where} the referee asks seat {turn['seat']}, but mover() is {position.mover}."
+            )
+        _compare(where, rules.normalise(turn["input"]), position.prompt())
+        try:
+            position = position.play_reply(turn["output"])
+        except IllegalMove as error:
+            raise UserError(
+                f"{where} the referee accepted a move that the game refuses. {error}"
+            ) from error
+    if not position.over and not record.get("unfinished"):
+        raise UserError(
+            f"The referee stops after turn {len(turns)}, but over() is false. "
+            'If a bot forfeited this game, add "unfinished": true.'
+        )
+    if position.over and record.get("result") not in (None, position.result):
+        raise UserError(
+            f"The referee's result is {record['result']}, but result() is {position.result}."
+        )
+    return len(turns)
+
+
+def _compare(where: str, theirs: Sequence[str], ours: Sequence[str]) -> None:
+    sent = (line.rstrip(" \r") for line in theirs)  # As a bot reads them.
+    for number, pair in enumerate(zip_longest(sent, ours), 1):
+        if pair[0] != pair[1]:
+            referee, game = ("nothing" if line is None else repr(line) for line in pair)
+            raise UserError(
+                f"{where}, line {number}: the referee sent {referee}, and the game gives {game}."
+            )
+
+
+def _is_lines(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(line, str) for line in value)
+
+
+def _is_turn(turn: object) -> bool:
+    return (
+        isinstance(turn, dict)
+        and turn.get("seat") in (0, 1)
+        and _is_lines(turn.get("input"))
+        and isinstance(turn.get("output"), str)
+    )

@@ -1,0 +1,1 @@
+"""Distil a student, and squeeze it into a size."""

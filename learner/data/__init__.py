@@ -1,0 +1,1 @@
+"""From shards to batches of positions with their targets."""

@@ -1,0 +1,144 @@
+"""What every learner of a run does: keep a window of games, checkpoints and an origin's nets."""
+
+import math
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pocketzero.engine.nets.inputs import load_inputs
+from pocketzero.engine.nets.layers import Layers, Nets
+from pocketzero.learner.data.replay import Replay
+from pocketzero.learner.models.reshape import holds, reshaped
+from pocketzero.learner.optimising.trainer import Trainer, finite
+from pocketzero.learner.recipe import LearnerSetup
+from pocketzero.storage.formats import stamp
+from pocketzero.storage.nets import NetFile
+from pocketzero.storage.records import LearningRecord, UnitHealth
+from pocketzero.storage.shards import Shard
+from pocketzero.storage.tensors import decode_tensors, encode_tensors
+
+
+class Trained(NamedTuple):
+    """What some gradient steps gave."""
+
+    steps: int
+    loss: float
+    fresh_loss: float  # On the new positions, before those steps.
+    health: UnitHealth
+
+
+class Learner(ABC):
+    def __init__(self, setup: LearnerSetup, trainers: dict[str, Trainer]) -> None:
+        """`trainers` has one for each net of its kind, by that net's name."""
+        self._inputs, self._hidden = load_inputs(setup.game, setup.encoder), setup.hidden
+        self._trainers, self._recipe, self._seed = trainers, setup.recipe, setup.seed
+        self.replay = Replay(setup.game, setup.recipe.window_megabytes, setup.recipe.horizon)
+        self._positions = 0  # In the whole run.
+        self._rounds = 1  # In an iteration.
+
+    def nets(self) -> Nets:
+        return {name: trainer.layers() for name, trainer in self._trainers.items()}
+
+    def learn(
+        self, shards: Sequence[Shard], progress: float, seconds: float = math.inf, rounds: int = 1
+    ) -> LearningRecord | None:
+        """Take in new shards and train, `progress` of the way along the learning rate's fall.
+
+        This is one of an iteration's `rounds`. Return its record, unless the shards held nothing.
+        """
+        began, cpu, recipe = time.monotonic(), time.process_time(), self._recipe
+        self._rounds = rounds
+        fresh, games = self.replay.take_in(shards)
+        if not fresh:
+            return None
+        self._positions += fresh
+        span = max(fresh, int(self._positions * recipe.window_share))
+        steps = math.ceil(fresh * recipe.reuse / recipe.batch)
+        self._require_numbers()
+        trained = self._train(fresh, span, steps, progress, began + seconds)
+        self._require_numbers()
+        window = min(span, len(self.replay.window))
+        return LearningRecord(
+            positions=fresh,
+            games=games,
+            duplicate_games=self.replay.duplicate_share(),
+            steps=trained.steps,
+            reuse=trained.steps * recipe.batch / fresh,
+            loss=trained.loss,
+            fresh_loss=trained.fresh_loss,
+            window=window,
+            oldest_shard=self.replay.oldest_within(window),
+            learn_seconds=time.monotonic() - began,
+            learn_cpu_seconds=time.process_time() - cpu,
+            health=trained.health,
+        )
+
+    def end_iteration(self) -> None:
+        """Start counting duplicate games anew."""
+        self.replay.forget_games()
+
+    def inherit(self, positions: int) -> None:
+        """Count so many positions of another run as this one's past."""
+        self._positions = positions
+
+    def recall(self, shards: Iterable[Shard]) -> bool:
+        """Refill the window from past shards, the newest first. Returns whether it has enough."""
+        return self.replay.recall(shards, max(1, self._positions * self._recipe.window_share))
+
+    def holds(self, origin: NetFile) -> bool:
+        """Whether its nets can start with exactly the origin's values."""
+        return origin.encoder.name == self._inputs.name and all(
+            holds(
+                self._hidden, trainer.sharing.blocks, origin.architecture.hidden, origin.nets[name]
+            )
+            for name, trainer in self._trainers.items()
+        )
+
+    def adopt(self, origin: NetFile | None, steps: float, seconds: float) -> None:
+        """Start from another run's nets and the window. Learning them takes up to either limit."""
+        if origin and self.holds(origin):
+            for name, trainer in self._trainers.items():
+                self._assign(trainer, origin.architecture.hidden, origin.nets[name])
+        elif self.replay.window:
+            self._learn_from(origin, steps, seconds)
+
+    def checkpoint(self) -> bytes:
+        tensors = {
+            f"{net}.{key}": tensor
+            for net, trainer in self._trainers.items()
+            for key, tensor in trainer.state().items()
+        }
+        return encode_tensors(stamp("checkpoint", positions=self._positions), tensors)
+
+    def restore(self, checkpoint: bytes, source: str) -> None:
+        header, tensors = decode_tensors(checkpoint, "checkpoint", source)
+        for net, trainer in self._trainers.items():
+            trainer.restore(tensors, f"{net}.")
+        self._positions = header["positions"]
+
+    def _assign(self, trainer: Trainer, hidden: Sequence[int], layers: Layers) -> None:
+        """Give a trainer as much of a net with these widths as fits."""
+        new = self._hidden, trainer.average, trainer.sharing
+        trainer.assign(reshaped(self._inputs, hidden, layers, *new))
+
+    def _require_numbers(self) -> None:
+        """Rounding to integers would hide a weight that is none."""
+        for trainer in self._trainers.values():
+            for weights in trainer.average.values():
+                finite(weights.sum())
+
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng([self._seed, self._positions])
+
+    @abstractmethod
+    def _train(
+        self, fresh: int, span: int, steps: float, progress: float, deadline: float
+    ) -> Trained:
+        """Learn from the newest `span` positions, of which `fresh` are new."""
+
+    @abstractmethod
+    def _learn_from(self, origin: NetFile | None, steps: float, seconds: float) -> None:
+        """Learn the window, and the origin's nets where they can teach."""

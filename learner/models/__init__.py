@@ -1,0 +1,1 @@
+"""The nets in floating point, and their conversion to other shapes and to integers."""

@@ -1,0 +1,1 @@
+"""Gradient steps on one net's weights."""

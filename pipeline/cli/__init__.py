@@ -1,0 +1,101 @@
+"""The command line. A command parses its arguments, calls the API or the pipeline, and prints."""
+
+import argparse
+import logging
+import os
+import shlex
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from functools import cache
+from importlib import import_module
+
+from pocketzero.awake import awake
+from pocketzero.errors import UserError
+from pocketzero.passwords import without_passwords
+from pocketzero.pipeline.cli.grammar import make_parser
+from pocketzero.pipeline.cli.output import lasting_output
+
+# The module under commands/ that has each command's function, so that only that one is imported.
+MODULES = {
+    "train": "runs",
+    "distill": "runs",
+    "export": "export",
+    "match": "match",
+    "referee": "referee",
+    "play": "play",
+    "analyse": "positions",
+    "inputs": "positions",
+    "perft": "positions",
+    "bench": "games",
+    "games": "games",
+    "new-game": "games",
+    "check-game": "games",
+    "ui": "ui",
+}
+
+
+def _unknown(command: str, word: str) -> UserError:
+    if command in ("train", "distill"):
+        form = "settings such as game=oware, and --settings lists them"
+    else:
+        form = f"the options that `pocketzero {command} --help` lists"
+    return UserError(f"{command} does not take '{word}'. It takes {form}.")
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _complain(record.getMessage())
+
+
+def _complain(text: str) -> None:
+    print(without_passwords(text), file=sys.stderr, flush=True)
+
+
+def _end_after_a_hang(fault: UserError) -> None:
+    """End the process and what it has started. Nothing else stops the thread that hangs."""
+    from pocketzero.actors.child import kill_descendants
+
+    with suppress(OSError):
+        print(f"pocketzero: {fault}", file=sys.__stderr__, flush=True)
+    kill_descendants(os.getpid())
+    os._exit(2)
+
+
+@cache
+def _set_up_process() -> None:
+    from pocketzero.engine.native.faults import on_hang
+
+    logging.getLogger("pocketzero").addHandler(_Messages())
+    logging.getLogger("pocketzero").setLevel(logging.INFO)
+    on_hang(_end_after_a_hang)
+
+
+def main(words: Sequence[str] | None = None) -> None:
+    words = sys.argv[1:] if words is None else words
+    ordered = list(words)
+    makes_a_run = ordered[:1] in (["train"], ["distill"])
+    if makes_a_run:  # Options may stand among the settings.
+        ordered[1:] = sorted(ordered[1:], key=lambda word: not word.startswith("-"))
+    arguments, rest = make_parser().parse_known_args(ordered, argparse.Namespace(started=awake()))
+    _set_up_process()
+    with lasting_output() if makes_a_run else nullcontext():
+        _run(arguments, rest, words)
+
+
+def _run(arguments: argparse.Namespace, rest: Sequence[str], words: Sequence[str]) -> None:
+    try:
+        if rest:
+            raise _unknown(arguments.command, rest[0])
+        module = import_module(f"{__name__}.commands.{MODULES[arguments.command]}")
+        getattr(module, arguments.command.replace("-", "_"))(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # Such as from `| head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (UserError, OSError) as error:
+        _complain(f"pocketzero: {error}")
+        sys.exit(2)
+    except KeyboardInterrupt:
+        advice = f" To continue: pocketzero {shlex.join(map(without_passwords, words))}"
+        _complain(f"\nStopped.{advice if arguments.command == 'train' else ''}")
+        sys.exit(130)

@@ -1,0 +1,65 @@
+"""Make a run's bot in a child, so that a hang or a crash there still leaves the run a bot."""
+
+import math
+
+from pocketzero.actors.child import Child, Crashed
+from pocketzero.awake import awake
+from pocketzero.engine.native.faults import GameFault
+from pocketzero.errors import UserError
+from pocketzero.export.verify import bot_player
+from pocketzero.pipeline.distillation.bots import publish_plain_bot
+from pocketzero.pipeline.distillation.finishing import WAITING, finish
+from pocketzero.pipeline.plan.plan import Plan
+from pocketzero.pipeline.plan.schedule import Ending
+from pocketzero.pipeline.reporting.events import Event, Listener, Reporter, Stage
+from pocketzero.storage import run
+from pocketzero.storage.locks import locked
+from pocketzero.storage.run import RunState
+
+SLACK = 180.0  # Seconds beyond twice its time, after which the work counts as hung.
+
+
+def make_bot(plan: Plan, state: RunState, ending: Ending, reporter: Reporter) -> None:
+    """Distil, verify and measure in about the ending's seconds.
+
+    If that fails, a run with no bot gets one straight from its teacher before the error is raised.
+    """
+    deadline = math.inf
+
+    def hear(event: Event) -> None:
+        nonlocal deadline
+        if not isinstance(event, Stage):
+            reporter.relay(event)
+            return
+        if event.name != WAITING:
+            deadline = min(deadline, awake() + 2 * ending.seconds + SLACK)
+        reporter.stage(event.name, event.minor)
+
+    try:
+        with Child(finish, plan, state, ending, listener=hear) as child:
+            child.result(lambda: awake() > deadline)
+    except (Crashed, GameFault) as error:
+        cause = str(error) if isinstance(error, GameFault) else f"Making the bot failed ({error})."
+        if not plan.makes_bot:
+            raise UserError(cause) from error
+        if not run.present_bot(plan.folder):
+            reporter.say(f"{cause}\nThe teacher becomes a bot as it is, with no matches.")
+            _rescue(plan, state, reporter, cause)
+        bot = plan.folder.at(run.BOT)
+        raise UserError(
+            f"{cause}\nThe best bot so far is {bot}. The same command tries again."
+        ) from error
+
+
+def _rescue(plan: Plan, state: RunState, reporter: Reporter, cause: str) -> None:
+    deadline = awake() + SLACK
+    try:
+        with Child(_publish_teacher, plan, state, listener=reporter.relay) as child:
+            child.result(lambda: awake() > deadline)
+    except (Crashed, UserError) as error:
+        raise UserError(f"{cause}\nThe teacher could not become a bot either: {error}") from error
+
+
+def _publish_teacher(_: Listener, plan: Plan, state: RunState) -> None:
+    with locked(plan.folder, run.BOT_LOCK, wait=True):
+        publish_plain_bot(plan, bot_player(plan.stored_player(state.best)))

@@ -1,0 +1,1 @@
+"""From a command's settings to all that a run will do, and when."""

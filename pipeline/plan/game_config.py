@@ -1,0 +1,23 @@
+"""A game's own defaults for the settings, from the key `train` of its YAML file."""
+
+from collections.abc import Sequence
+
+from pocketzero.conf.compose import configure, key_of, merge
+from pocketzero.conf.schema import Config
+from pocketzero.engine.definition.game import Game
+from pocketzero.engine.definition.yaml_file import place_of
+from pocketzero.errors import UserError
+
+GAMES_OWN = ("method", "reference", "selfplay", "learner", "q", "gate", "export")
+
+
+def configure_for(game: Game, overrides: Sequence[str] = ()) -> Config:
+    for setting in [] if game.built_in else game.train:
+        try:
+            if (key := key_of(setting)).split(".")[0] not in GAMES_OWN:
+                raise UserError(f"train cannot set {key}, only {', '.join(GAMES_OWN)}.")
+            configure([setting])
+        except UserError as error:
+            place = place_of(game.settings, game.path.with_suffix(".yaml"), f"train.{key}")
+            raise UserError(f"{place}: {error}") from error
+    return configure(merge(game.train, overrides))

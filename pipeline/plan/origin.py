@@ -1,0 +1,74 @@
+"""What `from=` names: the games and the teacher that a new run starts with."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pocketzero.arena.lookup import find_net_player
+from pocketzero.arena.nets import open_net, require_inputs, require_rules
+from pocketzero.arena.players import NetPlayer
+from pocketzero.engine.definition.game import Game
+from pocketzero.errors import UserError
+from pocketzero.paths import user_path
+from pocketzero.storage import run
+from pocketzero.storage.folder import S3, Folder
+from pocketzero.storage.run import RunState
+
+
+@dataclass(frozen=True)
+class Origin:
+    teacher: NetPlayer | None  # None where only the games can be used.
+    folder: Folder | None  # The run that holds the games.
+    encoder: str
+    note: str
+
+    def copy_into(self, folder: Folder) -> int:
+        """Returns the number of shards. Those that an interrupted copy left are replaced."""
+        if self.teacher:
+            folder.write(run.ORIGIN, self.teacher.net.encode())
+        if not self.folder:
+            return 0
+        names = run.shard_names(self.folder)
+        for number, name in enumerate(names):
+            folder.write(run.shard_name(number), self.folder.read(name))
+        return len(names)
+
+
+def origin_run(text: str) -> Folder | None:
+    folder = Folder.open(text)
+    return folder if not text.endswith(".safetensors") and folder.has(run.STATE) else None
+
+
+def find_origin(game: Game, text: str, target: Folder) -> Origin:
+    if not (folder := origin_run(text)):
+        named = text.lower() in ("teacher", "student") or text.startswith(S3)
+        path = user_path(text)
+        if not named and not (path.is_file() and path.suffix.lower() == ".safetensors"):
+            raise UserError(
+                f"from={text} is not a run folder, a net file (.safetensors), teacher or student."
+            )
+        teacher = find_net_player(game, text)
+        return Origin(teacher, None, teacher.net.encoder.name, f"Starting from {teacher.label}.")
+    if Path(target.path).resolve().is_relative_to(Path(folder.path).resolve()):
+        raise UserError(f"from= leaves {folder.path} as it is. Name a run.dir outside it.")
+    state = RunState.read(folder)
+    require_rules(game, state.game, folder.path)
+    if not state.iteration:
+        raise UserError(f"{folder.path} has not finished an iteration, so has no teacher yet.")
+    if not state.is_trained:
+        note = f"{folder.path} has no trained net. So this run starts from its games alone."
+        return Origin(None, folder, state.encoder.name, note)
+    try:
+        require_inputs(game, state.game, state.encoder, folder.path)
+    except UserError as error:
+        if not run.shard_names(folder):
+            raise
+        return Origin(
+            None, folder, state.encoder.name, f"{error} So this run starts from its games alone."
+        )
+    teacher = open_net(game, folder, run.net_name(state.best))
+    return Origin(
+        teacher,
+        folder,
+        state.encoder.name,
+        f"Starting from the games and the teacher of {folder.path}.",
+    )

@@ -1,0 +1,116 @@
+"""A run's settings, with those filled in that depend on its game, its time and the machine."""
+
+import math
+from dataclasses import asdict, dataclass
+
+from pocketzero.arena.nets import net_player, new_net
+from pocketzero.arena.players import NetPlayer
+from pocketzero.arena.seats import Player
+from pocketzero.conf.schema import Config
+from pocketzero.engine.definition.game import Game
+from pocketzero.engine.definition.settings import Articles
+from pocketzero.engine.nets.layers import Nets
+from pocketzero.engine.play.selfplay import SelfPlayStyle
+from pocketzero.learner.recipe import Recipe
+from pocketzero.pipeline.methods.base import Method
+from pocketzero.pipeline.plan.origin import Origin
+from pocketzero.pipeline.plan.schedule import Terms
+from pocketzero.storage import run
+from pocketzero.storage.folder import Folder
+from pocketzero.storage.nets import Architecture, NetFile
+from pocketzero.storage.run import RunState
+
+DEFAULT_MINUTES = 5.0
+BOT_KIND = "value"
+NARROWEST = 4  # The units of the student that the lowest limit allows.
+SECONDS_PER_COUNTED_ITERATION = 10  # What `iterations=N` is taken to cost when sizing the teacher.
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: Config
+    overrides: list[str]  # All that the user has given for this run, now or before.
+    folder: Folder
+    game: Game
+    method: Method
+    encoder: str
+    reference: Player
+    device: str  # On a cluster it stays `auto` until that is joined.
+    origin: Origin | None  # Until the run holds its own copy.
+
+    @property
+    def seconds(self) -> float:
+        """The whole run's. Infinite when it counts iterations."""
+        if self.config.iterations:
+            return math.inf
+        return 60 * (self.config.minutes or DEFAULT_MINUTES)
+
+    def terms(self) -> Terms:
+        """Return what the schedule of this run depends on."""
+        makes_an_interim_bot = 60 * self.config.export.every_minutes < self.seconds
+        has_bot = makes_an_interim_bot or run.present_bot(self.folder) is not None
+        return Terms(self.seconds, self.makes_bot, has_bot, self.reference.outside)
+
+    @property
+    def articles(self) -> Articles | None:
+        """The net to make, with recipe=articles."""
+        return self.game.articles if self.config.recipe == "articles" else None
+
+    @property
+    def makes_bot(self) -> bool:
+        """Say whether the run ends in a bot, which holds a value net and needs an arena."""
+        return self.game.arena and self.method.kind == BOT_KIND
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe(**asdict(self.config.learner))
+
+    @property
+    def student_encoder(self) -> str:
+        return (self.config.student.encoder or self.encoder).lower()
+
+    def core_minutes(self, cores: int) -> float:
+        if self.config.iterations:
+            return self.config.iterations * SECONDS_PER_COUNTED_ITERATION / 60
+        return cores * self.seconds / 60
+
+    def teacher_shape(self, cores: int) -> list[int]:
+        """Unless the user chose one, as wide as the run can afford, or as its origin is."""
+        if self.articles:
+            return self.config.teacher.hidden or self.articles.hidden
+        shapes = self.game.encoder(self.encoder).teacher
+        hidden = shapes[max(cost for cost in shapes if cost <= self.core_minutes(cores))]
+        if (old := self.origin and self.origin.teacher) and old.net.encoder.name == self.encoder:
+            hidden = max(old.hidden, hidden, key=lambda shape: shape[0])
+        return self.config.teacher.hidden or hidden
+
+    def style(self, cores: int) -> SelfPlayStyle:
+        """Longer runs search deeper. So do more cores, or one learner could not keep up."""
+        crowd = 1 if self.config.iterations else cores / 2
+        evals = self.game.selfplay_evals * max(1, crowd, (self.core_minutes(cores) / 20) ** 0.4)
+        chosen = self.config.selfplay
+        return SelfPlayStyle(
+            evals=chosen.evals or round(evals),
+            opening_plies=chosen.opening_plies,
+            temperature=chosen.temperature,
+            side_games=chosen.side_games,
+            side_plies=chosen.side_plies,
+        )
+
+    def player(
+        self, hidden: list[int], nets: Nets, origin: str, encoder: str | None = None
+    ) -> NetPlayer:
+        """Return the player of some new nets of this run's method."""
+        architecture, settings = Architecture(self.method.kind, hidden), self.method.net_settings()
+        net = new_net(self.game, encoder or self.encoder, architecture, nets, settings)
+        return net_player(self.game, net, origin)
+
+    def stored_player(self, iteration: int) -> NetPlayer:
+        """Return the player of an iteration's net, with the run's present settings."""
+        stored = NetFile.read(self.folder, run.net_name(iteration))
+        return self.player(stored.architecture.hidden, stored.nets, f"net {iteration}")
+
+    def publish_teacher(self, state: RunState) -> None:
+        """Copy the best net to the top of the run folder, where players look for a trained one."""
+        if state.is_trained:
+            self.folder.write(run.TEACHER, self.stored_player(state.best).net.encode())

@@ -1,0 +1,156 @@
+"""From a command's settings to its plan. Every mistake shows here, before any long work."""
+
+import logging
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+from pocketzero.actors.start import cluster_address, is_in_ray_working_dir
+from pocketzero.arena.lookup import find_player
+from pocketzero.arena.match import Match, on_threads, play_match
+from pocketzero.arena.players import RandomPlayer
+from pocketzero.arena.seats import Player
+from pocketzero.conf.compose import configure, merge
+from pocketzero.conf.schema import Config
+from pocketzero.cores import available_cores
+from pocketzero.engine.definition.game import Game, find_game, game_names
+from pocketzero.engine.definition.settings import check_hidden
+from pocketzero.engine.nets.inputs import load_inputs
+from pocketzero.engine.nets.layers import require_size
+from pocketzero.engine.play.searcher import Limit
+from pocketzero.engine.rules.check import check_game
+from pocketzero.engine.rules.positions import load_rules
+from pocketzero.errors import UserError
+from pocketzero.export.size import least_limit
+from pocketzero.learner.device import choose_device
+from pocketzero.pipeline.methods import find_method
+from pocketzero.pipeline.plan.game_config import configure_for
+from pocketzero.pipeline.plan.origin import origin_run
+from pocketzero.pipeline.plan.plan import NARROWEST, Plan
+from pocketzero.pipeline.plan.resume import changed, kept_overrides, origin_of, require_the_same_run
+from pocketzero.storage import run
+from pocketzero.storage.folder import Folder
+from pocketzero.storage.run import RunState
+
+
+def locate(overrides: Sequence[str]) -> Folder:
+    config = configure(overrides)
+    return open_folder(config.run.dir or f"runs/{named_game(config).name}")
+
+
+def open_folder(address: str) -> Folder:
+    folder = Folder.open(address)
+    if is_in_ray_working_dir(folder.path):
+        raise UserError("Ray deletes a job's working folder. Give an absolute or an s3:// run.dir.")
+    return folder
+
+
+def read_state(folder: Folder) -> RunState | None:
+    return RunState.read(folder) if folder.has(run.STATE) else None
+
+
+def make_plan(overrides: Sequence[str], folder: Folder, state: RunState | None) -> Plan:
+    """A run that continues keeps its earlier settings, unless `overrides` changes them."""
+    merged = merge(state.overrides if state else [], overrides)
+    given = configure(overrides)
+    game = named_game(given, folder if state else None)
+    config = configure_for(game, merged)
+    method = find_method(game, config)
+    if state and game.name != state.game.name:
+        raise changed(folder, "game", state.game.name, game.name)
+    for key, shape in (("teacher", config.teacher.hidden), ("student", config.student.hidden)):
+        if shape is not None:
+            check_hidden(shape, f"{key}.hidden")
+    default = next(iter(game.encoders))
+    if config.recipe == "articles":
+        if not game.articles:
+            raise UserError(f"recipe=articles needs the key `articles` in {game.name}.yaml.")
+        default = game.articles.encoder
+    default = state.encoder.name if state else default
+    game.encoder(encoder := (config.encoder or default).lower())
+    device = config.device if cluster_address(config.cluster) else choose_device(config.device)
+    _compile_and_check(game, encoder)
+
+    if state:
+        require_the_same_run(game, encoder, config, folder, state)
+    origin = origin_of(game, config, folder, state)
+    if (
+        origin
+        and origin.encoder in game.encoders
+        and not (state or config.encoder or config.recipe == "articles")
+    ):
+        encoder = origin.encoder
+    reference = find_player(game, config.reference)
+    if reference.outside:
+        _try_out(game, reference)
+    plan = Plan(
+        config,
+        kept_overrides(merged, config, game, folder),
+        folder,
+        game,
+        method,
+        encoder,
+        reference,
+        device,
+        origin,
+    )
+    if not state:
+        hidden = plan.teacher_shape(config.cores or available_cores())
+        require_size(load_inputs(game, encoder), hidden)
+    method.require_game()
+    if plan.makes_bot:
+        _require_room(plan)
+    if origin and origin.teacher and origin.teacher.net.architecture.kind != method.kind:
+        raise UserError(f"from={config.from_} was not trained with method={config.method}.")
+    return plan
+
+
+def named_game(config: Config, existing: Folder | None = None) -> Game:
+    """The game that is named, or else that of the run which continues or is started from."""
+    if config.game is not None:
+        return find_game(config.game)
+    if not (folder := existing or (config.from_ and origin_run(config.from_))):
+        raise UserError(f"Name a game with game=NAME. Choose from: {', '.join(game_names())}.")
+    state = RunState.read(folder)
+    named = str(configure(state.overrides).game)
+    if named in game_names() or Path(named).is_file():
+        return find_game(named)
+    # The run has changed machines, and its own copy serves.
+    header, settings = (f"game/{state.game.name}.{ending}" for ending in ("hpp", "yaml"))
+    return Game.of(Path(folder.at(header)), *(folder.read(n).decode() for n in (header, settings)))
+
+
+def _compile_and_check(game: Game, encoder: str) -> None:
+    """A user's game gets a short check. A broken one would train badly, or crash a worker."""
+    with ThreadPoolExecutor() as pool:
+        rules, inputs = pool.submit(load_rules, game), pool.submit(load_inputs, game, encoder)
+        if not game.built_in:
+            _check_once(game)
+        rules.result()
+        inputs.result()
+
+
+@cache
+def _check_once(game: Game) -> None:
+    for note in check_game(game, games=200, seconds=1, seed=1, sanitize=False).notes:
+        logging.getLogger(__name__).warning(note)
+
+
+def _require_room(plan: Plan) -> None:
+    game, config = plan.game, plan.config
+    encoder, hidden = plan.student_encoder, config.student.hidden
+    if plan.articles:
+        encoder, hidden = plan.articles.encoder, plan.articles.hidden
+    require_size(load_inputs(game, encoder), hidden or [NARROWEST])
+    if (least := least_limit(game, encoder, hidden or [NARROWEST])) > config.export.limit:
+        bot = f"No bot with hidden layers {hidden}" if hidden else "No bot"
+        raise UserError(
+            f"{bot} fits export.limit={config.export.limit}. The smallest needs {least}."
+        )
+
+
+def _try_out(game: Game, reference: Player) -> None:
+    match = Match(game, reference, RandomPlayer(game), Limit(ms=1))
+    if len(faults := play_match(match, 2, 1, on_threads(1)).forfeits(0)) == 2:
+        raise UserError(f"The reference {reference.label} cannot play {game.name}. {faults[0]}")

@@ -1,0 +1,78 @@
+"""What a run remembers, and what it refuses to change when it continues."""
+
+import re
+from pathlib import Path
+
+from pocketzero.arena.lookup import absolute_player
+from pocketzero.arena.nets import require_inputs, require_rules
+from pocketzero.conf.compose import configure, key_of, merge
+from pocketzero.conf.schema import Config
+from pocketzero.engine.definition.game import Game
+from pocketzero.errors import UserError
+from pocketzero.passwords import has_password
+from pocketzero.pipeline.plan.origin import Origin, find_origin
+from pocketzero.storage.folder import Folder
+from pocketzero.storage.run import RunState
+
+
+def require_the_same_run(
+    game: Game, encoder: str, config: Config, folder: Folder, state: RunState
+) -> None:
+    if config.method != state.method:
+        raise changed(folder, "method", state.method, config.method)
+    if encoder != state.encoder.name:
+        raise changed(folder, "encoder", state.encoder.name, encoder)
+    if config.teacher.hidden not in (None, state.hidden):
+        raise changed(folder, "teacher.hidden", state.hidden, config.teacher.hidden)
+    require_rules(game, state.game, folder.path)
+    try:
+        require_inputs(game, state.game, state.encoder, folder.path)
+    except UserError as error:
+        raise UserError(f"{error} {_start_anew(folder)}") from error
+
+
+def origin_of(game: Game, config: Config, folder: Folder, state: RunState | None) -> Origin | None:
+    if state and config.from_ and _source(config) != _source(configure(state.overrides)):
+        raise UserError(
+            f"from= starts a new run, and {folder.path} holds one. Choose another run.dir."
+        )
+    if not config.from_ or (state and state.inherited is not None):
+        return None
+    return find_origin(game, config.from_, folder)
+
+
+def _source(config: Config) -> str | None:
+    return config.from_ and absolute_player(config.from_)
+
+
+def is_the_runs_copy(game: Game, folder: Folder) -> bool:
+    """It only stands in for the user's files."""
+    return game.path.parent == Path(folder.at("game")).absolute()
+
+
+def kept_overrides(overrides: list[str], config: Config, game: Game, folder: Folder) -> list[str]:
+    """What a run remembers. It can continue from any folder on any machine, and has no password."""
+    paths = {
+        "game": None if is_the_runs_copy(game, folder) else game.argument,
+        "from": _source(config),
+    }
+    if "reference" in map(key_of, overrides):
+        paths["reference"] = absolute_player(config.reference)
+    merged = merge(overrides, [f"{key}={path}" for key, path in paths.items() if path])
+    return [
+        text
+        for text in merged
+        if not re.match(r"\+*(run\.dir=|cluster=|cores=|tournament\.|tracking\.uri=.*[@?])", text)
+        and not has_password(text)
+    ]
+
+
+def changed(folder: Folder, key: str, old: object, new: object) -> UserError:
+    advice = "Choose another run.dir." if key in ("game", "method") else _start_anew(folder)
+    return UserError(
+        f"{folder.path} is a run with {key}={old}, and cannot continue with {key}={new}. {advice}"
+    )
+
+
+def _start_anew(folder: Folder) -> str:
+    return f"To keep its games, choose another run.dir and add from={folder.path}."

@@ -1,0 +1,219 @@
+"""How a run divides its time. All of its pacing is here, as pure functions of the settings.
+
+Ten minutes for a game with an arena go like this:
+
+    0:00  start-up, then about 30 iterations of 17 s. In each, the learner has five rounds.
+    8:23  distilling the students, 43 s
+    9:06  their matches, which choose one, 29 s
+    9:35  verifying the bot, 10 s
+    9:45  the closing match against the reference, 15 s
+
+A run that counts iterations has infinite seconds, and only its matches have time limits.
+"""
+
+import math
+from dataclasses import astuple, dataclass, replace
+
+# Training.
+ITERATIONS = 36  # An iteration is this part of the run,
+SHORTEST_ITERATION, LONGEST_ITERATION = 3.0, 120.0  # within these seconds,
+MOST_ITERATIONS = 500  # unless there would be more than these, whose record would grow large.
+WARM_UP_ITERATIONS = 10  # The first nets change quickly, so the first iterations are shorter.
+ROUNDS = 5  # Of training in an iteration. A shard takes as long as one.
+SHORTEST_ROUND = 1.0
+ADOPTION_SHARE = 0.4  # Of the time left, at most, goes to learning what `from=` gave.
+LEAST_GRACE = 5.0  # Seconds for which the last iteration may run over.
+FIRST_NET_SECONDS = 60.0  # After Ray's start, that even the shortest run has for a trained net.
+
+# The gate.
+SHORTEST_GATE_MATCH = 3.0  # Otherwise one may take half of an iteration.
+REFERENCE_SHARE = 0.03  # Of an iteration goes to the reference's games,
+SHORTEST_REFERENCE, LONGEST_REFERENCE = 0.3, 6.0  # within these seconds.
+
+# The ending.
+STUDY_SHARE = 0.12  # Of the run goes to the students,
+LONGEST_STUDY = 3600.0  # up to these seconds.
+CHOOSING_SHARE = 0.4  # Of that goes to their matches, and the rest to distilling them.
+VERIFY_SECONDS = 10.0  # About what it takes to compile and check a bot.
+MATCH_SHARE = 0.025  # Of the run goes to the closing match,
+SHORTEST_MATCH, LONGEST_MATCH = 2.0, 300.0  # within these seconds.
+COUNTED_MATCH = 20.0  # Its seconds in a run that counts iterations.
+ARENA_SLOWER = 4  # It lasts this many times as long where it keeps the arena's time.
+SHORTEST_CHALLENGE = 15.0  # A new bot's match against the present one is as long, or these seconds.
+SHORTEST_EXTENSION = 30.0  # Seconds of starting and training that are worth another bot.
+
+# The bots that a long run makes on its way.
+INTERIM_SHARE = 0.08  # Of the time between two bots goes to making one.
+INTERIM_QUIET_SHARE = 0.1  # None is begun within this share of that time before training ends.
+
+
+@dataclass(frozen=True)
+class Terms:
+    """All that a schedule depends on, besides the time that is used."""
+
+    seconds: float  # The whole run's.
+    makes_bot: bool
+    has_bot: bool  # From before. A new one must beat it.
+    outside_reference: bool  # A program, which the bot meets at the arena's time.
+
+
+@dataclass(frozen=True)
+class Ending:
+    """The seconds for each step after training."""
+
+    distilling: float
+    choosing: float
+    verifying: float
+    challenge: float
+    closing: float
+
+    @property
+    def seconds(self) -> float:
+        return float(sum(astuple(self)))
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Its deadlines are on the run's clock, which adds up over restarts."""
+
+    terms: Terms
+    training_ends: float
+    iteration: float  # The seconds of a full one.
+    ending: Ending
+
+    @property
+    def run_ends(self) -> float:
+        return self.terms.seconds
+
+    def iteration_seconds(self, done: int) -> float:
+        """Return the length of the iteration after so many."""
+        return self.iteration * min(1, (done + 2) / WARM_UP_ITERATIONS)
+
+    def next_iteration(self, done: int, now: float, gate_seconds: float) -> "Turn | None":
+        """Return the timed iteration that begins now, or None if too little time is left for one.
+
+        `gate_seconds` is what the latest gate took.
+        """
+        seconds, left = self.iteration_seconds(done), self.training_ends - now
+        if done and left <= seconds / 3:
+            return None
+        if left >= 1.5 * seconds:
+            return Turn(done + 1, seconds, is_last=False)
+        # Nothing runs beside the last round and the last gate, so they must end in time too.
+        return Turn(done + 1, max(1, left - gate_seconds - seconds / ROUNDS / 2), is_last=True)
+
+    def adoption_seconds(self, now: float) -> float:
+        return max(1, ADOPTION_SHARE * (self.run_ends - now))
+
+    def cut_off(self, started: float, has_a_teacher: bool) -> float:
+        """Return when training is ended, whatever it is doing. Ray was up at `started`."""
+        moment = self.training_ends + max(LEAST_GRACE, self.iteration / 2)
+        if has_a_teacher:
+            return moment
+        return max(moment, self.run_ends + LEAST_GRACE, started + FIRST_NET_SECONDS)
+
+    def ending_at(self, now: float) -> Ending:
+        """Return the ending that begins now. The students get any time that training has left."""
+        if self.run_ends - now <= self.ending.seconds:
+            return self.ending
+        return ending_within(self.terms, self.run_ends - now)
+
+    def __str__(self) -> str:
+        steps = {
+            "distilling": self.ending.distilling,
+            "choosing the student": self.ending.choosing,
+            "verifying": self.ending.verifying,
+            "playing the present bot": self.ending.challenge,
+            "the closing match": self.ending.closing,
+        }
+        listed = ", ".join(
+            f"{name} {_clock(seconds)}" for name, seconds in steps.items() if seconds
+        )
+        training = f"until {_clock(self.training_ends)}, in iterations of {self.iteration:.0f} s"
+        return f"Of the run's {_clock(self.run_ends)}, training goes on {training}. Then: {listed}."
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One iteration's share of the time."""
+
+    number: int
+    seconds: float
+    is_last: bool
+
+    @property
+    def round_seconds(self) -> float:
+        return round_seconds(self.seconds)
+
+    @property
+    def gate_match_seconds(self) -> float:
+        return max(SHORTEST_GATE_MATCH, self.seconds / 2)
+
+    @property
+    def reference_seconds(self) -> float:
+        return _within(REFERENCE_SHARE * self.seconds, SHORTEST_REFERENCE, LONGEST_REFERENCE)
+
+
+def schedule(terms: Terms, ended: float = 0) -> Schedule:
+    """Divide a run's time. If it `ended` before, at so many seconds, it is being extended."""
+    seconds = _checks(terms).seconds
+    if terms.makes_bot:
+        study = min(STUDY_SHARE * terms.seconds, LONGEST_STUDY)
+        if ended and terms.seconds >= least_extended(terms, ended):  # Half of what is added trains.
+            study = _within((terms.seconds - ended) / 2 - seconds, 0, study)
+        seconds += study
+    ending = ending_within(terms, min(seconds, terms.seconds))
+    return Schedule(
+        terms, max(0, terms.seconds - ending.seconds), _iteration(terms.seconds), ending
+    )
+
+
+def ending_within(terms: Terms, seconds: float) -> Ending:
+    """Divide these seconds among the steps after training. Too few shorten them all alike."""
+    checks = _checks(terms)
+    if seconds < checks.seconds:
+        return Ending(*(part * seconds / checks.seconds for part in astuple(checks)))
+    if not terms.makes_bot:
+        return checks
+    if seconds == math.inf:
+        return replace(checks, distilling=math.inf, choosing=COUNTED_MATCH)
+    study = seconds - checks.seconds
+    return replace(checks, distilling=study * (1 - CHOOSING_SHARE), choosing=study * CHOOSING_SHARE)
+
+
+def least_extended(terms: Terms, used: float) -> float:
+    """Return the seconds that a finished run must have in all, to train on."""
+    checks = _checks(replace(terms, seconds=used))
+    return used + checks.seconds + _iteration(used) + SHORTEST_EXTENSION
+
+
+def round_seconds(iteration: float) -> float:
+    return max(iteration / ROUNDS, min(iteration, SHORTEST_ROUND))
+
+
+def _checks(terms: Terms) -> Ending:
+    """Return the ending less the students, who get what these steps leave."""
+    match = COUNTED_MATCH
+    if terms.seconds < math.inf:
+        match = _within(MATCH_SHARE * terms.seconds, SHORTEST_MATCH, LONGEST_MATCH)
+    return Ending(
+        distilling=0,
+        choosing=0,
+        verifying=VERIFY_SECONDS if terms.makes_bot else 0,
+        challenge=max(SHORTEST_CHALLENGE, match) if terms.makes_bot and terms.has_bot else 0,
+        closing=match * ARENA_SLOWER if terms.outside_reference else match,
+    )
+
+
+def _iteration(run_seconds: float) -> float:
+    usual = _within(run_seconds / ITERATIONS, SHORTEST_ITERATION, LONGEST_ITERATION)
+    return max(usual, run_seconds / MOST_ITERATIONS)
+
+
+def _within(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+def _clock(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}:{rest:02}"

@@ -1,0 +1,1 @@
+"""What a run tells: events, its log, its report and charts, and MLflow."""

@@ -1,0 +1,136 @@
+"""report.html: a run at a glance, on one page that needs no other file."""
+
+import csv
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import yaml
+
+from pocketzero.arena.rating import ratings
+from pocketzero.arena.results import caveats, describe
+from pocketzero.pipeline.reporting import svg
+from pocketzero.pipeline.reporting.diagnosis import diagnose
+from pocketzero.pipeline.reporting.summary import Summary
+from pocketzero.pipeline.reporting.svg import Plot, plot
+from pocketzero.storage import run
+from pocketzero.storage.folder import Folder
+from pocketzero.storage.run import RunState
+
+History = Sequence[dict[str, float]]
+
+
+def write_report(folder: Folder) -> None:
+    """From the folder alone, since a trainer and a distillation may both be at work in it."""
+    state, config = RunState.read(folder), yaml.safe_load(folder.read(run.CONFIG))
+    rated = ratings(state.iteration + 1, state.matches) if state.iteration else []
+    history = [
+        record.flat()
+        | {"rating": elo, "rating_low": elo - margin, "rating_high": elo + margin}
+        | {"gate_busy": record.gate_busy}
+        for record, (elo, margin) in zip(state.history, rated[1:], strict=True)
+    ]
+    summary = Summary.read(folder)
+    students = folder.read(run.STUDENTS).decode() if folder.has(run.STUDENTS) else ""
+    page = _template().render(
+        name=Path(folder.path).name,
+        state=state,
+        positions=sum(record.learning.positions for record in state.history),
+        diagnosis=diagnose(state),
+        plots=list(filter(None, _plots(history, config))),
+        times=_times(folder, state),
+        summary=summary,
+        strength=summary and [describe(summary.strength), *caveats(summary.strength)],
+        students=list(csv.DictReader(students.splitlines())),
+        area=svg,
+    )
+    folder.write(run.REPORT, page.encode(errors="replace"))
+
+
+def _plots(history: History, config: Mapping[str, Any]) -> list[Plot | None]:
+    gate, whole = config["gate"], (0, 1)
+    forfeits = sum(m.get("reference_forfeits", 0) for m in history)
+    return [
+        plot(
+            f"Score against {config['reference']}",
+            f"At {gate['reference_ms']:g} ms a move, with its 95% interval. A program may keep its "
+            "own clock." + f" It forfeited {forfeits:,.0f} of these games." * bool(forfeits),
+            history,
+            {"reference_score": "score"},
+            ".0%",
+            whole,
+        ),
+        plot(
+            "Rating",
+            "Elo above the run's first net, fitted to all matches between its nets.",
+            history,
+            {"rating": "rating"},
+            "+,.0f",
+        ),
+        plot(
+            "The gate",
+            f"Each net against the best before it, at {gate['evals']:,} evaluations a move. "
+            "Over 50% promotes it.",
+            history,
+            {"gate_score": "score"},
+            ".0%",
+            (0.4, 0.6),
+        ),
+        plot(
+            "Best moves",
+            "The share of solved positions in which the net keeps the exact result.",
+            history,
+            {"exact_moves_seat0": "seat 0", "exact_moves_seat1": "seat 1"},
+            ".0%",
+            (0.5, 1),
+        ),
+        plot(
+            "Loss",
+            "It may rise while the nets improve, since their games grow harder to judge.",
+            history,
+            {"loss": "in training", "fresh_loss": "on new games"},
+            ".3g",
+        ),
+        plot(
+            "Throughput",
+            "New positions a second.",
+            history,
+            {"positions_per_second": "positions"},
+            ",.0f",
+        ),
+        plot(
+            "Time at work",
+            "CPU time. Workers get less while they wait for the learner, or share their cores.",
+            history,
+            {"workers_busy": "workers", "learner_busy": "learner", "gate_busy": "gate"},
+            ".0%",
+            whole,
+        ),
+    ]
+
+
+def _times(folder: Folder, state: RunState) -> dict[str, float]:
+    """The run's seconds, by what they went to."""
+    if not state.history:
+        return {}
+    loop = sum(record.timing.seconds for record in state.history)
+    last = state.history[-1].timing.run_seconds
+    times = {
+        "starts, and earlier bots": max(0, last - loop),
+        "self-play, learning and the gate": loop,
+    }
+    if state.finished is not None and folder.has(run.CLOCK):
+        times["the bot and the closing match"] = max(
+            0, folder.read_json(run.CLOCK)["seconds"] - last
+        )
+    return times
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    return environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))

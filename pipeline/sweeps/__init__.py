@@ -1,0 +1,1 @@
+"""Many runs side by side, and their tournament."""

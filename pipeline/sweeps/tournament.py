@@ -1,0 +1,97 @@
+"""The end of a sweep: all its bots play each other, since their gate scores cannot be compared."""
+
+import bisect
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pocketzero.arena.lookup import find_net_player
+from pocketzero.arena.match import Match, Runner, play_match
+from pocketzero.engine.play.searcher import Limit
+from pocketzero.pipeline.plan.plan import Plan
+from pocketzero.pipeline.plan.resolve import locate, make_plan, read_state
+from pocketzero.pipeline.reporting.events import Reporter
+from pocketzero.pipeline.reporting.tables import WHOLE, DuelRow, RatingRow
+from pocketzero.pipeline.sweeps.standings import Entrant, Results, duel_rows, rating_rows
+from pocketzero.storage.run import RunState
+
+SHARE = 0.2  # Of the time that its jobs trained, at most,
+LEAST_SECONDS = 60.0  # unless that is less than this.
+EARLIER_SHARE = 0.25  # Of the games between two bots, for an earlier net against a bot.
+
+
+@dataclass
+class Tournament:
+    """As sweep.json holds it."""
+
+    entrants: dict[str, list[Any]]  # For each job, its match settings and the ids of its nets.
+    rows: list[RatingRow]
+    duels: list[DuelRow]
+
+    @staticmethod
+    def read(facts: dict[str, Any]) -> "Tournament":
+        rows, duels = [RatingRow(**row) for row in facts["rows"]], facts["duels"]
+        return Tournament(facts["entrants"], rows, [DuelRow(**duel) for duel in duels])
+
+
+def hold_tournament(
+    jobs: Mapping[str, list[str]], held: Tournament | None, reporter: Reporter
+) -> Tournament:
+    """Have each game's bots play each other. One that was `held` on the same terms stands."""
+    from pocketzero.actors.workers import Workers
+
+    plans = {name: _plan(overrides) for name, overrides in jobs.items()}
+    entrants = {name: _entrants(name, plan) for name, plan in plans.items()}
+    terms = {
+        name: [plan.config.export.games, plan.config.export.ms, plan.config.gate.opening_plies]
+        + [entrant.player.net.id for entrant in entrants[name]]
+        for name, plan in plans.items()
+    }
+    if held and held.entrants == terms:
+        return held
+    tournament = Tournament(terms, [], [])
+    with Workers(None, reporter.say) as workers:
+        for game in dict.fromkeys(plan.game for plan in plans.values()):
+            if len(names := [name for name in plans if plans[name].game == game]) > 1:
+                reporter.say(f"The {len(names)} bots for {game.name} play each other.")
+                plan, field = plans[names[0]], [one for name in names for one in entrants[name]]
+                results = _play(plan, field, len(names), workers.play_pairs)
+                tournament.rows += rating_rows(field, results, game.name, plan.config.export.ms)
+                tournament.duels += duel_rows(field, results, game.name, plan.config.export.ms)
+    return tournament
+
+
+def _plan(overrides: list[str]) -> Plan:
+    folder = locate(overrides)
+    return make_plan([*overrides, "device=cpu"], folder, read_state(folder))
+
+
+def _entrants(job: str, plan: Plan) -> list[Entrant]:
+    """For each percentage of the run's positions its last net by then, and finally its bot."""
+    history = RunState.read(plan.folder).history
+    played = list(itertools.accumulate(record.learning.positions for record in history))
+    entrants = []
+    for percent in sorted(set(plan.config.tournament.earlier)):
+        iteration = max(1, bisect.bisect_right(played, played[-1] * percent / WHOLE))
+        entrants.append(Entrant(job, percent, played[iteration - 1], plan.stored_player(iteration)))
+    bot = find_net_player(plan.game, plan.folder.path)
+    return [*entrants, Entrant(job, WHOLE, played[-1], bot)]
+
+
+def _play(plan: Plan, field: list[Entrant], jobs: int, runner: Runner) -> Results:
+    """Everyone meets every bot. Each match has openings of its own, so that they can be pooled."""
+    config, limit = plan.config, Limit(ms=plan.config.export.ms)
+    shares = {
+        (a, b): 1 if field[a].percent == field[b].percent else EARLIER_SHARE
+        for a, b in itertools.combinations(range(len(field)), 2)
+        if WHOLE in (field[a].percent, field[b].percent)
+    }
+    seconds = max(LEAST_SECONDS, SHARE * plan.seconds * jobs) / sum(shares.values())
+    results = {}
+    for number, ((a, b), share) in enumerate(shares.items()):
+        match = Match(plan.game, field[a].player, field[b].player, limit, config.gate.opening_plies)
+        games, seed = math.ceil(share * config.export.games), config.seed * 10**7 + number
+        results[a, b] = play_match(match, games, seed, runner, seconds=share * seconds)
+    return results

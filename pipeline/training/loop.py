@@ -1,0 +1,24 @@
+"""The training loop.
+
+    self-play -> shards -> learner -> new net
+        ^                                |
+        +------ gate: a match against the best
+
+In a timed run all three go on at once: the workers play without a pause, the learner takes their
+shards in short rounds, and each net is judged while the next one is learned. pace.py says when.
+"""
+
+from pocketzero.pipeline.training.gate import Gate
+from pocketzero.pipeline.training.learner_client import LearnerClient
+from pocketzero.pipeline.training.pace import Pace
+
+
+def loop(pace: Pace, learner: LearnerClient, gate: Gate) -> None:
+    """Train until the run's time or its iterations are used."""
+    for turn in pace.iterations():
+        for training_round in pace.rounds(turn):  # Each brings self-play's newest shards.
+            learner.learn(training_round)
+        gate.finish()  # The verdict on the net before is committed, and self-play follows it.
+        if learner.has_learned:
+            gate.judge(learner.snapshot(), turn)
+    gate.finish()

@@ -1,0 +1,54 @@
+"""Measure where an iteration's time went."""
+
+from typing import NamedTuple
+
+from pocketzero.actors.workers import Workers
+from pocketzero.awake import awake
+from pocketzero.storage.records import LearningRecord, TimingRecord
+from pocketzero.storage.shard_store import ShardStore
+
+
+class Tallies(NamedTuple):
+    """Running totals, or their growth over an iteration. The seconds of workers are summed."""
+
+    seconds: float
+    played: float  # Positions.
+    present_seconds: float
+    busy_seconds: float  # With a job.
+    job_seconds: float  # Of the jobs that were finished,
+    job_cpu_seconds: float  # and their CPU time.
+
+    def timing(self, learning: LearningRecord, run_seconds: float) -> TimingRecord:
+        occupied = self.busy_seconds / self.present_seconds if self.present_seconds else 0
+        cpu_share = min(1, self.job_cpu_seconds / self.job_seconds) if self.job_seconds else 0
+        return TimingRecord(
+            seconds=self.seconds,
+            run_seconds=run_seconds,
+            positions_per_second=self.played / self.seconds,
+            workers=self.present_seconds / self.seconds,
+            workers_occupied=occupied,
+            workers_busy=occupied * cpu_share,
+            learner_busy=min(1, (learning.learn_cpu_seconds or 0) / self.seconds),
+        )
+
+
+class Meter:
+    def __init__(self, workers: Workers, store: ShardStore) -> None:
+        self._workers, self._store = workers, store
+        self._before = self._totals()
+
+    def lap(self) -> Tallies:
+        """Return what was spent since the last lap, and begin the next."""
+        before, self._before = self._before, self._totals()
+        return Tallies(*(now - then for now, then in zip(self._before, before, strict=True)))
+
+    def _totals(self) -> Tallies:
+        workers = self._workers
+        return Tallies(
+            seconds=awake(),
+            played=self._store.played,
+            present_seconds=workers.present_seconds,
+            busy_seconds=workers.busy_seconds,
+            job_seconds=workers.job_seconds,
+            job_cpu_seconds=workers.job_cpu_seconds,
+        )

@@ -1,0 +1,137 @@
+"""When the loop's stages take their turns: by the clock, or by counted work."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pocketzero.pipeline.plan.schedule import Turn, round_seconds
+from pocketzero.pipeline.training.learner_client import LearnerClient, TrainingRound
+from pocketzero.pipeline.training.stages import Stages
+
+HEAD_START = 0.5  # How far along the learning rate's fall a run with `from=` begins.
+
+
+class Pace(ABC):
+    def __init__(self, stages: Stages, learner: LearnerClient) -> None:
+        self._stages, self._learner = stages, learner
+        self._plan, self._state, self._feed = stages.plan, stages.state, stages.feed
+
+    @abstractmethod
+    def iterations(self) -> Iterator[Turn]:
+        """Yield each iteration when it is to begin."""
+
+    @abstractmethod
+    def rounds(self, turn: Turn) -> Iterator[TrainingRound]:
+        """Yield each of an iteration's training rounds, once self-play has its shards."""
+
+    def set_self_play(self, iteration_seconds: float, progress: float) -> None:
+        """Size the shards for such an iteration, this far through the run."""
+        method, seconds = self._plan.method, round_seconds(iteration_seconds)
+        against_random = self._state.inherited is None and method.plays_against_random(progress)
+        order = replace(self._feed.order, seconds=seconds, against_random=against_random)
+        if seconds < math.inf:
+            history = self._state.history
+            last = self._learner.last_round or (history[-1].learning if history else None)
+            positions = method.shard_positions(seconds / self._feed.backlog, last)
+            order = replace(order, positions=positions)
+        self._feed.follow(order)
+
+    def _rate_progress(self, progress: float) -> float:
+        """Return how far the learning rate has fallen. A trained net would lose by high rates."""
+        if self._state.inherited is None:
+            return progress
+        return HEAD_START + (1 - HEAD_START) * progress
+
+
+class CountedPace(Pace):
+    """The stages run in turn, so that a seed repeats its teacher."""
+
+    def iterations(self) -> Iterator[Turn]:
+        count = self._plan.config.iterations or 0
+        while self._state.iteration < count:
+            number = self._state.iteration + 1
+            self._stages.reporter.stage(f"iteration {number}", minor=True)
+            yield Turn(number, math.inf, is_last=number == count)
+            self._stages.gate.finish()
+
+    def rounds(self, turn: Turn) -> Iterator[TrainingRound]:
+        progress = (turn.number - 1) / (self._plan.config.iterations or 1)
+        self.set_self_play(turn.seconds, progress)
+        while not self._learner.has_learned:  # Damaged shards teach nothing.
+            shards = self._feed.play_counted(self._learner.shards)
+            yield TrainingRound(shards, self._rate_progress(progress), math.inf, rounds=1)
+
+
+class TimedPace(Pace):
+    """The stages run side by side, and the schedule says how long an iteration is."""
+
+    def iterations(self) -> Iterator[Turn]:
+        stages, done = self._stages, self._state.iteration
+        while turn := stages.schedule.next_iteration(done, stages.clock(), self._gate_seconds()):
+            yield self._begin(turn)
+            done = turn.number
+            if turn.is_last:
+                break
+        self._feed.follow(replace(self._feed.order, until=0))
+        stages.gate.finish()
+        # With no trained net there is no bot to make, so train on until the supervisor ends it.
+        while not self._state.is_trained:
+            done = self._state.iteration
+            yield self._begin(
+                Turn(done + 1, stages.schedule.iteration_seconds(done), is_last=False)
+            )
+            stages.gate.finish()
+
+    def rounds(self, turn: Turn) -> Iterator[TrainingRound]:
+        """Go on for at least the turn's seconds and one round, and until the gate is free."""
+        stages, clock = self._stages, self._stages.clock
+        end, due = clock() + turn.seconds, clock()
+
+        def has_a_round() -> bool:
+            return clock() >= min(due, end) and stages.store.end > self._learner.shards
+
+        while True:
+            self.set_self_play(turn.seconds, self._progress())
+            stages.wait_until(lambda: self._is_over(turn, end) or has_a_round())
+            if self._is_over(turn, end):
+                return
+            backlog = self._feed.backlog
+            if not (shards := stages.store.since(self._learner.shards, backlog)):
+                continue
+            is_behind = len(shards) == backlog
+            due = clock() if is_behind else clock() + turn.round_seconds
+            self._feed.follow(replace(self._feed.order, first_waiting=shards[-1] + 1))
+            yield TrainingRound(
+                shards,
+                self._rate_progress(self._progress()),
+                seconds=2 * turn.round_seconds,
+                rounds=round(turn.seconds / turn.round_seconds),
+            )
+
+    def _begin(self, turn: Turn) -> Turn:
+        until = self._stages.clock() + turn.seconds if self._drains(turn) else math.inf
+        self._feed.follow(replace(self._feed.order, until=until))
+        self._stages.reporter.stage(f"iteration {turn.number}", minor=True)
+        return turn
+
+    def _is_over(self, turn: Turn, end: float) -> bool:
+        stages, now = self._stages, self._stages.clock()
+        if now < end or stages.gate.is_busy:
+            return False
+        if self._drains(turn):
+            is_drained = not stages.workers.feeding and stages.store.end <= self._learner.shards
+            return is_drained or now > end + 2 * turn.round_seconds
+        is_late = now > stages.schedule.training_ends and self._state.is_trained
+        return self._learner.has_learned or is_late
+
+    @staticmethod
+    def _drains(turn: Turn) -> bool:
+        """Say whether self-play stops with this turn, whose last shards are then waited for."""
+        return turn.is_last and turn.number > 1
+
+    def _progress(self) -> float:
+        return self._stages.clock() / max(self._stages.schedule.training_ends, 1)
+
+    def _gate_seconds(self) -> float:
+        return self._state.history[-1].gate.gate_seconds if self._state.history else 0

@@ -1,0 +1,92 @@
+"""What the workers play: a steady feed in a timed run, and fixed jobs in one that counts."""
+
+import hashlib
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from pocketzero.actors.worker import ShardJob
+from pocketzero.actors.workers import Workers
+from pocketzero.arena.players import NetPlayer
+from pocketzero.engine.play.searcher import UNLIMITED
+from pocketzero.engine.play.selfplay import SelfPlayStyle
+from pocketzero.pipeline.plan.plan import Plan
+from pocketzero.storage.shard_store import ShardStore
+
+COUNTED_SHARDS = 8  # Per counted iteration, whatever the cores.
+BACKLOG = 4  # Shards for each worker may wait for the learner. Beyond that, the workers wait.
+SHORTEST_SHARD = 0.1  # Seconds.
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the workers are to play from now on."""
+
+    player: NetPlayer | None = None  # With none, they wait.
+    seconds: float = SHORTEST_SHARD  # Of one shard, at most,
+    positions: int = UNLIMITED  # and its positions.
+    until: float = math.inf  # No shard goes on beyond this, on the run's clock.
+    first_waiting: int | None = None  # The first shard that waits for the learner, if they count.
+    against_random: bool = False
+
+
+class Feed:
+    """The main thread gives it orders, and the pool's thread asks it for jobs."""
+
+    def __init__(
+        self, plan: Plan, store: ShardStore, workers: Workers, clock: Callable[[], float]
+    ) -> None:
+        self._plan, self._store, self._workers, self._clock = plan, store, workers, clock
+        # A restart begins at a later shard, unless none of its seeds gave one.
+        self._seeds = (self._seed(f"{store.end}+{count}") for count in itertools.count())
+        self._order = Order()
+        if not plan.config.iterations:
+            workers.feed(self._next_job, store.publish)
+
+    @property
+    def order(self) -> Order:
+        return self._order
+
+    def follow(self, order: Order) -> None:
+        self._order = order
+
+    @property
+    def backlog(self) -> int:
+        """Return how many shards may wait for the learner."""
+        return BACKLOG * max(1, len(self._workers))
+
+    def play_counted(self, first: int) -> list[int]:
+        """Play one counted iteration's shards, and return their numbers.
+
+        Those that an interrupted iteration left are kept.
+        """
+        order, numbers = self._order, list(range(first, first + COUNTED_SHARDS))
+        positions = math.ceil(self._plan.config.selfplay.positions / COUNTED_SHARDS)
+        assert order.player
+        started = {}
+        for number in numbers:
+            if number not in self._store:
+                job = ShardJob(self._style(order), self._seed(str(number)), positions)
+                started[number] = self._workers.start_shard(order.player, job)
+        for number, future in started.items():
+            self._store.publish(self._workers.result(future), number)
+        return numbers
+
+    def _next_job(self) -> tuple[NetPlayer, ShardJob] | None:
+        order = self._order
+        seconds = min(order.seconds, order.until - self._clock())
+        waiting = 0 if order.first_waiting is None else self._store.end - order.first_waiting
+        if not order.player or seconds < SHORTEST_SHARD or waiting >= self.backlog:
+            return None
+        return order.player, ShardJob(
+            self._style(order), next(self._seeds), order.positions, seconds
+        )
+
+    def _style(self, order: Order) -> SelfPlayStyle:
+        style = self._plan.style(max(1, len(self._workers)))
+        return replace(style, against_random=order.against_random)
+
+    def _seed(self, shard: str) -> int:
+        digest = hashlib.sha256(f"{self._plan.config.seed} {shard}".encode()).digest()
+        return int.from_bytes(digest[:8])

@@ -1,0 +1,13 @@
+"""The error that a user can put right, and help with its messages."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(Exception):
+    """Something that the user can put right. The command line shows it without a traceback."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """Return a sentence to add to a message if one of the known words is close, or else nothing."""
+    return "".join(f" Did you mean {near}?" for near in get_close_matches(word.lower(), known, 1))

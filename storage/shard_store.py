@@ -1,0 +1,67 @@
+"""A run's shards, by number. One thread publishes them while another hands them to the learner."""
+
+import threading
+from collections.abc import Iterator
+
+from pocketzero.storage import run
+from pocketzero.storage.folder import Folder
+from pocketzero.storage.shards import Shard, count_positions
+
+HELD_BYTES = 2**28  # Of new shards, which so need not be read back.
+
+
+class ShardStore:
+    def __init__(self, folder: Folder, first_new: int = 0) -> None:
+        self._folder, self._lock = folder, threading.Lock()
+        stored = folder.sizes("shards").items()
+        self._sizes = {run.shard_number(name): size for name, size in stored if run.is_shard(name)}
+        self._held: dict[int, bytes] = {}
+        self.end = max([first_new, *(number + 1 for number in self._sizes)])  # The next number.
+        self.played = 0  # The positions of the shards that this store has published.
+
+    def __contains__(self, number: int) -> bool:
+        return number in self._sizes
+
+    def publish(self, data: bytes, number: int | None = None) -> None:
+        number = self.end if number is None else number
+        self._folder.write(run.shard_name(number), data)
+        with self._lock:
+            self._sizes[number] = len(data)
+            self.played += count_positions(data)
+            if len(self._held) * len(data) < HELD_BYTES:
+                self._held[number] = data
+            self.end = max(self.end, number + 1)
+
+    def read(self, number: int) -> Shard:
+        """One that has vanished is as good as empty."""
+        name = run.shard_name(number)
+        try:
+            data = self._held.pop(number, None) or self._folder.read(name)
+        except FileNotFoundError:
+            data = b""
+        return Shard(number, self._folder.at(name), data)
+
+    def since(self, first: int, most: int) -> list[int]:
+        return [number for number in range(first, self.end) if number in self][:most]
+
+    def before(self, end: int) -> Iterator[Shard]:
+        """The newest first."""
+        with self._lock:
+            numbers = sorted((number for number in self._sizes if number < end), reverse=True)
+        return map(self.read, numbers)
+
+    def positions_before(self, end: int) -> int:
+        return sum(count_positions(shard.data) for shard in self.before(end))
+
+    def prune(self, end: int, room: float) -> None:
+        """Delete the oldest of those before `end`, until all take no more than `room` bytes."""
+        with self._lock:
+            sizes = sorted(self._sizes.items())
+        excess = sum(size for _, size in sizes) - room
+        for number, size in sizes:
+            if excess <= 0 or number >= end:
+                return
+            self._folder.delete(run.shard_name(number))
+            excess -= size
+            with self._lock:
+                del self._sizes[number]

@@ -1,0 +1,21 @@
+"""The search's signature. A change that should not alter the search leaves these counts alone."""
+
+import pytest
+
+from pocketzero.engine.definition.game import find_game
+from pocketzero.pipeline.bench.measurements import measurements
+from support import ARENA_GAMES
+
+NODES = {
+    "connect4": 148_011,
+    "onitama": 93_472,
+    "oware": 181_065,
+    "paper_soccer": 40_257,
+    "yavalath": 45_973,
+}
+
+
+@pytest.mark.parametrize("name", ARENA_GAMES)
+def test_a_fixed_search_makes_the_pinned_number_of_nodes(name):
+    (record,) = measurements(find_game(name), None, None, ["nodes"])
+    assert record.value == NODES[name]

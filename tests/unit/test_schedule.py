@@ -1,0 +1,60 @@
+import math
+from dataclasses import astuple
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pocketzero.pipeline.plan import schedule as pacing
+from pocketzero.pipeline.plan.schedule import Terms, ending_within, least_extended, schedule
+
+TERMS = st.builds(Terms, st.floats(0.6, 6e8), st.booleans(), st.booleans(), st.booleans())
+
+
+def plain(minutes):
+    return Terms(60 * minutes, makes_bot=True, has_bot=False, outside_reference=False)
+
+
+@given(TERMS, st.floats(0, 1.5))
+def test_the_parts_add_up_to_at_most_the_runs_time(terms, share):
+    times = schedule(terms, ended=share * terms.seconds)
+    assert min(times.training_ends, *astuple(times.ending)) >= 0
+    assert times.training_ends + times.ending.seconds <= terms.seconds * (1 + 1e-9)
+    now = min(share, 1) * times.training_ends
+    assert now + times.ending_at(now).seconds <= terms.seconds * (1 + 1e-9)
+
+
+@given(TERMS.filter(lambda terms: terms.seconds > 300), st.floats(0, 2))
+def test_the_iterations_end_with_the_training(terms, gate_seconds):
+    times, now, done = schedule(terms), 10, 0
+    while turn := times.next_iteration(done, now, gate_seconds):
+        now, done = now + turn.seconds, turn.number
+        if turn.is_last:
+            break
+    assert times.training_ends - times.iteration <= now <= times.training_ends
+    assert done <= pacing.MOST_ITERATIONS + pacing.WARM_UP_ITERATIONS
+
+
+def test_ten_minutes_are_divided_as_the_module_says():
+    times = schedule(plain(10))
+    assert str(times) == (
+        "Of the run's 10:00, training goes on until 8:23, in iterations of 17 s. Then: distilling "
+        "0:43, choosing the student 0:29, verifying 0:10, the closing match 0:15."
+    )
+    assert "8:23  distilling" in pacing.__doc__
+
+
+def test_a_short_extension_of_a_run_leaves_time_to_train():
+    whole = schedule(plain(70)).ending
+    assert whole.seconds > 600
+    assert schedule(plain(70), ended=3600).ending.seconds == pytest.approx(300)
+    assert least_extended(plain(70), 4190) > 4200
+    assert schedule(plain(70), ended=4190).ending == whole  # Its bot is made again, in full.
+
+
+def test_a_counted_run_limits_only_its_matches():
+    times = schedule(plain(math.inf))
+    assert times.training_ends == times.cut_off(0, has_a_teacher=True) == math.inf
+    ending = times.ending_at(100)
+    assert ending == ending_within(plain(math.inf), math.inf)
+    assert (ending.distilling, ending.choosing, ending.closing) == (math.inf, 20, 20)
