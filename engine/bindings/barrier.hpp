@@ -2,6 +2,9 @@
 // progress. See engine/native/faults.py.
 #pragma once
 
+#include <unistd.h>
+
+#include <cstdio>
 #include <exception>
 #include <string>
 #include <utility>
@@ -51,6 +54,20 @@ auto guarded(auto body) -> decltype(body()) {
     return decltype(body())();
   }
 }
+
+// No call is there to guard the game's global constants, which are worked out as this is loaded.
+// The game's header comes before this file, so they are done by the time the handler is put back.
+inline std::terminate_handler outer_handler;
+
+__attribute__((constructor(102))) static void guard_the_loading() {
+  outer_handler = std::set_terminate([] {
+    const std::string fate = std::current_exception() ? describe_exception() : "ended";
+    std::fprintf(stderr, "pocketzero: The game %s as its constants were set up.\n", fate.c_str());
+    _exit(2);
+  });
+}
+
+[[maybe_unused]] static const auto loading_handler = std::set_terminate(outer_handler);
 
 // This thread's last failure, once. Null if it has none.
 EXPORT const char* pz_take_failure() {

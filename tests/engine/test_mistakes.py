@@ -140,6 +140,7 @@ def test_an_answer_that_parse_throws_at_is_a_forfeit():
         ("throws", "perft --depth 9", r"mistakes threw an exception \(no such cell\)"),
         ("throws", "match mcts mcts --evals 9", r'no such cell.*\n\{"moves"'),
         ("throws_a_number", "analyse --player mcts --evals 99", "mistakes threw an exception"),
+        ("throws_at_once", "perft --depth 1", r"threw an exception \(no room\) as its constants"),
         ("endless", "match random random", "mistakes never ends"),
         ("endless", "analyse --player mcts --evals 9", "mistakes never ends"),
         ("hangs", "match mcts mcts --evals 9 --cores 1", r'mistakes hangs.*\n\{"moves"'),

@@ -34,8 +34,11 @@ MISTAKE(heap_buffer);
 MISTAKE(lax_parse);
 MISTAKE(throws);
 MISTAKE(throws_a_number);
+MISTAKE(throws_at_once);
 MISTAKE(hangs);
 MISTAKE(endless);
+
+const int constant = throws_at_once ? throw std::length_error("no room") : 0;
 
 constexpr int width = 6, cells = width * width;
 
