@@ -33,7 +33,7 @@ KINDS = {
 
 
 def leaves(node: Any, prefix: str = "") -> Iterator[tuple[str, Field[Any], Any]]:
-    """Each setting's dotted key, its field and its value."""
+    """Yield each setting's dotted key, its field and its value."""
     for entry in fields(node):
         value = getattr(node, entry.name)
         if is_dataclass(value):
@@ -50,7 +50,10 @@ def key_of(override: str) -> str:
 
 
 def merge(older: Sequence[str], newer: Sequence[str]) -> list[str]:
-    """The last override of each key, sorted. A new budget replaces an old one of either kind."""
+    """Return the last override of each key, sorted.
+
+    A newer budget, in minutes or in iterations, replaces an older one of either kind.
+    """
     if BUDGETS & set(map(key_of, newer)):
         older = [override for override in older if key_of(override) not in BUDGETS]
     return sorted({key_of(override): override for override in [*older, *newer]}.values())
@@ -77,8 +80,9 @@ def configure(overrides: Sequence[str]) -> Config:
 
 
 def choices(override: str) -> list[str]:
-    """The overrides that one of a sweep stands for, as in `seed=1,2` or `seed=range(1,3)`."""
-    key, (_, _, value) = key_of(override), override.partition("=")
+    """Expand a swept override, such as `seed=1,2` or `seed=range(1,3)`, into one for each value."""
+    key = key_of(override)
+    _, _, value = override.partition("=")
     if key not in SETTINGS or key in NEVER_SWEPT or _is_quoted(value):
         return [override]
     if SETTINGS[key].type in TEXT:
@@ -93,7 +97,7 @@ def choices(override: str) -> list[str]:
 
 
 def literal(text: str) -> str:
-    """Escaped, so that Hydra finds no interpolation in it."""
+    """Escape text so that Hydra finds no interpolation in it."""
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
 
 
@@ -106,8 +110,12 @@ def _compose(overrides: list[str]) -> Config:
 
 
 def _prepare(override: str) -> str:
-    """Refuse unknown keys, `+typo=1` too, and quote text, which may hold `=` or accents."""
-    key, (_, equals, value) = key_of(override), override.partition("=")
+    """Return an override as Hydra needs it, with text quoted, since it may hold `=` or accents.
+
+    Raise UserError at an unknown key, even one written as `+typo=1`.
+    """
+    key = key_of(override)
+    _, equals, value = override.partition("=")
     if not equals:
         example = f"run.dir={override}" if "/" in override else "game=connect4"
         raise UserError(f"'{override}' is not a setting. Write KEY=VALUE, such as {example}.")
@@ -123,10 +131,13 @@ def _prepare(override: str) -> str:
     if key in ("method", "recipe", "scale"):
         _check(key, SETTINGS[key], value)
     elif SETTINGS[key].type in TEXT and value != "null":
-        if not (value := value[1:-1] if _is_quoted(value) else value):
+        if _is_quoted(value):
+            value = value[1:-1]
+        if not value:
             raise UserError(f"{key} is empty. Give it a value, or leave it out.")
         value = QuotedString(literal(value), Quote.single).with_quotes()
-    return f"{key}{'_' * keyword.iskeyword(key)}={value}"
+    field_name = f"{key}_" if keyword.iskeyword(key) else key
+    return f"{field_name}={value}"
 
 
 def _is_quoted(value: str) -> bool:
@@ -134,6 +145,7 @@ def _is_quoted(value: str) -> bool:
 
 
 def _blame(overrides: list[str]) -> str | None:
+    """Return a message about the first override that Hydra refuses on its own, if any."""
     for override in overrides:
         try:
             _compose([override])
@@ -158,9 +170,11 @@ def _check(key: str, entry: Field[Any], value: Any) -> None:
 
 
 def _expectation(entry: Field[Any]) -> str:
+    """Describe the values that a setting accepts, for an error message."""
     if "choices" in entry.metadata:
         return f"one of {', '.join(entry.metadata['choices'])}"
     kind = next((text for t, text in KINDS.items() if entry.type in (t, t | None)), "text")
     if "range" in entry.metadata:
-        return "{} from {:,} to {:,}".format(kind, *entry.metadata["range"])
+        low, high = entry.metadata["range"]
+        return f"{kind} from {low:,} to {high:,}"
     return kind.rstrip(",")

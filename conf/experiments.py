@@ -18,11 +18,15 @@ def experiment_names() -> list[str]:
 
 
 def expand_experiment(overrides: Sequence[str]) -> list[str] | None:
-    """The named preset's settings beneath the other overrides, or None if none is named."""
+    """Return the named experiment's settings, overridden by the other overrides.
+
+    Return None if no experiment is named.
+    """
     named = [text for text in overrides if key_of(text) == "experiment"]
     if not named:
         return None
-    if (name := named[-1].partition("=")[2].lower()) not in experiment_names():
+    name = named[-1].partition("=")[2].lower()
+    if name not in experiment_names():
         choices = ", ".join(experiment_names())
         raise UserError(f"There is no experiment '{name}'. Choose from: {choices}.")
     preset = OmegaConf.to_container(OmegaConf.load(PRESETS / f"{name}.yaml"))

@@ -1,10 +1,14 @@
-"""The settings of `train` and `distill`. None is filled in from the game, time and cores."""
+"""The settings of `train` and `distill`.
+
+A setting that is left as None is filled in from the game, the time and the cores.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 
 def within(default: Any, low: float, high: float) -> Any:
+    """Return a dataclass field with a default and an inclusive range."""
     return field(default=default, metadata={"range": (low, high)})
 
 
@@ -23,14 +27,13 @@ class Teacher:
 class Student:
     hidden: list[int] | None = None  # The one shape to try.
     encoder: str | None = None
-    candidates: int | None = within(
-        None, 1, 100
-    )  # At most. More get less training and fewer games.
+    # The most students to try. With more, each gets less training and fewer games.
+    candidates: int | None = within(None, 1, 100)
 
 
 @dataclass
 class Search:
-    """For self-play, the gate and the bot."""
+    """The search's constants in self-play, at the gate and in the bot."""
 
     c: float | None = within(None, 0, 10)  # Higher searches wider, lower deeper.
     mean: float | None = within(None, 0, 1)  # The mean's share in a move's rank, beside minimax.
@@ -54,14 +57,14 @@ class Learner:
     decay: float = within(0.1, 0, 10)  # AdamW's. A net that could learn its games needs more.
     reuse: float = within(4, 0.01, 1000)  # Positions learned per position played.
     horizon: float = within(0.85, 0, 1)  # TD lambda: 0 learns search values, and 1 results.
-    window_share: float = within(0.3, 0, 1)  # Batches come from this newest share of all games,
-    window_megabytes: float = within(1024.0, 0.01, 2**20)  # as far as it fits in this memory.
+    window_share: float = within(0.3, 0, 1)  # Batches come from this newest share of all games.
+    window_megabytes: float = within(1024.0, 0.01, 2**20)  # The replay window's memory limit.
     share: bool = True  # Input weights are tied across the symmetries, and built from factors.
 
 
 @dataclass
 class Q:
-    """For method=q."""
+    """The settings of Q-learning, for method=q."""
 
     random_share: float = within(0.1, 0, 1)  # This first share of the run is against random play.
     target_steps: int = within(25, 1, 10**6)  # The target nets stay frozen for this long.
@@ -81,15 +84,16 @@ class Gate:
 @dataclass
 class Export:
     limit: int = within(100_000, 1, 10**8)  # In UTF-16 code units.
-    games: int = within(400, 2, 10**6)  # At most, in each match that measures a student,
-    ms: float = within(5.0, 0.01, 60_000)  # with this time a move.
+    games: int = within(400, 2, 10**6)  # At most, in each match that measures a student.
+    ms: float = within(5.0, 0.01, 60_000)  # Per move, in the matches that measure a student.
     every_minutes: float = within(50.0, 0.01, 10**7)  # A long run starts on a bot this often.
 
 
 @dataclass
 class Tournament:
-    """At the end of a sweep. A run's nets from these percentages of its positions enter too."""
+    """The tournament at the end of a sweep."""
 
+    # Each run's nets from these percentages of its positions enter too.
     earlier: list[int] = field(default_factory=list, metadata={"range": (1, 99)})
 
 

@@ -19,7 +19,8 @@ class AwakeClock:
             if self._read_at is None:
                 threading.Thread(target=self._keep_reading, daemon=True).start()
             else:
-                idle = (wall - self._read_at[0]) - (cpu - self._read_at[1])
+                last_wall, last_cpu = self._read_at
+                idle = (wall - last_wall) - (cpu - last_cpu)
                 if idle > LONGEST_GAP:
                     self._suspended += idle - TICK
             self._read_at = wall, cpu

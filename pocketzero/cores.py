@@ -11,7 +11,7 @@ MEMBERSHIP = Path("/proc/self/cgroup")
 
 
 def available_cores() -> int:
-    """Count the cores of the process's affinity, as far as its cgroups' quotas pay for them."""
+    """Return the number of cores in the process's affinity, capped by its cgroups' quotas."""
     if not hasattr(os, "sched_getaffinity"):
         return os.cpu_count() or 1
     return min([len(os.sched_getaffinity(0)), *map(math.ceil, cpu_quotas())])
@@ -19,12 +19,16 @@ def available_cores() -> int:
 
 def cpu_quotas(cgroups: Path = CGROUPS, membership: Path = MEMBERSHIP) -> Iterator[float]:
     """Yield the quota, in cores, of each cgroup that holds this process and has one."""
-    for line in membership.read_text().splitlines() if membership.exists() else []:
+    if not membership.exists():
+        return
+    for line in membership.read_text().splitlines():
         _, controllers, path = line.split(":", 2)
         if not controllers:  # Version 2.
-            root, files = cgroups, ["cpu.max"]
+            root = cgroups
+            files = ["cpu.max"]
         elif "cpu" in controllers.split(","):
-            root, files = cgroups / "cpu", ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
+            root = cgroups / "cpu"
+            files = ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
         else:
             continue
         own = Path(path.lstrip("/"))

@@ -10,4 +10,5 @@ class UserError(Exception):
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """Return a sentence to add to a message if one of the known words is close, or else nothing."""
-    return "".join(f" Did you mean {near}?" for near in get_close_matches(word.lower(), known, 1))
+    close = get_close_matches(word.lower(), known, n=1)
+    return f" Did you mean {close[0]}?" if close else ""

@@ -12,7 +12,7 @@ class Fingerprint:
 
     name: str
     fingerprint: str
-    setups: tuple[str, ...] = ()  # Of the games that a game's fingerprints were taken from.
+    setups: tuple[str, ...] = ()  # The setups of the fixed games behind a game's fingerprints.
 
     @staticmethod
     def read(facts: dict[str, Any]) -> "Fingerprint":
@@ -20,6 +20,7 @@ class Fingerprint:
         return Fingerprint(str(facts["name"]), str(facts["fingerprint"]), setups)
 
     def facts(self) -> dict[str, Any]:
+        """Return the fields as a file's header stores them, with empty setups left out."""
         return {key: value for key, value in asdict(self).items() if value != ()}
 
     def require(self, stored: "Fingerprint", what: str, source: str) -> None:

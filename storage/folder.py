@@ -19,9 +19,9 @@ from pocketzero.errors import UserError
 from pocketzero.paths import user_path
 
 S3 = "s3://"
-PATIENCE = 1800.0  # Seconds for which a store may be away.
-PARTIAL = ".partial"
-STALE = 60.0  # Seconds after which nobody is still writing such a file.
+PATIENCE = 1800.0  # Seconds for which to keep retrying an unreachable S3 store.
+PARTIAL = ".partial"  # The suffix of a file that is still being written.
+STALE = 60.0  # Seconds after which a partial file counts as abandoned.
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -45,6 +45,7 @@ class Folder:
         return Folder.local(address)
 
     def at(self, name: str) -> str:
+        """Return the full path or address of a file in this folder."""
         return f"{self.path}/{name}"
 
     def has(self, name: str) -> bool:
@@ -54,7 +55,10 @@ class Folder:
         return int(self._do(self.system.get_file_info, name).size or 0)
 
     def sizes(self, subfolder: str = "") -> dict[str, int]:
-        """What a subfolder holds, in order and less hidden files, by paths within this folder."""
+        """Return the size of each entry of a subfolder, by its path within this folder.
+
+        The paths are sorted, and hidden files are left out.
+        """
         found = self._do(
             lambda key: self.system.get_file_info(fs.FileSelector(key, allow_not_found=True)),
             subfolder,
@@ -75,6 +79,7 @@ class Folder:
         return self._do(read, name)
 
     def write(self, name: str, data: bytes) -> None:
+        """Write a file atomically, and create the folders above it."""
         target = Path(self.at(name))
         partial = target.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -90,7 +95,7 @@ class Folder:
             partial.unlink(missing_ok=True)
 
     def write_keeping(self, name: str, data: bytes, is_ours: Callable[[bytes], bool]) -> None:
-        """Write a file. What it held is kept under another name, unless that is ours to replace."""
+        """Write a file, and first save its old contents as a `.kept-N` copy unless `is_ours`."""
         old = self.read(name) if self.has(name) else b""
         if old and old != data and not is_ours(old):
             path = PurePosixPath(name)
@@ -101,14 +106,14 @@ class Folder:
         self.write(name, data)
 
     def is_among(self, names: Sequence[str]) -> Callable[[bytes], bool]:
-        """Return the test of whether some bytes are those of one of these files."""
+        """Return a function that tests whether some bytes equal one of the named files."""
         return lambda data: any(self.size(n) == len(data) and self.read(n) == data for n in names)
 
     def delete(self, name: str) -> None:
         Path(self.at(name)).unlink(missing_ok=True)
 
     def sweep_up(self) -> None:
-        """Delete what writers that were killed some time ago had begun."""
+        """Delete the stale partial files that killed writers left."""
         for partial in Path(self.path).rglob(f".{'[0-9a-f]' * 32}{PARTIAL}"):
             with contextlib.suppress(FileNotFoundError):
                 if partial.stat().st_mtime < time.time() - STALE:
@@ -129,14 +134,20 @@ class Folder:
 
 @dataclass(frozen=True)
 class Bucket(Folder):
-    """It waits for a store that is away. Each attempt at a change first asks the `guards`."""
+    """A folder on S3. It retries an unreachable store for `patience` seconds.
+
+    Each attempt to write or delete first calls the `guards`, which raise to forbid it.
+    """
 
     patience: float = PATIENCE
     guards: list[Callable[[], None]] = field(default_factory=list, compare=False)
 
     @staticmethod
     def connect(address: str) -> "Bucket":
-        """The usual AWS variables give the credentials, the region and any other endpoint."""
+        """Open an s3:// address, or raise UserError.
+
+        The usual AWS variables give the credentials, the region and any other endpoint.
+        """
         bucket = address.removeprefix(S3).partition("/")[0]
         if "@" in bucket:
             raise UserError("Give S3 credentials in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
@@ -162,7 +173,8 @@ class Bucket(Folder):
             with self.system.open_output_stream(key, compression=None) as stream:
                 stream.write(data)
 
-        def uninterrupted(key: str) -> None:  # A stream that Ctrl-C leaves is closed, and empty.
+        def uninterrupted(key: str) -> None:
+            # Ctrl-C would close the stream and publish an empty object, so write on a thread.
             with ThreadPoolExecutor(1) as thread:
                 thread.submit(write, key).result()
 
@@ -173,24 +185,26 @@ class Bucket(Folder):
             self._do(self.system.delete_file, name, changes=True)
 
     def sweep_up(self) -> None:
-        """An object that was not closed leaves nothing."""
+        """Do nothing: an object that was never closed leaves no partial file."""
 
     def _do(self, action: Callable[[str], T], name: str, changes: bool = False) -> T:
-        deadline, told = time.monotonic() + self.patience, False
+        deadline = time.monotonic() + self.patience
+        warned = False
         while True:
             try:
-                for guard in list(self.guards) if changes else ():
-                    guard()
+                if changes:
+                    for guard in list(self.guards):
+                        guard()
                 return action(self.at(name).removeprefix(S3).rstrip("/"))
             except OSError as error:
                 refused = isinstance(error, FileNotFoundError) or "ACCESS_DENIED" in str(error)
                 if refused or time.monotonic() >= deadline:
                     raise
-                if not told:
+                if not warned:
                     logger.warning(f"Waiting for the store of {self.path}. {error}")
-                told = True
+                warned = True
             time.sleep(1)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A child process works under this one's leases."""
+        """Pickle the guards too, so that a child process works under this process's leases."""
         return Bucket, (self.system, self.path, self.patience, self.guards)

@@ -11,12 +11,14 @@ from pocketzero.errors import UserError
 
 
 class Stored(NamedTuple):
+    """The contents of a stored file, as a migration takes and returns them."""
+
     header: dict[str, Any]  # All of a JSON file.
     body: Any = None  # A shard's Arrow table, or the tensors of a net or a checkpoint.
 
 
 def _declare_architecture(net: Stored) -> Stored:
-    """Take a net from format 1, in which only its tensors' names told what it is, to format 2."""
+    """Migrate a net from format 1, in which only its tensors' names told its kind, to format 2."""
     kind, first = ("value", "value") if "value.input_bias" in net.body else ("q", "seat0")
     biases = (net.body.get(f"{first}.{layer}_bias") for layer in ("input", "hidden"))
     hidden = [bias.shape[-1] for bias in biases if bias is not None and bias.ndim]
@@ -38,10 +40,12 @@ def present_format(kind: str) -> int:
 
 
 def stamp(kind: str, **facts: Any) -> dict[str, Any]:
+    """Return a file's header: its kind, the present format version, and `facts`."""
     return {"kind": kind, "format": present_format(kind), **facts}
 
 
 def require_readable(header: Any, kind: str, source: str) -> None:
+    """Raise UserError unless the header is of this kind, in a format that this release reads."""
     version = header.get("format") if isinstance(header, dict) else None
     if type(version) is not int or version < 1 or header.get("kind") != kind:
         raise UserError(f"{source} is not a pocketzero {kind}.")

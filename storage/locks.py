@@ -15,8 +15,8 @@ from pocketzero.errors import UserError
 from pocketzero.storage.folder import Bucket, Folder
 
 LEASE = 15.0  # Seconds after which a lease that was not renewed is free.
-RENEWAL = 2.0
-SETTLING = 1.0  # A store cannot compare and swap, so the later of two claims gets this to arrive.
+RENEWAL = 2.0  # Seconds between two renewals of a lease.
+SETTLING = 1.0  # Seconds to wait for a rival's claim to arrive, since S3 cannot compare and swap.
 
 
 class Busy(UserError):
@@ -29,6 +29,7 @@ class Busy(UserError):
 
 @contextlib.contextmanager
 def locked(folder: Folder, name: str, wait: bool = False) -> Iterator[None]:
+    """Hold the named lock of a folder. If another process has it, wait or raise Busy."""
     with contextlib.ExitStack() as stack:
         while True:
             try:
@@ -54,27 +55,33 @@ def _lock(folder: Folder, name: str) -> Iterator[None]:
 
 
 class Lease:
-    """Its holder keeps rewriting one object. Others watch it for changes, so no clocks must agree.
+    """A lock on S3: one object, which its holder keeps rewriting.
 
-    While it is held, the bucket changes nothing unless the lease was renewed a moment ago.
+    Other processes watch the object for changes, so their clocks need not agree. While the lease is
+    held, the bucket changes nothing unless the lease was renewed a moment ago.
     """
 
     def __init__(self, bucket: Bucket, name: str, holder: str | None = None) -> None:
-        self._bucket, self._name, self._holder = bucket, name, holder or uuid.uuid4().hex
+        self._bucket, self._name = bucket, name
+        self._holder = holder or uuid.uuid4().hex
         self._direct = replace(bucket, patience=0, guards=[])
-        self._renewed, self._turn, self._stop = 0.0, threading.Lock(), threading.Event()
+        self._renewed = 0.0
+        self._turn = threading.Lock()
+        self._stop = threading.Event()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """In a child process it guards changes for the same holder."""
+        """Pickle the holder's name, so that a child process guards changes for the same holder."""
         return Lease, (self._direct, self._name, self._holder)
 
     def __enter__(self) -> None:
-        seen, deadline = self._read(self._bucket), time.monotonic() + LEASE
+        seen = self._read(self._bucket)
+        deadline = time.monotonic() + LEASE
         while seen and time.monotonic() < deadline:
             time.sleep(0.5)
-            if (now := self._read(self._bucket)) and now != seen:
+            latest = self._read(self._bucket)
+            if latest and latest != seen:
                 raise Busy(self._bucket.path)
-            seen = now
+            seen = latest
         self._write()
         time.sleep(SETTLING)
         self._renew()
@@ -84,7 +91,7 @@ class Lease:
     def __exit__(self, *_: object) -> None:
         self._stop.set()
         self._bucket.guards.remove(self._require)
-        with contextlib.suppress(OSError), self._turn:  # Otherwise it runs out.
+        with contextlib.suppress(OSError), self._turn:  # If this fails, the lease expires.
             if self._read(self._direct).startswith(self._holder):
                 self._direct.delete(self._name)
 

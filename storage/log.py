@@ -8,11 +8,11 @@ import time
 from pocketzero.errors import UserError
 from pocketzero.storage.folder import Bucket, Folder
 
-LAST_WRITE = 3.0  # Seconds to wait for it.
+LAST_WRITE = 3.0  # Seconds that closing a log waits for its last write.
 
 
 class Log:
-    """It writes on a thread of its own, so a slow or full store never holds up the run."""
+    """A log file that a thread of its own writes, so a slow or full store never stalls the run."""
 
     def __init__(self, folder: Folder, name: str) -> None:
         self._folder, self._name = folder, name
@@ -32,7 +32,9 @@ class Log:
         self._lines.put("".join(f"{stamp}  {line}\n" for line in text.splitlines()))
 
     def _serve(self) -> None:
-        unwritten, is_first, is_open = "", True, True
+        unwritten = ""
+        is_first = True
+        is_open = True
         while is_open:
             lines = [self._lines.get()]
             while not self._lines.empty():
@@ -41,15 +43,20 @@ class Log:
             unwritten += "".join(filter(None, lines))
             with contextlib.suppress(OSError, UserError):  # The run's own writes report these.
                 self._append(unwritten.encode(errors="replace"), is_first)
-                unwritten, is_first = "", False
+                unwritten = ""
+                is_first = False
 
     def _append(self, data: bytes, is_first: bool) -> None:
-        """The first write makes a new file, so that a link to another run's log is not followed."""
+        """Append to the log file.
+
+        The first write makes a new file, so that a link to another run's log is not followed.
+        """
         folder, name = self._folder, self._name
         if not data:
             return
         if is_first or isinstance(folder, Bucket):  # An object cannot grow.
-            folder.write(name, (folder.read(name) if folder.has(name) else b"") + data)
+            earlier = folder.read(name) if folder.has(name) else b""
+            folder.write(name, earlier + data)
         else:
             with open(folder.at(name), "ab") as file:  # noqa: PTH123
                 file.write(data)

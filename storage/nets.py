@@ -35,6 +35,7 @@ class NetFile:
 
     @cached_property
     def id(self) -> str:
+        """Return a short checksum of the tensors alone, which identifies the weights."""
         return checksum({}, self._tensors())[:12]
 
     @property
@@ -47,9 +48,14 @@ class NetFile:
             net: {name: list(tensor.shape) for name, tensor in layers.items()}
             for net, layers in self.nets.items()
         }
-        facts: dict[str, Any] = {"game": self.game.facts(), "encoder": self.encoder.facts()}
-        facts["architecture"] = asdict(self.architecture)
-        header = stamp("net", **facts, shapes=shapes, search=dict(self.search))
+        header = stamp(
+            "net",
+            game=self.game.facts(),
+            encoder=self.encoder.facts(),
+            architecture=asdict(self.architecture),
+            shapes=shapes,
+            search=dict(self.search),
+        )
         return encode_tensors(header, self._tensors())
 
     @staticmethod
@@ -63,7 +69,8 @@ class NetFile:
                 net: {name: tensors[f"{net}.{name}"] for name in shapes}
                 for net, shapes in header["shapes"].items()
             }
-            game, encoder = Fingerprint.read(header["game"]), Fingerprint.read(header["encoder"])
+            game = Fingerprint.read(header["game"])
+            encoder = Fingerprint.read(header["encoder"])
             declared = header["architecture"]
             architecture = Architecture(str(declared["kind"]), list(declared["hidden"]))
             search = {key: float(value) for key, value in header["search"].items()}

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, kw_only=True)
 class UnitHealth:
-    """The shares of a net that are clipped."""
+    """The shares of a net's units and activations that are clipped at 0 or at the top."""
 
     dead_units: float
     saturated_units: float
@@ -33,7 +33,7 @@ class LearningRecord:
     loss: float
     fresh_loss: float
     window: int  # The positions that batches were drawn from.
-    oldest_shard: int  # The first that holds any of those.
+    oldest_shard: int  # The first shard that holds any of the window's positions.
     learn_seconds: float = field(compare=False)
     learn_cpu_seconds: float | None = field(default=None, compare=False)
     health: UnitHealth
@@ -55,7 +55,7 @@ class ReferenceRecord:
 
 @dataclass(frozen=True, kw_only=True)
 class GateRecord:
-    """How an iteration's net did."""
+    """The results of an iteration's net at the gate, and its rating."""
 
     gate_score: float
     gate_score_low: float
@@ -90,9 +90,11 @@ class IterationRecord:
 
     @property
     def gate_busy(self) -> float:
+        """Return the share of the iteration's time for which the gate was playing."""
         return min(1, self.gate.gate_seconds / self.timing.seconds)
 
     def flat(self) -> dict[str, float]:
+        """Return all metrics in one dict, by field name, without those that are None."""
         return _flattened(asdict(self))
 
     @staticmethod

@@ -59,17 +59,17 @@ def shard_names(folder: Folder) -> list[str]:
 
 
 def present_bot(folder: Folder) -> str | None:
-    """The folder under bots/ that bot.cpp and the student come from."""
+    """Return the folder under bots/ that bot.cpp and the student come from, if there is one."""
     entry = folder.read_json(PRESENT_BOT)["from"] if folder.has(PRESENT_BOT) else None
     is_an_entry = isinstance(entry, str) and re.fullmatch(r"bots/\d+", entry)
     return entry if is_an_entry and folder.has(f"{entry}/{BOT}") else None
 
 
 def next_bot(folder: Folder) -> str:
+    """Return the name of the next free folder under bots/."""
     numbers = (name.removeprefix("bots/") for name in folder.names("bots"))
-    return (
-        f"bots/{max((int(number) for number in numbers if number.isdecimal()), default=0) + 1:04}"
-    )
+    last = max((int(number) for number in numbers if number.isdecimal()), default=0)
+    return f"bots/{last + 1:04}"
 
 
 @dataclass
@@ -89,7 +89,7 @@ class RunState:
     shards: int = 0  # Shards with a lower number have been learned from.
     inherited: int | None = None  # The shards that `from` gave, once they are all copied.
     finished: list[str] | None = None  # The settings under which the run came to its end.
-    ended: float = 0  # The seconds that it had used when it last did.
+    ended: float = 0  # The seconds that the run had used when it last came to its end.
 
     @property
     def iteration(self) -> int:
@@ -101,7 +101,7 @@ class RunState:
         return self.iteration > 0 and (self.best > 0 or self.inherited is not None)
 
     def copy(self) -> "RunState":
-        """Return a state that later iterations leave as it is."""
+        """Return a snapshot that later iterations do not change."""
         return replace(self, history=list(self.history), matches=list(self.matches))
 
     def save(self, folder: Folder) -> None:

@@ -7,12 +7,13 @@ from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.shards import Shard, count_positions
 
-HELD_BYTES = 2**28  # Of new shards, which so need not be read back.
+HELD_BYTES = 2**28  # New shards stay in memory up to this size, to save reading them back.
 
 
 class ShardStore:
     def __init__(self, folder: Folder, first_new: int = 0) -> None:
-        self._folder, self._lock = folder, threading.Lock()
+        self._folder = folder
+        self._lock = threading.Lock()
         stored = folder.sizes("shards").items()
         self._sizes = {run.shard_number(name): size for name, size in stored if run.is_shard(name)}
         self._held: dict[int, bytes] = {}
@@ -23,6 +24,7 @@ class ShardStore:
         return number in self._sizes
 
     def publish(self, data: bytes, number: int | None = None) -> None:
+        """Store a shard under `number`, or else under the next number."""
         number = self.end if number is None else number
         self._folder.write(run.shard_name(number), data)
         with self._lock:
@@ -33,7 +35,7 @@ class ShardStore:
             self.end = max(self.end, number + 1)
 
     def read(self, number: int) -> Shard:
-        """One that has vanished is as good as empty."""
+        """Return a shard. Its data is empty if its file has vanished."""
         name = run.shard_name(number)
         try:
             data = self._held.pop(number, None) or self._folder.read(name)
@@ -42,10 +44,11 @@ class ShardStore:
         return Shard(number, self._folder.at(name), data)
 
     def since(self, first: int, most: int) -> list[int]:
+        """Return the numbers of up to `most` stored shards, from `first` on."""
         return [number for number in range(first, self.end) if number in self][:most]
 
     def before(self, end: int) -> Iterator[Shard]:
-        """The newest first."""
+        """Iterate over the shards with numbers below `end`, the newest first."""
         with self._lock:
             numbers = sorted((number for number in self._sizes if number < end), reverse=True)
         return map(self.read, numbers)
@@ -54,7 +57,7 @@ class ShardStore:
         return sum(count_positions(shard.data) for shard in self.before(end))
 
     def prune(self, end: int, room: float) -> None:
-        """Delete the oldest of those before `end`, until all take no more than `room` bytes."""
+        """Delete the oldest shards below `end`, until the store takes at most `room` bytes."""
         with self._lock:
             sizes = sorted(self._sizes.items())
         excess = sum(size for _, size in sizes) - room

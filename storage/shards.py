@@ -43,7 +43,7 @@ def encode_shard(games: pa.Table, game: Fingerprint, net_id: str) -> bytes:
 
 
 def decode_shard(shard: Shard) -> tuple[pa.Table, Fingerprint]:
-    """Its games, and the rules under which they were played."""
+    """Return a shard's games, and the fingerprint of the rules that they were played under."""
     try:
         file = pq.ParquetFile(pa.BufferReader(shard.data), page_checksum_verification=True)
         header = json.loads((file.schema_arrow.metadata or {}).get(b"pocketzero", "null"))

@@ -32,9 +32,11 @@ def encode_tensors(header: Mapping[str, Any], tensors: Tensors) -> bytes:
 
 
 def decode_tensors(data: bytes, kind: str, source: str) -> tuple[dict[str, Any], Tensors]:
+    """Verify a file's checksum, and return its header and tensors in the present format."""
     try:
         tensors = load(data)
-        table = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+        table_size = int.from_bytes(data[:8], "little")
+        table = json.loads(data[8 : 8 + table_size])
         header = json.loads((table.get("__metadata__") or {}).get("pocketzero", "null"))
     except (SafetensorError, ValueError, KeyError, RecursionError) as error:
         raise UserError(f"{source} is damaged, or is not a {kind} file: {error}.") from error

@@ -7,7 +7,7 @@ from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 
 LARGEST_BODY = 2**17  # Bytes.
-SENDING_SECONDS = 5.0
+SENDING_SECONDS = 5.0  # The time that a request's body may take to arrive.
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'none'",
@@ -20,17 +20,23 @@ LOOPBACK = ("127.0.0.1", "localhost")
 
 
 def refusal(status: int, text: str) -> Response:
-    return JSONResponse({"error": text}, status, {"Connection": "close"} if status > 400 else None)
+    """Return a JSON error. Any status above 400 also closes the connection."""
+    headers = {"Connection": "close"} if status > 400 else None
+    return JSONResponse({"error": text}, status_code=status, headers=headers)
 
 
 async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
+    """Refuse or answer a request, and add the security headers. This is the app's middleware."""
     response = await _refused(request) or await answer(request)
     response.headers.update(HEADERS)
     return response
 
 
 async def _refused(request: Request) -> Response | None:
-    """Any port will do in the host's name, since a tunnel may change it."""
+    """Return the refusal of a foreign, oversized or slow request, or None to let it pass.
+
+    The Host header may have any port, since a tunnel may change it.
+    """
     headers = request.headers
     host = headers.get("host", "")
     if host.partition(":")[0] not in LOOPBACK:

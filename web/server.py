@@ -25,19 +25,27 @@ Text = Annotated[str, Field(max_length=1000)]
 
 
 class Played(BaseModel):
+    """A request about the position that `moves` reach from `setup`."""
+
     setup: Text = ""
     moves: list[Text] = Field([], max_length=MOST_MOVES)
 
 
 class Begun(Played):
+    """A request for the steps that can continue a partly entered move."""
+
     begun: Text
 
 
 class Seen(Played):
+    """A request for a position's active inputs in one input set."""
+
     encoder: Text
 
 
 class Thinking(Played):
+    """A request for a player's search from a position."""
+
     player: Text
     ms: float = Field(gt=0, le=LONGEST_THOUGHT)
     threads: int = Field(1, ge=1, le=available_cores())
@@ -67,7 +75,8 @@ def create_app(tables: Sequence[Table], log: str | None) -> FastAPI:
 
     @app.get("/api/{game}/board.js")
     def board(table: Named) -> Response:
-        return Response(table.script, 200 if table.script else 404, media_type="text/javascript")
+        status = 200 if table.script else 404
+        return Response(table.script, status_code=status, media_type="text/javascript")
 
     @app.get("/api/{game}/deal")
     def deal(table: Named) -> str:
@@ -107,7 +116,8 @@ def create_app(tables: Sequence[Table], log: str | None) -> FastAPI:
 def _invalid(error: Exception) -> Response:
     assert isinstance(error, RequestValidationError)
     first = error.errors()[0]
-    return refusal(400, f"{'.'.join(map(str, first['loc'][1:])) or 'The request'}: {first['msg']}.")
+    where = ".".join(map(str, first["loc"][1:])) or "The request"
+    return refusal(400, f"{where}: {first['msg']}.")
 
 
 def listen(port: int) -> socket.socket:

@@ -17,27 +17,32 @@ from pocketzero.errors import UserError
 
 Answer = dict[str, Any]
 
-LISTED_MOVES = 400
-BEST_MOVES = 64
+LISTED_MOVES = 400  # The most legal moves that a view lists.
+BEST_MOVES = 64  # The most principal variations that a search reports.
 
 
 class Table:
-    """It keeps no game in progress: each question brings its moves."""
+    """Answers the page's requests about one game.
+
+    It keeps no game in progress: each request brings its moves.
+    """
 
     def __init__(self, game: Game, named: Sequence[str] = ()) -> None:
         self.game, self._named = game, named
         script = game.path.with_suffix(".js")
         self.script = read_code(script) if script.is_file() else None
         self._players = {text: find_player(game, text) for text in named}
-        if outside := [text for text, player in self._players.items() if player.outside]:
+        outside = [text for text, player in self._players.items() if player.outside]
+        if outside:
             raise UserError(f"{outside[0]} cannot take a move back. Name a run or a net instead.")
         if not game.built_in:
             load_rules(game)  # So that a mistake in it shows in the terminal.
             require_thread_safety(game)  # Each request has a thread.
 
     def facts(self) -> Answer:
+        """Return the game's players, input sets and thinking time, and whether it has a script."""
         nets = shipped_nets(self.game) if self.game.built_in else {}
-        perfect = ["perfect"] * load_rules(self.game).solvable
+        perfect = ["perfect"] if load_rules(self.game).solvable else []
         return {
             "players": list(dict.fromkeys([*self._named, *nets, "mcts", "random", *perfect])),
             "encoders": list(self.game.encoders),
@@ -49,7 +54,9 @@ class Table:
         return load_rules(self.game).position(moves, setup)
 
     def view(self, setup: str, moves: Sequence[str]) -> Answer:
-        position, movers = self.position(setup, ()), []
+        """Return what the page needs to show the position after `moves`."""
+        position = self.position(setup, ())
+        movers = []
         for move in moves:
             movers.append(position.mover)
             position = position.play(move)
@@ -65,16 +72,19 @@ class Table:
         }
 
     def steps(self, position: Position, begun: str) -> list[Answer]:
+        """Return the ways to extend a partly entered move, and whether each is a whole move."""
         return [
             {"text": text, "whole": _is_legal(position, text)}
             for text in position.next_steps(begun)
         ]
 
     def inputs(self, position: Position, encoder: str) -> list[Answer]:
-        self.game.encoder(encoder)
+        """Return the meanings of the position's active inputs. A finished game has none."""
+        self.game.encoder(encoder)  # Raises UserError at an unknown name.
         return [] if position.over else [found._asdict() for found in meanings(position, encoder)]
 
     def think(self, position: Position, name: str, ms: float, threads: int, seed: int) -> Answer:
+        """Let the named player search for `ms`, and return its move, value and best lines."""
         if (result := position.result) is not None:
             return {"mover": 0, "value": result, "proven": True, "lines": []}
         player = self._player(name)
@@ -88,11 +98,13 @@ class Table:
         answer |= {"mover": position.mover, "label": player.label}
         if isinstance(player, QPlayer):
             return answer | {"lines": _opinions(player, position)}
-        lines = seat.lines(BEST_MOVES) or [Line([thought.move], *thought[1:])]
+        lines = seat.lines(BEST_MOVES)
+        if not lines:
+            lines = [Line([thought.move], thought.value, thought.proven, visits=thought.evals)]
         return answer | {"lines": [line._asdict() for line in lines]}
 
     def _player(self, name: str) -> Player:
-        """Only by a name on the page's list, so that no request can name a file."""
+        """Return a player from the page's list. Refuse other names, which could name a file."""
         if name not in self.facts()["players"]:
             raise UserError(f"There is no player '{name[:80]}' on this page.")
         if name not in self._players:
@@ -109,14 +121,18 @@ def _is_legal(position: Position, move: str) -> bool:
 
 
 def _opinions(player: QPlayer, position: Position) -> list[Answer]:
-    """Each move's line is how the brains would play on."""
+    """Return each move's value, with the line that the Q-networks would play after it."""
     lines = []
     for opinion in player.opinions(position):
         later = position.play(opinion.move)
         while not later.over:
             later = later.play(player.opinions(later)[0].move)
         lines.append(
-            {"value": opinion.value, "probability": opinion.probability}
-            | {"moves": later.moves[len(position.moves) :], "proven": False}
+            {
+                "value": opinion.value,
+                "probability": opinion.probability,
+                "moves": later.moves[len(position.moves) :],
+                "proven": False,
+            }
         )
     return lines

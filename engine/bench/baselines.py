@@ -28,7 +28,8 @@ class Expansions:
 
     def __init__(self, network: Network, tuning: Tuning, states: States, evals: int) -> None:
         states = checked_states(network.inputs.game, states)
-        self._network, self._state_size = network, states.shape[1]
+        self._network = network
+        self._state_size = states.shape[1]
         self._library = network.library("inference", _INFERENCE)
         counts = (c_int64 * 2)()
         self._handle = self._library.pz_record(
@@ -39,16 +40,19 @@ class Expansions:
         self.evals: int = counts[1]
 
     def infer(self) -> int:
-        """Returns the sum of the values."""
+        """Evaluate the recorded nodes again, and return the sum of the values."""
         return int(self._library.pz_infer(self._network.handle, self._handle))
 
     def children(self, stride: int) -> States:
-        """Every `stride`th position that is evaluated."""
+        """Return every `stride`th position that the searches evaluated."""
         states = np.empty((self.evals // stride + 1, self._state_size), np.uint8)
-        return states[: self._library.pz_children(self._handle, stride, states.ctypes)]
+        count = self._library.pz_children(self._handle, stride, states.ctypes)
+        return states[:count]
 
 
 class ScalarNet:
+    """A net's forward pass, compiled with no vectorisation."""
+
     def __init__(self, inputs: Inputs, hidden: Sequence[int], layers: Layers) -> None:
         self._game = inputs.game
         self._outputs = layers["output_bias"].shape[1]
@@ -58,7 +62,7 @@ class ScalarNet:
         self._library = load_library(inputs.game.name, "scalar", prelude, _SCALAR, flags)
 
     def values(self, states: States) -> NDArray[np.float64]:
-        """Each position's outputs, from -1 to 1."""
+        """Return each position's outputs, from -1 to 1."""
         states = checked_states(self._game, states)
         logits = np.empty((len(states), self._outputs), np.int32)
         self._library.pz_scalar_logits(

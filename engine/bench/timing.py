@@ -34,7 +34,7 @@ class Measurement:
 
 
 def rate(work: Callable[[], float], clock: Callable[[], float] = time.process_time) -> Rate:
-    """`work` returns how many units it did."""
+    """Return a function that times one call of `work`, which returns how many units it did."""
 
     def timed() -> float:
         began = clock()
@@ -44,10 +44,14 @@ def rate(work: Callable[[], float], clock: Callable[[], float] = time.process_ti
 
 
 def measure(game: str, name: str, unit: str, ours: Rate, baseline: Rate | None) -> Measurement:
-    """Time both in turns, so that a machine's changing speed meets both. A first round warms up."""
+    """Time `ours` and `baseline` in turns, so that changes in the machine's speed affect both.
+
+    A first round warms up, and is not counted.
+    """
     rounds = [(ours(), baseline() if baseline else 1) for _ in range(1 + REPEATS)][1:]
-    values, ratios = [value for value, _ in rounds], [value / other for value, other in rounds]
-    alone = Measurement(game, name, median(values), unit, min(values), max(values))
+    values = [value for value, _ in rounds]
+    ratios = [value / other for value, other in rounds]
+    alone = Measurement(game, name, median(values), unit, low=min(values), high=max(values))
     if not baseline:
         return alone
     return replace(

@@ -19,25 +19,29 @@ from pocketzero.paths import user_path
 BUILT_IN = Path(__file__).resolve().parent.parent / "games"
 LARGEST_YAML = 100_000  # Bytes.
 # Arena code often sets `#pragma GCC optimize` and `target`. In a bot the engine stands before the
-# header, out of their reach. These keep them from the engine in all other builds.
+# header, out of their reach. In all other builds, BEFORE_HEADER and AFTER_HEADER confine them.
 BEFORE_HEADER = '#include "pocketzero/game.hpp"\n#if !__clang__\n#pragma GCC push_options\n#endif\n'
 AFTER_HEADER = "#if !__clang__\n#pragma GCC pop_options\n#endif\n"
 
 
 @dataclass(frozen=True)
 class Game:
-    """It holds the files' text, so it can travel to another process and cannot change in a run."""
+    """A game's source text and settings.
+
+    It holds the text of both files, so it can be sent to another process and cannot change in a
+    run.
+    """
 
     name: str
     header: str = field(repr=False)
     settings: str = field(repr=False)
     path: Path = field(compare=False)  # The header's, on the machine that read it.
     title: str = field(compare=False)
-    arena: bool = field(compare=False)  # Whether there is one to export a bot for.
+    arena: bool = field(compare=False)  # Whether there is an arena to export a bot for.
     one_sided: bool = field(compare=False)  # Whether a seat may hardly ever win.
     clock: Clock = field(compare=False)
     opening_plies: int = field(compare=False)
-    longest_opening: int = field(compare=False)  # From there on, openings repeat.
+    longest_opening: int = field(compare=False)  # Plies. Beyond this length, openings repeat.
     selfplay_evals: int = field(compare=False)  # Per move, in a short run.
     search: Tuning = field(compare=False)
     mcts_c: float = field(compare=False)
@@ -47,6 +51,7 @@ class Game:
 
     @staticmethod
     def read(header: Path) -> "Game":
+        """Read a game from its header and the YAML file beside it."""
         beside = header.with_suffix(".yaml")
         if not beside.is_file():
             raise UserError(f"{header} needs its settings beside it, in {beside.name}.")
@@ -55,7 +60,9 @@ class Game:
 
     @staticmethod
     def of(header: Path, source: str, settings: str) -> "Game":
-        facts = read_settings(settings, beside := header.with_suffix(".yaml"))
+        """Build a game from the text of its header and of its YAML file."""
+        beside = header.with_suffix(".yaml")
+        facts = read_settings(settings, beside)
         for name, spec in facts["encoders"].items():
             if not re.search(rf"\b{spec.struct}\b", source):
                 raise UserError(
@@ -70,7 +77,7 @@ class Game:
 
     @property
     def argument(self) -> str:
-        """What names this game in a command, from any folder."""
+        """Return the text that names this game in a command, from any folder."""
         return self.name if self.built_in else str(self.path)
 
     def encoder(self, name: str) -> EncoderSpec:
@@ -80,10 +87,11 @@ class Game:
         return self.encoders[name]
 
     def prelude(self, encoder: str | None = None, first: int = 0, second: int = 0) -> str:
-        """C++ that defines `Game` and, for the bindings, an input set and a net's widths."""
+        """Return C++ that defines `Game` and, for the bindings, an input set and a net's widths."""
         header = re.sub(r"^[ \t]*#pragma once", "", self.header, flags=re.MULTILINE)
         chosen = f"using Inputs = ::{self.encoder(encoder).struct};" if encoder else ""
-        chosen += f"constexpr int FIRST = {first}, SECOND = {second};" if first else ""
+        if first:
+            chosen += f"constexpr int FIRST = {first}, SECOND = {second};"
         settings = _origin(self.path.with_suffix(".yaml"))
         bound = f"#undef FIRST\n#undef SECOND\n{settings}namespace pz::bound {{ {chosen} }}\n"
         return f"{BEFORE_HEADER}{_origin(self.path)}{header}\n{AFTER_HEADER}{bound}"
@@ -94,12 +102,21 @@ def game_names() -> list[str]:
 
 
 def find_game(text: str) -> Game:
-    """A built-in game's name, or the path of a header: whole, less its ending, or its folder."""
+    """Return the game that `text` names.
+
+    That is a built-in game's name, a header's path with or without its suffix, or a header's
+    folder.
+    """
     if text.lower() in game_names():
         return Game.read(BUILT_IN / f"{text.lower()}.hpp")
     path = user_path(text)
     header = Path(f"{str(path).removesuffix('.hpp').removesuffix('.yaml')}.hpp")
-    found = [header] if header.is_file() else sorted(path.glob("*.hpp")) if text else []
+    if header.is_file():
+        found = [header]
+    elif text:
+        found = sorted(path.glob("*.hpp"))
+    else:
+        found = []
     if len(found) != 1:
         hint = did_you_mean(text, game_names())
         if text and (path / "game").is_dir():
@@ -112,5 +129,5 @@ def find_game(text: str) -> Game:
 
 
 def _origin(path: Path) -> str:
-    """Makes the compiler name the user's file and lines."""
+    """Return a #line directive, so that the compiler's errors name the user's file and lines."""
     return f"#line 1 {json.dumps(path.name, ensure_ascii=False)}\n"

@@ -8,8 +8,8 @@ from typing import Any, cast
 
 from pocketzero.errors import UserError
 
-MAX_WIDTH = 1024
-REQUIRED = object()
+MAX_WIDTH = 1024  # Units in a hidden layer.
+REQUIRED = object()  # The default of a key that the file must give.
 # The search's constants that a game, a run and a net's file can set, with their defaults.
 TRAINED_CONSTANTS = {"c": 0.45, "mean": 0.5, "trust": 0.15}
 
@@ -17,7 +17,7 @@ TRAINED_CONSTANTS = {"c": 0.45, "mean": 0.5, "trust": 0.15}
 class BadSetting(UserError):
     def __init__(self, message: str, key: str = "") -> None:
         super().__init__(message)
-        self.key = key  # Dotted. It tells the line.
+        self.key = key  # The dotted key, from which the message's line number is found.
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Clock:
 
 @dataclass(frozen=True)
 class Tuning:
-    """The search's constants. include/pocketzero/search.hpp explains them."""
+    """The search's constants, which include/pocketzero/search.hpp explains."""
 
     c: float
     mean: float
@@ -44,27 +44,35 @@ class Tuning:
     threads: int = 1
 
     def __post_init__(self) -> None:
-        ranges = {"c": (0, 10), "mean": (0, 1), "trust": (0, 10)}
-        ranges |= {"megabytes": (1, 8192), "threads": (1, 256)}
+        ranges = {
+            "c": (0, 10),
+            "mean": (0, 1),
+            "trust": (0, 10),
+            "megabytes": (1, 8192),
+            "threads": (1, 256),
+        }
         for name, (low, high) in ranges.items():
             _number(getattr(self, name), f"search.{name}", low, high)
 
 
 @dataclass(frozen=True)
 class EncoderSpec:
+    """An input set's entry in the YAML file."""
+
     struct: str  # Its name in the header.
-    teacher: dict[int, list[int]]  # Hidden layers, by the core-minutes from which they pay.
+    teacher: dict[int, list[int]]  # Hidden widths, by the least core-minutes that justify them.
 
 
 @dataclass(frozen=True)
 class Articles:
-    """The net of recipe=articles."""
+    """The input set and hidden widths that recipe=articles trains."""
 
     encoder: str
     hidden: list[int]
 
 
 def check_hidden(hidden: object, key: str) -> list[int]:
+    """Return `hidden` if it is a list of one or two valid widths. Otherwise raise BadSetting."""
     widths = hidden if isinstance(hidden, list) else []
     if len(widths) not in (1, 2) or not all(type(w) is int and 1 <= w <= MAX_WIDTH for w in widths):
         raise BadSetting(
@@ -76,7 +84,7 @@ def check_hidden(hidden: object, key: str) -> list[int]:
 
 
 def read_settings(text: str, path: Path) -> dict[str, Any]:
-    """The fields of a game that its YAML gives."""
+    """Return the fields of Game that a YAML text gives. An error names the file and line."""
     # The learner's benchmark runs without a YAML library.
     from pocketzero.engine.definition.yaml_file import parse_yaml, place_of
 
@@ -87,13 +95,22 @@ def read_settings(text: str, path: Path) -> dict[str, Any]:
 
 
 def fields_of(given: object, name: str) -> dict[str, Any]:
-    facts = _section(
-        given,
-        "",
-        {"title": name, "clock": REQUIRED, "opening_plies": 4, "selfplay_evals": 150}
-        | {"arena": True, "one_sided": False, "longest_opening": 1000, "articles": None}
-        | {"search": {}, "mcts": {}, "train": {}, "encoders": REQUIRED},
-    )
+    """Check parsed YAML, fill in its defaults, and return it as the fields of Game."""
+    defaults = {
+        "title": name,
+        "clock": REQUIRED,
+        "opening_plies": 4,
+        "selfplay_evals": 150,
+        "arena": True,
+        "one_sided": False,
+        "longest_opening": 1000,
+        "articles": None,
+        "search": {},
+        "mcts": {},
+        "train": {},
+        "encoders": REQUIRED,
+    }
+    facts = _section(given, "", defaults)
     clock = _section(
         facts["clock"], "clock", {"first_ms": 1000, "turn_ms": REQUIRED, "margin_ms": 15}
     )
@@ -126,7 +143,8 @@ def fields_of(given: object, name: str) -> dict[str, Any]:
 
 def _articles(given: object, sets: Mapping[str, object]) -> Articles:
     spec = _section(given, "articles", {"encoder": REQUIRED, "hidden": REQUIRED})
-    if (encoder := str(spec["encoder"]).lower()) not in sets:
+    encoder = str(spec["encoder"]).lower()
+    if encoder not in sets:
         raise _bad("articles.encoder", f"must be one of {', '.join(sets)}")
     return Articles(encoder, check_hidden(spec["hidden"], "articles.hidden"))
 
@@ -135,8 +153,8 @@ def _encoder(name: str, sets: Mapping[str, object]) -> EncoderSpec:
     where = f"encoders.{name}"
     if not re.fullmatch(r"\w+", name, re.ASCII):
         raise _bad(where, "needs a name of letters, digits and _")
-    shapes = {"teacher": {0: [64], 120: [128], 960: [256]}}
-    spec = _section(sets[name], where, {"struct": REQUIRED, **shapes})
+    default_teacher = {0: [64], 120: [128], 960: [256]}
+    spec = _section(sets[name], where, {"struct": REQUIRED, "teacher": default_teacher})
     if not re.fullmatch(r"[A-Za-z_]\w*", str(spec["struct"]), re.ASCII):
         raise _bad(f"{where}.struct", "must be the name of a struct in the header")
     teacher = spec["teacher"] if isinstance(spec["teacher"], dict) else {0: spec["teacher"]}
@@ -156,8 +174,12 @@ def _table(given: object, where: str) -> dict[Any, Any]:
 
 
 def _section(given: object, where: str, defaults: Mapping[str, Any]) -> dict[str, Any]:
-    """A key with no value counts as left out."""
-    for key in (table := _table(given, where)):
+    """Return a section with its defaults filled in. Raise BadSetting at unknown or missing keys.
+
+    A key with no value counts as left out.
+    """
+    table = _table(given, where)
+    for key in table:
         if key not in defaults:
             raise BadSetting(
                 f"{where or 'The file'} has no key '{key}'. Choose from: {', '.join(defaults)}.",
@@ -177,7 +199,8 @@ def _number(value: Any, key: str, low: float, high: float) -> float:
 
 
 def _count(value: object, key: str, low: int, high: int) -> int:
-    if (number := _number(value, key, low, high)) % 1:
+    number = _number(value, key, low, high)
+    if number % 1:
         raise _bad(key, f"is {value}. Use a whole number")
     return int(number)
 

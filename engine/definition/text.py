@@ -10,8 +10,12 @@ LARGEST_CODE = 10_000_000  # Bytes.
 
 
 def read_text(file: BinaryIO | BufferedIOBase, name: object, most: int, strict: bool = True) -> str:
-    """Of up to `most` bytes."""
-    if len(data := file.read(most + 1)) > most:
+    """Return a file's text with Unix line ends. Raise UserError if it is over `most` bytes.
+
+    Bytes that are not UTF-8 are an error if `strict`, and are replaced otherwise.
+    """
+    data = file.read(most + 1)
+    if len(data) > most:
         raise UserError(f"{name} has more than the {most:,} bytes that can be read.")
     try:
         text = data.decode("utf-8-sig", "strict" if strict else "replace")
@@ -22,6 +26,6 @@ def read_text(file: BinaryIO | BufferedIOBase, name: object, most: int, strict: 
 
 
 def read_code(path: Path) -> str:
-    """Compilers take any bytes in a comment."""
+    """Return a source file's text. It need not be UTF-8: compilers take any bytes in a comment."""
     with path.open("rb") as file:
         return read_text(file, path, LARGEST_CODE, strict=False)

@@ -22,23 +22,26 @@ class _Loader(yaml.SafeLoader):
 
 
 def parse_yaml(text: str, path: Path) -> object:
+    """Return the parsed document. Raise UserError if it is malformed or too large."""
     try:
         loader = _Loader(text)
         root = loader.get_single_node()
         if next(islice(_entries(root), MOST_VALUES, None), None):
             raise UserError(f"{path} has more than {MOST_VALUES:,} values.")
-        return root and loader.construct_document(root)
+        return None if root is None else loader.construct_document(root)
     except RecursionError as error:
         raise UserError(f"{path} is nested too deeply.") from error
     except ReaderError as error:
-        line, problem = text.count("\n", 0, error.position), error.reason
+        line = text.count("\n", 0, error.position)
+        problem = error.reason
     except yaml.MarkedYAMLError as error:
-        line, problem = error.problem_mark.line if error.problem_mark else 0, error.problem
+        line = error.problem_mark.line if error.problem_mark else 0
+        problem = error.problem
     raise UserError(f"{path}, line {line + 1}: This is not YAML: {problem}.")
 
 
 def place_of(text: str, path: Path, key: str) -> str:
-    """The file and the line of a dotted key, or of the nearest section above it that is there."""
+    """Return the file and line of a dotted key, or of its nearest enclosing section if absent."""
     lines = dict(reversed(list(_entries(yaml.compose(text, _Loader)))))
     key = key.lower()
     while key and key not in lines:
@@ -47,7 +50,7 @@ def place_of(text: str, path: Path, key: str) -> str:
 
 
 def _entries(node: yaml.Node | None, key: str = "") -> Iterator[tuple[str, int]]:
-    """Each value's dotted key, in lower case, and its line."""
+    """Yield each value's dotted key, in lower case, and its line. Refuse a repeated key."""
     if isinstance(node, yaml.SequenceNode):
         for item in node.value:
             yield key, item.start_mark.line + 1
@@ -57,7 +60,8 @@ def _entries(node: yaml.Node | None, key: str = "") -> Iterator[tuple[str, int]]
         for name, value in node.value:
             if not isinstance(name, yaml.ScalarNode):
                 raise _mistake(name, "a key must be a word or a number")
-            if (inner := f"{key}.{name.value}".removeprefix(".").lower()) in seen:
+            inner = f"{key}.{name.value}".removeprefix(".").lower()
+            if inner in seen:
                 raise _mistake(name, f"the key '{name.value}' stands twice")
             seen.add(inner)
             yield inner, name.start_mark.line + 1

@@ -9,7 +9,10 @@ from pocketzero.errors import UserError
 
 
 def checked(array: Any, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
-    """Return the array in C's layout. Refuse another type or shape. None stands for any length."""
+    """Return the array in C's layout. Raise UserError if it has another type or shape.
+
+    In `shape`, None stands for any length.
+    """
     fits = (
         isinstance(array, np.ndarray)
         and array.dtype == dtype

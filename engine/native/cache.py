@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 
 MOST_BYTES = 64 * 2**20
-IN_USE_SECONDS = 600.0  # A file used since then is never deleted: a match may need it again.
-ABANDONED_SECONDS = 3600.0  # After this, a scratch folder belongs to no running build.
+IN_USE_SECONDS = 600.0  # A file used this recently is never deleted: a match may need it again.
+ABANDONED_SECONDS = 3600.0  # A scratch folder this old belongs to no running build.
 SCRATCH_PREFIX = ".pocketzero-build-"
 ENTRY = re.compile(r".+-[0-9a-f]{20}\.(out|cpp|partial)")  # The folder may hold others' files too.
 

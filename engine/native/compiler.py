@@ -43,7 +43,7 @@ class Compiler:
 
     @property
     def engine_flags(self) -> list[str]:
-        """The flags of every build of a game for this machine, with all its intrinsics."""
+        """Return the flags of every build of a game for the host CPU, with all its intrinsics."""
         # With no fused multiplications, a search of fixed size is the same on every CPU.
         flags = [*self.native, "-ffp-contract=off", "-pthread", "-Wno-psabi"]
         if self.defines("__AVX2__"):
@@ -52,6 +52,7 @@ class Compiler:
 
 
 def find_compiler() -> Compiler:
+    """Return the compiler that CXX names, or else the first of g++, clang++ and zig."""
     if chosen := os.environ.get("CXX", "").strip():
         command = [chosen] if shutil.which(chosen) else shlex.split(chosen)
         if not shutil.which(command[0]):
@@ -144,7 +145,8 @@ def _first_error(output: str, scratch: str) -> str:
     A broken contract of bindings/contract.hpp causes many errors, and only its message is shown.
     """
     errors = re.findall(r"error: (.*)", output)
-    broken = [found[1] for error in errors if (found := re.search(r'Contract: (.*?)"?$', error))]
+    matches = (re.search(r'Contract: (.*?)"?$', error) for error in errors)
+    broken = [found[1] for found in matches if found]
     if broken and "Contract: " in errors[0]:
         return "\n".join(f"{message}." for message in dict.fromkeys(broken))
     lines = [line[: 300 + len(scratch)] for line in output.splitlines()]

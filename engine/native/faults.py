@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from pocketzero.errors import UserError
 
-HANG_SECONDS = 10  # In the engine, with no sign of progress.
+HANG_SECONDS = 10  # A call into the engine that shows no progress for this long has hung.
 LONGEST_GAME = 10_000  # Plies, as in include/pocketzero/watch.hpp.
 LONGEST_PLACE = 10_000  # Characters of a position that a message shows.
 ADVICE = "`pocketzero check-game` plays under the sanitizers, and may name the line."
@@ -27,7 +27,7 @@ class GameFault(UserError):
 
 
 class Barrier:
-    """What one compiled library reports about the calls into it."""
+    """Watches the calls into one compiled library for exceptions and hangs."""
 
     def __init__(self, game: str, library: CDLL) -> None:
         self._game = game
@@ -37,13 +37,16 @@ class Barrier:
         self._take_failure.restype = c_char_p
         self._take_heartbeat = library.pz_take_heartbeat
         self._take_heartbeat.restype = c_bool
-        self._silent_seconds, self._looked = 0, time.monotonic()
+        self._silent_seconds = 0
+        self._polled_at = time.monotonic()
         self._given_up = 0  # The calls that hang, and were reported.
         _barriers.append(self)
 
     def check(self, result: Any, *_: object) -> Any:
         """Pass on a call's result, or raise what it threw. This is a ctypes `errcheck`."""
-        if self._failures.value and (failure := self._take_failure()):
+        if not self._failures.value:
+            return result
+        if failure := self._take_failure():
             place = _places.get(threading.get_ident())
             text = f"{self._game} {failure.decode(errors='replace')}"
             raise GameFault(_with_place(text, place))
@@ -52,19 +55,21 @@ class Barrier:
     def require_progress(self) -> None:
         """Raise GameFault after HANG_SECONDS of silence within a call.
 
-        It counts looks and not time, so a process that was suspended is not blamed.
+        It counts polls, at most one a second, so time spent suspended does not count.
         """
-        if time.monotonic() < self._looked + 1:
+        if time.monotonic() < self._polled_at + 1:
             return
-        self._looked = time.monotonic()
+        self._polled_at = time.monotonic()
         if self._take_heartbeat() or self._calls.value <= self._given_up:
             self._silent_seconds = 0
             return
         self._silent_seconds += 1
         if self._silent_seconds >= HANG_SECONDS:
-            self._given_up, self._silent_seconds = self._calls.value, 0
+            self._given_up = self._calls.value
+            self._silent_seconds = 0
             text = f"{self._game} hangs: its code spent over {HANG_SECONDS} seconds on one position"
-            raise GameFault(_with_place(text, next(iter(list(_places.values())), None)))
+            places = list(_places.values())
+            raise GameFault(_with_place(text, places[0] if places else None))
 
 
 _barriers: list[Barrier] = []
@@ -100,7 +105,10 @@ def require_progress() -> None:
 
 
 def on_hang(end_process: Callable[[GameFault], object]) -> None:
-    """Watch this process from now on. A thread that hangs in C++ only ends with its process."""
+    """Start a watchdog that calls `end_process` if any thread hangs in a game's code.
+
+    A thread that hangs in C++ only ends with its process.
+    """
 
     def watch() -> None:
         try:
@@ -130,7 +138,7 @@ def in_background(function: Callable[[], T]) -> Future[T]:
 def await_watched(futures: Sequence[Future[Any]]) -> None:
     """Wait for some threads. Raise the first error, or GameFault if one hangs in a game's code."""
     while True:
-        done, waiting = wait(futures, 1, FIRST_EXCEPTION)
+        done, waiting = wait(futures, timeout=1, return_when=FIRST_EXCEPTION)
         for future in done:
             future.result()
         if not waiting:
@@ -139,7 +147,10 @@ def await_watched(futures: Sequence[Future[Any]]) -> None:
 
 
 def watched(function: Callable[[], T]) -> T:
-    """Call a function, and raise GameFault if it hangs in a game's code. Its thread is left."""
+    """Call a function on a thread, and raise GameFault if it hangs in a game's code.
+
+    A thread that hangs is left running.
+    """
     future = in_background(function)
     await_watched([future])
     return future.result()

@@ -1,7 +1,8 @@
-"""Digests of how rules and input sets behave. An edit that only changes speed keeps them.
+"""Fingerprints: digests of how rules and input sets behave in a fixed set of games.
 
-Stored files carry these digests, so a change to how they are computed needs a format version.
-They carry the setups too, so that the way in which a game deals plays no part.
+An edit that only changes speed keeps them. Stored files carry the fingerprints, so a change to how
+they are computed needs a format version. Those files also carry the fixed games' setups, so that a
+change to how a game deals does not change its fingerprint.
 """
 
 import hashlib
@@ -15,24 +16,25 @@ from pocketzero.engine.nets.inputs import load_inputs
 from pocketzero.engine.rules.positions import Position, load_rules
 from pocketzero.engine.rules.states import stack
 
-GAMES = 64
-SETUPS = 16
-MOST_MOVES = 4096  # A fixed game stops at a position with more.
+GAMES = 64  # The fixed games behind a fingerprint.
+SETUPS = 16  # Dealt for the fixed games to start from.
+MOST_MOVES = 4096  # A fixed game stops at a position with more legal moves.
 
 Setups = tuple[str, ...]  # Empty for a game that always starts alike.
 
 
 def fresh_setups(game: Game) -> Setups:
+    """Deal the fixed games' setups with the game's present code."""
     return tuple(filter(None, map(load_rules(game).deal, range(SETUPS))))
 
 
 def fixed_positions(game: Game) -> list[Position]:
-    """Every position of some games, in order."""
+    """Return every position of the fixed games, in order."""
     return _fixed_games(game, fresh_setups(game))[0]
 
 
 def rules_fingerprint(game: Game, setups: Sequence[str]) -> str:
-    """Rules that no longer accept the setups have none."""
+    """Return the rules' fingerprint, or "" if they no longer accept the setups."""
     if not all(map(load_rules(game).accepts, setups or [""])):
         return ""
     return _fixed_games(game, tuple(setups))[1]
@@ -40,6 +42,7 @@ def rules_fingerprint(game: Game, setups: Sequence[str]) -> str:
 
 @cache
 def inputs_fingerprint(game: Game, encoder: str, setups: Setups) -> str:
+    """Return a digest of the input set's sizes and of how it encodes the fixed games."""
     inputs = load_inputs(game, encoder)
     ongoing = (position for position in _fixed_games(game, setups)[0] if not position.over)
     active, heads = inputs.encode(stack(load_rules(game), ongoing))
@@ -51,14 +54,21 @@ def inputs_fingerprint(game: Game, encoder: str, setups: Setups) -> str:
 
 @cache
 def _fixed_games(game: Game, setups: Setups) -> tuple[list[Position], str]:
-    """The positions, and the digest of their legal moves, movers and results.
+    """Play the fixed games. Return their positions, and a digest of moves, movers and results.
 
-    Moves are chosen by their text alone, so the engine's move order plays no part.
+    The digest covers all legal moves. Moves are chosen by their text alone, so the engine's move
+    order plays no part.
     """
-    rules, positions, digest = load_rules(game), [], hashlib.sha256()
+    rules = load_rules(game)
+    positions = []
+    digest = hashlib.sha256()
     for number in range(GAMES):
-        position = rules.position(setup=setups[number // 2 % len(setups)] if setups else "")
-        while 0 < len(legal := sorted(position.legal_moves(MOST_MOVES + 1))) <= MOST_MOVES:
+        setup = setups[number // 2 % len(setups)] if setups else ""
+        position = rules.position(setup=setup)
+        while True:
+            legal = sorted(position.legal_moves(MOST_MOVES + 1))
+            if not legal or len(legal) > MOST_MOVES:
+                break
             positions.append(position)
             digest.update(f"{position.mover}:{','.join(legal)};".encode())
             noise = hashlib.sha256(f"{number} {len(position.moves)}".encode()).digest()

@@ -20,7 +20,7 @@ _SIGNATURES: Signatures = {
 
 
 class Inputs:
-    """An input with a count is listed that many times."""
+    """A compiled input set. It encodes an input with a count by listing it that many times."""
 
     def __init__(self, game: Game, name: str) -> None:
         self.game, self.name = game, name
@@ -35,7 +35,7 @@ class Inputs:
     def encode(
         self, states: States, images: NDArray[np.uint8] | None = None
     ) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-        """Each position's indices, padded with `size`, and its head.
+        """Return each position's active indices, padded with `size`, and each position's head.
 
         `images` names the symmetry to apply to each position first.
         """
@@ -44,8 +44,10 @@ class Inputs:
         images = self.checked_images(images, len(states))
         active = np.empty((len(states), self.max_active), np.int32)
         heads = np.empty(len(states), np.int64)
-        arrays = states.ctypes, images.ctypes, len(states), active.ctypes, heads.ctypes
-        if not self._library.pz_encode(*arrays):
+        in_range = self._library.pz_encode(
+            states.ctypes, images.ctypes, len(states), active.ctypes, heads.ctypes
+        )
+        if not in_range:
             raise UserError(
                 f"The input set {self.name} gives an index or a head out of range, or more than "
                 "max_active inputs. `pocketzero check-game` finds the moves that show it."
@@ -53,13 +55,14 @@ class Inputs:
         return active, heads
 
     def checked_images(self, images: NDArray[np.uint8], count: int) -> NDArray[np.uint8]:
-        """Return a symmetry for each of so many positions, as C can read them."""
+        """Return `images` in C's layout. Raise UserError unless it holds `count` symmetries."""
         images = checked(images, "symmetries", np.uint8, count)
         if images.max(initial=0) >= self.symmetries:
             raise UserError(f"{self.game.name} has {self.symmetries} symmetries, counted from 0.")
         return images
 
     def active(self, position: Position) -> list[int]:
+        """Return the indices of one position's active inputs, ascending."""
         indices = self.encode(stack(position.rules, [position]))[0][0]
         return sorted(indices[indices < self.size].tolist())
 

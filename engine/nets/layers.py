@@ -15,27 +15,30 @@ Layers = Mapping[str, NDArray[Any]]
 Nets = Mapping[str, Layers]  # By name: one value net, or two Q-networks.
 
 
-# An integer stands for itself divided by its scale, as in include/pocketzero/scales.hpp.
+# A stored integer is a real number times its scale, as in include/pocketzero/scales.hpp.
 WEIGHT_SCALE = 256  # All weights, and the input layer's bias.
-BIAS_SCALE = 1024  # Later biases.
+BIAS_SCALE = 1024  # The biases of the hidden and output layers.
 ACTIVATION_SCALE = 4096
 VALUE_SCALE = 16384
 LOGIT_SCALE = ACTIVATION_SCALE * WEIGHT_SCALE
 
 MOST_WEIGHTS = 100_000_000  # In a first layer.
 
+# The tensors that follow `input_weight`, in the engine's order.
 LATER = "input_bias", "hidden_weight", "hidden_bias", "output_weight", "output_bias"
-# These say how `input_weight` was built, which only the learner and the packer need to know.
-PARTS = IMAGES, FACTORS, SHARED = "input_images", "input_factors", "input_shared"
-# These take their place in a sparse first layer. See sparse.py.
+IMAGES, FACTORS, SHARED = "input_images", "input_factors", "input_shared"
+# The tensors that say how `input_weight` was built. Only the learner and the packer need them.
+PARTS = IMAGES, FACTORS, SHARED
+# The tensors that a sparse first layer has in place of PARTS. See sparse.py.
 SPARSE_PARTS = "sparse_inputs", "sparse_labels", "sparse_images", "sparse_rows"
+# The tensors that hold int32 indices. All others hold int16 weights.
 INDICES = IMAGES, FACTORS, *SPARSE_PARTS[:3]
 
 
 def layer_shapes(
     inputs: Inputs, hidden: Sequence[int], outputs: int = 1
 ) -> dict[str, tuple[int, ...]]:
-    """Each tensor's shape, in the order in which the engine reads them."""
+    """Return each tensor's shape, in the order in which the engine reads them."""
     shapes = {"input_weight": (inputs.size, hidden[0]), "input_bias": (hidden[0],)}
     if len(hidden) == 2:
         shapes |= {
@@ -49,6 +52,7 @@ def layer_shapes(
 
 
 def require_size(inputs: Inputs, hidden: Sequence[int]) -> None:
+    """Raise UserError if the first layer would have more than MOST_WEIGHTS weights."""
     if inputs.size * hidden[0] > MOST_WEIGHTS:
         raise UserError(
             f"{hidden[0]} units on the {inputs.size:,} inputs of {inputs.name} are more than the "
@@ -67,15 +71,19 @@ def sharing_of(layers: Layers) -> Sharing:
 
 
 def stored_rows(layers: Layers) -> NDArray[np.int32]:
-    """Each input's own weights, and then each factor's."""
-    sharing, layer = sharing_of(layers), layers["input_weight"].astype(np.int32)
+    """Return the first layer's independent weights: each input's own row, then each factor's."""
+    sharing = sharing_of(layers)
+    layer = layers["input_weight"].astype(np.int32)
     columns = layer[:, : layer.shape[1] // sharing.blocks]
     shared = layers.get(SHARED, columns[:0]).astype(np.int32)
     return np.vstack([columns - sharing.common(shared), shared], dtype=np.int32)
 
 
 def first_layer(sharing: Sharing, columns: NDArray[Any], shared: NDArray[Any]) -> Layers:
-    """`input_weight` and its parts, from the first block and the factors' rows within it."""
+    """Return `input_weight`, and its PARTS if any weights are shared.
+
+    `columns` is the layer's first block, and `shared` holds the factors' rows within that block.
+    """
     layer = {"input_weight": sharing.spread(columns).astype(np.int16)}
     if sharing.blocks == 1 and not sharing.factor_count:
         return layer
@@ -86,7 +94,10 @@ def first_layer(sharing: Sharing, columns: NDArray[Any], shared: NDArray[Any]) -
 def flatten(
     inputs: Inputs, hidden: Sequence[int], layers: Layers, outputs: int = 1
 ) -> NDArray[np.int16]:
-    """All numbers in the engine's order. Refuses a net that misfits, or whose sums can overflow."""
+    """Return all weights and biases as one array, in the engine's order.
+
+    Raise UserError if a tensor has the wrong type or shape, or if the net's sums can overflow.
+    """
     for name, tensor in layers.items():
         kind = np.int32 if name in INDICES else np.int16
         if not tensor.ndim or tensor.dtype.kind != "i" or (tensor != tensor.astype(kind)).any():
@@ -100,11 +111,13 @@ def flatten(
         raise UserError(f"The net's tensors {', '.join(PARTS)} do not fit its first layer.")
     if not _sparse_parts_fit(layers):
         raise UserError(f"The net's tensors {', '.join(SPARSE_PARTS)} do not fit its first layer.")
-    size = {name: np.abs(layers[name].astype(np.int64)) for name in shapes}
-    safe = (size["input_weight"].max(0) * inputs.max_active + size["input_bias"]).max() < 2**15
-    for layer in ("hidden", "output")[2 - len(hidden) :]:
-        worst = size[f"{layer}_weight"].sum(1) * ACTIVATION_SCALE
-        worst += (size[f"{layer}_bias"] + 1) * (LOGIT_SCALE // BIAS_SCALE)
+    magnitude = {name: np.abs(layers[name].astype(np.int64)) for name in shapes}
+    worst = magnitude["input_weight"].max(0) * inputs.max_active + magnitude["input_bias"]
+    safe = worst.max() < 2**15
+    later_layers = ["hidden", "output"] if len(hidden) == 2 else ["output"]
+    for layer in later_layers:
+        worst = magnitude[f"{layer}_weight"].sum(1) * ACTIVATION_SCALE
+        worst += (magnitude[f"{layer}_bias"] + 1) * (LOGIT_SCALE // BIAS_SCALE)
         safe &= worst.max() < 2**31
     if not safe:
         raise UserError("The net's weights are so large that its integer sums could overflow.")
@@ -115,7 +128,8 @@ def _parts_fit(layers: Layers) -> bool:
     parts = [layers[name] for name in PARTS if name in layers]
     if [part.ndim for part in parts] != [2, 2, 2]:
         return not parts
-    (images, factors, shared), (size, width) = parts, layers["input_weight"].shape
+    images, factors, shared = parts
+    size, width = layers["input_weight"].shape
     return bool(
         images.shape[1] == len(factors) == size
         and len(images) * shared.shape[1] == width
@@ -128,7 +142,8 @@ def _sparse_parts_fit(layers: Layers) -> bool:
     parts = [layers[name] for name in SPARSE_PARTS if name in layers]
     if [part.ndim for part in parts] != [1, 1, 2, 2]:
         return not parts
-    (kept, labels, images, rows), (size, width) = parts, layers["input_weight"].shape
+    kept, labels, images, rows = parts
+    size, width = layers["input_weight"].shape
     return bool(
         images.shape[1] == len(rows) == len(kept) + len(labels)
         and len(images) * rows.shape[1] == width

@@ -11,7 +11,10 @@ from pocketzero.engine.rules.positions import Position
 
 
 class Meaning(NamedTuple):
-    """include/pocketzero/game.hpp explains these. They are empty in a set with no `meaning`."""
+    """One input as its input set's `meaning` describes it. See include/pocketzero/game.hpp.
+
+    The text, mark and places are empty if the input set has no `meaning`.
+    """
 
     input: int
     text: str
@@ -20,7 +23,9 @@ class Meaning(NamedTuple):
 
 
 def meanings(position: Position, encoder: str) -> list[Meaning]:
-    game, found = position.rules.game, []
+    """Return the meaning of each input that is active in the position."""
+    game = position.rules.game
+    found = []
     for index in load_inputs(game, encoder).active(position):
         lines = _library(game, encoder).pz_meaning(position.state, index).decode(errors="replace")
         text, mark, *places = lines.split("\n")

@@ -32,7 +32,7 @@ from pocketzero.engine.rules.states import States, checked_states
 
 
 class CTuning(Structure):
-    """Tuning as include/pocketzero/search.hpp has it, with the same fields in the same order."""
+    """The C layout of Tuning in include/pocketzero/search.hpp: the same fields, in order."""
 
     _fields_ = tuple((f.name, c_float if f.type is float else c_int) for f in fields(Tuning))
 
@@ -55,6 +55,7 @@ _SHARED: Signatures = {"pz_shared_player": _SIGNATURES["pz_net_player"], **PLAYE
 
 @cache
 def load_shape(game: Game, encoder: str, first: int, second: int = 0) -> CDLL:
+    """Return the library for value nets with these widths. `second` is 0 for one hidden layer."""
     return load_library(game.name, "network", game.prelude(encoder, first, second), _SIGNATURES)
 
 
@@ -67,19 +68,19 @@ class Network:
         weakref.finalize(self, self._library.pz_net_free, self.handle).atexit = False
 
     def library(self, binding: str, signatures: Signatures) -> CDLL:
-        """Another C interface for this shape. It takes `handle` too."""
+        """Load another C interface for this net's shape. Its functions accept `handle` too."""
         prelude = self.inputs.game.prelude(self.inputs.name, *self.hidden)
         return load_library(self.inputs.game.name, binding, prelude, signatures)
 
     def values(self, states: States) -> NDArray[np.int16]:
-        """Each position's value for its mover, times VALUE_SCALE, with no search."""
+        """Return each position's value for its mover, times VALUE_SCALE, with no search."""
         states = checked_states(self.inputs.game, states)
         values = np.empty(len(states), np.int16)
         self._library.pz_values(self.handle, states.ctypes, len(states), values.ctypes)
         return values
 
     def visited(self, roots: States, each: int, seed: int) -> States:
-        """For each root, that many of the positions which a short search from it evaluates."""
+        """Return, for each root, `each` of the positions that a short search from it evaluates."""
         roots = checked_states(self.inputs.game, roots)
         tuning = replace(self.inputs.game.search, megabytes=1)
         found = roots.repeat(each, 0)
@@ -92,7 +93,8 @@ class Network:
         if tuning.threads > 1:
             require_thread_safety(self.inputs.game)
             shared = self.library("shared", _SHARED)
-            return Searcher(shared, shared.pz_shared_player(self.handle, CTuning.of(tuning)), self)
+            handle = shared.pz_shared_player(self.handle, CTuning.of(tuning))
+            return Searcher(shared, handle, owner=self)
         handle = self._library.pz_net_player(self.handle, CTuning.of(tuning))
         return Searcher(self._library, handle, owner=self)
 

@@ -1,4 +1,4 @@
-"""Two Q-nets loaded into the engine: they value moves, give Bellman targets and play."""
+"""Two Q-networks loaded into the engine: they value moves, give Bellman targets and play."""
 
 import math
 import weakref
@@ -19,7 +19,7 @@ from pocketzero.engine.play.selfplay import PLAY_ARGUMENTS, SelfPlayStyle, recor
 from pocketzero.engine.rules.positions import Position, load_rules
 from pocketzero.engine.rules.states import States, checked_states
 
-SEATS = ("seat0", "seat1")  # The brains' names in a net file.
+SEATS = ("seat0", "seat1")  # The Q-networks' names in a net file.
 
 _SIGNATURES: Signatures = {
     "pz_qnets_load": (c_void_p, c_void_p),
@@ -35,12 +35,14 @@ _SIGNATURES: Signatures = {
 
 @cache
 def load_q_shape(game: Game, encoder: str, first: int, second: int = 0) -> CDLL:
+    """Return the library for Q-networks with these widths. `second` is 0 for one hidden layer."""
     return load_library(game.name, "qnets", game.prelude(encoder, first, second), _SIGNATURES)
 
 
 class QNets:
     def __init__(self, inputs: Inputs, hidden: Sequence[int], nets: Nets) -> None:
-        self._inputs, self._actions = inputs, load_rules(inputs.game).actions()
+        self._inputs = inputs
+        self._actions = load_rules(inputs.game).actions()
         sides = zip(SEATS, self._actions, strict=True)
         numbers = np.concatenate(
             [flatten(inputs, hidden, nets[seat], count) for seat, count in sides]
@@ -50,6 +52,7 @@ class QNets:
         weakref.finalize(self, self._library.pz_qnets_free, self._handle).atexit = False
 
     def move_logits(self, position: Position) -> dict[str, float]:
+        """Return each legal move's Q-value before the tanh."""
         moves = position.legal_moves()
         logits = np.empty(len(moves), np.int32)
         if moves:
@@ -57,7 +60,10 @@ class QNets:
         return dict(zip(moves, (logits / LOGIT_SCALE).tolist(), strict=True))
 
     def values(self, states: States) -> NDArray[np.float64]:
-        """The outputs of each position's mover, legal or not, with no averaging over symmetries."""
+        """Return the mover's Q-value for every action, legal or not, in each position.
+
+        The values are not averaged over the symmetries.
+        """
         states = checked_states(self._inputs.game, states)
         logits = np.empty((len(states), max(self._actions)), np.int32)
         self._library.pz_logits(self._handle, states.ctypes, len(states), logits.ctypes)
@@ -66,13 +72,15 @@ class QNets:
     def targets(
         self, states: States, images: NDArray[np.uint8], discount: float
     ) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-        """The mover in each position's image, and each action's target there. NaN is illegal."""
-        states, count = checked_states(self._inputs.game, states), len(states)
+        """Return the mover and each action's Bellman target, in the given image of each position.
+
+        An illegal action's target is NaN.
+        """
+        states = checked_states(self._inputs.game, states)
+        count = len(states)
         images = self._inputs.checked_images(images, count)
-        movers, targets = (
-            np.empty(count, np.int8),
-            np.empty((count, max(self._actions)), np.float32),
-        )
+        movers = np.empty(count, np.int8)
+        targets = np.empty((count, max(self._actions)), np.float32)
         self._library.pz_targets(
             self._handle,
             states.ctypes,
@@ -85,7 +93,7 @@ class QNets:
         return movers, targets
 
     def searcher(self) -> Searcher:
-        """It plays the highest-valued move, whatever its limit."""
+        """Return a player that picks the highest-valued move, whatever its limit."""
         return Searcher(self._library, self._library.pz_qnets_player(self._handle), owner=self)
 
     def self_play(

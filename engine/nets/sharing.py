@@ -17,10 +17,10 @@ from pocketzero.engine.native.compiler import Signatures, load_library
 from pocketzero.engine.nets.inputs import Inputs
 from pocketzero.errors import UserError
 
-# The search for each input's images encodes this many positions, and more for a large input set.
-FEWEST_ENCODINGS, ENCODINGS_AN_INPUT = 2_000_000, 100
-MOST_FACTORS = 16
-NO_FACTOR = 2**40
+FEWEST_ENCODINGS = 2_000_000  # Positions that the search for the inputs' images encodes, at least.
+ENCODINGS_AN_INPUT = 100  # Positions per input that the search for images encodes in a large set.
+MOST_FACTORS = 16  # Of one input.
+NO_FACTOR = 2**40  # The label of an empty slot.
 
 _SIGNATURES: Signatures = {
     "pz_signatures": (c_bool, c_int64, c_void_p),
@@ -30,11 +30,14 @@ _SIGNATURES: Signatures = {
 
 @dataclass(frozen=True, eq=False)
 class Sharing:
+    """The weight sharing of a first layer: each input's images and its factors."""
+
     images: NDArray[np.int32]  # Blocks x inputs. The first block moves nothing.
     factors: NDArray[np.int32]  # Inputs x slots. Factors count from 1, and 0 is an empty slot.
 
     @staticmethod
     def none(size: int) -> "Sharing":
+        """Return the sharing in which each of `size` inputs has only its own weights."""
         return Sharing(np.arange(size, dtype=np.int32)[None], np.zeros((size, 0), np.int32))
 
     @property
@@ -50,17 +53,17 @@ class Sharing:
         return int(self.factors.max(initial=0))
 
     def common(self, shared: NDArray[Any]) -> NDArray[Any]:
-        """What each input's row takes from the factors' rows."""
+        """Return, for each input, the sum of its factors' rows in `shared`."""
         sums: NDArray[Any] = np.pad(shared, ((1, 0), (0, 0)))[self.factors].sum(1)
         return sums
 
     def spread(self, columns: NDArray[Any]) -> NDArray[Any]:
-        """The whole layer, from its first block."""
+        """Return the whole layer, given its first block."""
         return np.hstack([columns[np.argsort(image)] for image in self.images])
 
 
 def sharing_for(inputs: Inputs, width: int, shares: bool = True) -> Sharing:
-    """With the largest group of symmetries whose size divides the width."""
+    """Return a layer's sharing, with the largest symmetry group whose size divides `width`."""
     if not shares:
         return Sharing.none(inputs.size)
     images = _images(inputs)
@@ -71,9 +74,10 @@ def sharing_for(inputs: Inputs, width: int, shares: bool = True) -> Sharing:
 def factor_images(inputs: Inputs, images: NDArray[np.int32]) -> NDArray[np.int32] | None:
     """Return where each block of `images` moves each factor, counted from 0.
 
-    None if the symmetries do more to the factors than to reorder them.
+    Return None if the symmetries do not simply permute the factors.
     """
-    factors, count = factors_of(inputs), len(factor_labels(inputs))
+    factors = factors_of(inputs)
+    count = len(factor_labels(inputs))
     if len(images) == 1:
         return np.arange(count, dtype=np.int32)[None]
     if (signatures := _signatures(inputs)) is None:
@@ -88,20 +92,25 @@ def factor_images(inputs: Inputs, images: NDArray[np.int32]) -> NDArray[np.int32
 
 @cache
 def _images(inputs: Inputs) -> NDArray[np.int32]:
-    """Find where each symmetry moves each input: to the one that is active in its images.
+    """Return where each symmetry moves each input: to the one that is active in its images.
 
-    Inputs that no random game reaches stay where they are. So do all, if the symmetries do more to
-    this input set than to reorder it.
+    Inputs that no random game reaches stay where they are. All inputs stay if the symmetries do not
+    simply permute this input set.
     """
     signatures = _signatures(inputs)
-    if signatures is None or (images := _matching(signatures)) is None:
+    images = None if signatures is None else _matching(signatures)
+    if images is None:
         return Sharing.none(inputs.size).images
     return np.array(list({image.tobytes(): image for image in images}.values()))
 
 
 @cache
 def _signatures(inputs: Inputs) -> NDArray[np.uint64] | None:
-    """Return symmetries x inputs, as bindings/sharing.cpp explains, or None with no symmetry."""
+    """Return each input's signature under each symmetry, or None if there is no symmetry.
+
+    The shape is symmetries x inputs. A signature sums a random number for every position in whose
+    image the input is active. bindings/sharing.cpp computes them.
+    """
     count = inputs.symmetries
     signatures = np.zeros((count, inputs.size), np.uint64)
     encodings = max(FEWEST_ENCODINGS, ENCODINGS_AN_INPUT * min(inputs.size, 200_000))
@@ -111,7 +120,10 @@ def _signatures(inputs: Inputs) -> NDArray[np.uint64] | None:
 
 
 def _matching(signatures: NDArray[np.uint64]) -> NDArray[np.int32] | None:
-    """Return where each row has the first row's numbers, or None if it has others."""
+    """Return the index in each row of each number in the first row.
+
+    Return None unless every row is a permutation of the first.
+    """
     if (np.sort(signatures) != np.sort(signatures[0])).any():
         return None
     order = np.argsort(signatures, kind="stable")
@@ -119,7 +131,7 @@ def _matching(signatures: NDArray[np.uint64]) -> NDArray[np.int32] | None:
 
 
 def _groups(images: NDArray[np.int32]) -> list[list[int]]:
-    """All the symmetries, and the groups that one or two of them generate."""
+    """Return the group of all symmetries, and the subgroups that one or two of them generate."""
     number = {image.tobytes(): index for index, image in enumerate(images)}
     product = [[number.get(a[b].tobytes(), 0) for b in images] for a in images]
     groups = [list(range(len(images)))]
@@ -148,7 +160,8 @@ def factor_labels(inputs: Inputs) -> NDArray[np.int32]:
 
 def _labels(inputs: Inputs) -> NDArray[np.int64]:
     labels = np.full((inputs.size, MOST_FACTORS), NO_FACTOR, np.int64)
-    if (slots := _library(inputs).pz_factors(MOST_FACTORS, labels.ctypes)) > MOST_FACTORS:
+    slots = _library(inputs).pz_factors(MOST_FACTORS, labels.ctypes)
+    if slots > MOST_FACTORS:
         raise UserError(f"An input of {inputs.name} has {slots} factors. Use up to {MOST_FACTORS}.")
     return labels[:, :slots]
 

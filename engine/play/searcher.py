@@ -31,6 +31,8 @@ class Limit:
 
 
 class Thought(NamedTuple):
+    """The result of one search: the chosen move, its value and what it cost."""
+
     move: str
     value: float  # For the mover.
     proven: bool
@@ -60,7 +62,7 @@ PLAYER_SIGNATURES: Signatures = {
 
 
 class Searcher:
-    """For one thread at a time. It keeps its tree from move to move."""
+    """A compiled player that keeps its tree from move to move. For one thread at a time."""
 
     def __init__(self, library: CDLL, handle: int, owner: object = None) -> None:
         self._library, self._handle = library, handle
@@ -69,9 +71,11 @@ class Searcher:
         weakref.finalize(self, library.pz_player_free, handle).atexit = False
 
     def reset(self, state: bytes) -> None:
+        """Start again from the position with this `Position.state`."""
         self._library.pz_player_reset(self._handle, state)
 
     def advance(self, move: str) -> None:
+        """Follow a move that either side has played."""
         if not self._library.pz_player_advance(self._handle, move.encode()):
             raise ValueError(f"{move!r} is not legal in the searcher's position")
 
@@ -80,10 +84,14 @@ class Searcher:
         move = self._library.pz_player_think(self._handle, limit.evals, limit.ms / 1000, report)
         if move is None:
             raise ValueError("the searcher's game is over")
-        return Thought(move.decode(), report.value + 0.0, report.proven, report.evals)  # No -0.0.
+        value = report.value + 0.0  # Adding 0.0 turns -0.0 into 0.0.
+        return Thought(move.decode(), value, report.proven, report.evals)
 
     def lines(self, count: int) -> list[Line]:
-        """Right after `think`, the best first. Only a net's search has any."""
+        """Return up to `count` principal variations, the best first.
+
+        Call it right after `think`. Only a net's search has any.
+        """
         rows = self._library.pz_player_lines(self._handle, count).decode().splitlines()
         return [
             Line(moves, float(value) + 0.0, proven == "1", int(visits))

@@ -23,13 +23,13 @@ import pyarrow as pa
 
 from pocketzero.engine.native.faults import located, position_line
 
-_UNFINISHED = 2
+_UNFINISHED = 2  # The engine's result for a game that stopped before its end.
 TRACE_BYTES = 2**16  # As in include/pocketzero/selfplay.hpp.
 
 
 @dataclass(frozen=True)
 class SelfPlayStyle:
-    """include/pocketzero/selfplay.hpp explains these."""
+    """How self-play searches and explores. include/pocketzero/selfplay.hpp explains the fields."""
 
     evals: int
     opening_plies: int
@@ -59,7 +59,7 @@ PLAY_ARGUMENTS = (POINTER(_Style), c_uint64, c_int64, c_double, _Emit)
 def record_games(
     play: Callable[..., None], style: SelfPlayStyle, seed: int, positions: int, seconds: float
 ) -> pa.Table:
-    """Whole games, until either limit is reached, in the columns of a shard."""
+    """Play whole games until `positions` or `seconds` is reached. Return a shard's columns."""
     columns: list[bytes] = []
     emit = _Emit(lambda address, size: columns.append(string_at(address, size)))
     trace = _trace_memory(style.trace)
@@ -71,7 +71,8 @@ def record_games(
 
 def traced_position(trace: bytes) -> str:
     """Return the position that self-play had reached, as a line of a positions file."""
-    setup, *moves = trace.partition(b"\0")[0].decode(errors="replace").splitlines() or [""]
+    text = trace.partition(b"\0")[0].decode(errors="replace")
+    setup, *moves = text.splitlines() or [""]
     return position_line(setup, moves)
 
 
@@ -86,8 +87,8 @@ def _table(*columns: bytes) -> pa.Table:
     setup_ends, setups, ends, first_plies, results, move_ends, moves, values, random = columns
 
     def strings(offsets: bytes, text: bytes) -> pa.Array:
-        buffers = pa.py_buffer(offsets), pa.py_buffer(text)
-        return pa.StringArray.from_buffers(len(offsets) // 4 - 1, *buffers)
+        count = len(offsets) // 4 - 1  # The offsets are int32, and include both ends.
+        return pa.StringArray.from_buffers(count, pa.py_buffer(offsets), pa.py_buffer(text))
 
     def per_game(items: pa.Array) -> pa.Array:
         return pa.ListArray.from_arrays(np.frombuffer(ends, np.int32), items)

@@ -19,11 +19,13 @@ from pocketzero.engine.native.faults import HANG_SECONDS, position_line
 from pocketzero.errors import UserError
 
 SANITIZERS = ["-O1", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-REPORT_LINES = 12
+REPORT_LINES = 12  # Of a crashed program's stderr, in a message.
 SURVEY_SECONDS = 0.4  # For each part of the survey, and three times that under the sanitizers.
 
 
 class Checked(NamedTuple):
+    """How much a check that passed has played, and its warnings."""
+
     games: int
     plies: int
     notes: list[str]  # What looks like a mistake, but may be the game's rules.
@@ -31,7 +33,7 @@ class Checked(NamedTuple):
 
 @dataclass
 class Report:
-    """What one checking program has said."""
+    """The parsed output of one checking program."""
 
     process: subprocess.CompletedProcess[str]
     passed: list[int] | None = None  # Its games and plies, if it came to its end.
@@ -70,7 +72,7 @@ def require_thread_safety(game: Game) -> None:
 
 @cache
 def _shared_state(game: Game) -> str | None:
-    """Describe the state that games share, if there is any. Other faults are left to others."""
+    """Describe the state that games share, or return None. Other faults are ignored here."""
     report = _run(_build(game, "shared_state", ["-O1"]))
     if report.findings:
         evidence = report.findings[0]
@@ -107,13 +109,16 @@ def _run(program: Path, *arguments: float) -> Report:
         errors="replace",
     )
     report = Report(process)
-    setup, moves, last_said = "", list[str](), report.findings
+    setup = ""
+    moves: list[str] = []
+    last_said = report.findings  # An example belongs to the last entry of this list.
     for line in process.stdout.splitlines():
         kind, _, text = line.partition(" ")
         if kind == "move":
             moves.append(text)
         elif kind == "setup":
-            setup, moves = text, []
+            setup = text
+            moves = []
         elif kind in ("finding", "note"):
             last_said = report.findings if kind == "finding" else report.notes
             last_said.append(text)
@@ -130,8 +135,10 @@ def _run(program: Path, *arguments: float) -> Report:
 
 
 def _crash(done: subprocess.CompletedProcess[str]) -> str:
+    """Describe how a checking program hung or crashed."""
     if done.returncode == -signal.SIGALRM:
         return f"Its code hangs, and never ends: one position took over {HANG_SECONDS} seconds."
     lines = [line[:200] for line in done.stderr.splitlines() if line.strip("= ")]
     cause = signal.strsignal(-done.returncode) if done.returncode < 0 else None
-    return "\n".join([f"Its code crashed{f' ({cause})' if cause else ''}.", *lines[:REPORT_LINES]])
+    headline = f"Its code crashed ({cause})." if cause else "Its code crashed."
+    return "\n".join([headline, *lines[:REPORT_LINES]])

@@ -13,8 +13,9 @@ from pocketzero.engine.native.faults import LONGEST_GAME, GameFault
 from pocketzero.engine.play.searcher import PLAYER_SIGNATURES, UNLIMITED, Searcher
 from pocketzero.errors import UserError
 
+# Position's `mover`, `over` and `mid_turn` for each bit field that pz_turn returns.
 _TURNS = [(code & 1, bool(code & 2), bool(code & 4)) for code in range(8)]
-LISTED_MOVES = 64  # In a message.
+LISTED_MOVES = 64  # The most legal moves that an error message lists.
 
 _SIGNATURES: Signatures = {
     "pz_state_size": (c_int,),
@@ -62,14 +63,16 @@ class Position(NamedTuple):
 
     @property
     def result(self) -> int | None:
-        """1, 0 or -1 for seat 0, or None while the game goes on."""
+        """Return 1, 0 or -1 for seat 0, or None while the game goes on."""
         return int(self.rules.library.pz_result(self.state)) if self.over else None
 
     def legal_moves(self, at_most: int = UNLIMITED) -> list[str]:
         return _lines(self.rules.library.pz_moves(self.state, at_most))
 
     def play(self, move: str) -> "Position":
-        rules, after = self.rules, new_buffer(len(self.state))
+        """Return the position after `move`, or raise IllegalMove."""
+        rules = self.rules
+        after = new_buffer(len(self.state))
         spelled = move.isprintable() and rules.library.pz_play(self.state, move.encode(), after)
         if not spelled:
             raise self._illegal(move)
@@ -86,33 +89,42 @@ class Position(NamedTuple):
     def play_reply(self, line: str) -> "Position":
         """Play a bot's line of output, read as the arena's referee reads it."""
         read = self.rules.library.pz_read_reply
-        if "\0" in line or not (steps := _lines(read(self.state, line.encode(errors="replace")))):
+        if "\0" in line:
+            raise self._illegal(line)
+        steps = _lines(read(self.state, line.encode(errors="replace")))
+        if not steps:
             raise self._illegal(line)
         return reduce(Position.play, steps, self)
 
     def prompt(self) -> list[str]:
-        """The lines that the referee sends to the mover."""
+        """Return the lines that the referee sends to the mover."""
         return _lines(self.rules.library.pz_prompt(self.state, self.line.encode()))
 
     def picture(self) -> list[str]:
-        """The position as text: the game's own picture, or else the prompt."""
+        """Return the position as text: the game's own picture, or else the prompt."""
         return _lines(self.rules.library.pz_picture(self.state, self.line.encode()))
 
     def next_steps(self, begun: str) -> list[str]:
-        """The texts one step longer that begin a legal move, if the game spells moves in steps."""
+        """Return the prefixes of legal moves that are one step longer than `begun`.
+
+        Only a game that spells its moves in steps has any.
+        """
         return _lines(self.rules.library.pz_next_steps(self.state, begun.encode(errors="replace")))
 
     def _illegal(self, move: str) -> IllegalMove:
         legal = self.legal_moves(LISTED_MOVES + 1)
-        listed = ", ".join(legal[:LISTED_MOVES]) + " and more" * (len(legal) > LISTED_MOVES)
+        listed = ", ".join(legal[:LISTED_MOVES])
+        if len(legal) > LISTED_MOVES:
+            listed += " and more"
         why = f"Legal moves: {listed}." if legal else "The game is over."
         return IllegalMove(f"Move {len(self.moves) + 1}, {move[:80]!r}, is illegal. {why}")
 
     def exact_result(self) -> int:
-        """For seat 0 under perfect play, if the rules are `solvable`."""
+        """Return seat 0's result under perfect play. The rules must be `solvable`."""
         return int(self.rules.library.pz_exact_result(self.state))
 
     def perft(self, depth: int) -> list[int]:
+        """Return the number of leaves at each depth from 1 to `depth`."""
         leaves = (c_int64 * depth)()
         self.rules.library.pz_perft(self.state, depth, leaves)
         return list(leaves)
@@ -127,6 +139,7 @@ class Rules:
         self.solvable: bool = self.library.pz_solvable()
 
     def deal(self, seed: int) -> str:
+        """Return a random setup, or "" in a game that always starts alike."""
         return str(self.library.pz_deal(seed).decode())
 
     def accepts(self, setup: str) -> bool:
@@ -138,6 +151,7 @@ class Rules:
         return state.raw if known else None
 
     def position(self, moves: Iterable[str] = (), setup: str = "") -> Position:
+        """Return the position that `moves` reach from `setup`."""
         if (state := self._start(setup)) is None:
             example = f"One is {self.deal(1)}." if self.deal(1) else "It takes none."
             fault = f"has no setup {setup[:80]!r}" if setup else "needs a setup"
@@ -146,19 +160,19 @@ class Rules:
         return reduce(Position.play, moves, first)
 
     def normalise(self, prompt: Sequence[str]) -> list[str]:
-        """A referee's lines in the form that `Position.prompt` gives."""
+        """Return a referee's lines in the form that `Position.prompt` gives."""
         return _lines(self.library.pz_normalise(_joined(prompt)))
 
     def read_setup(self, prompt: Sequence[str]) -> str:
-        """The setup that a bot finds in its first turn's lines."""
+        """Return the setup that a bot finds in its first turn's lines."""
         return str(self.library.pz_read_setup(_joined(self.normalise(prompt))).decode())
 
     def intro(self, seat: int) -> list[str]:
-        """The lines that the referee sends before a seat's first turn."""
+        """Return the lines that the referee sends before a seat's first turn."""
         return _lines(self.library.pz_intro(seat))
 
     def actions(self) -> tuple[int, int]:
-        """The outputs of each seat's brain."""
+        """Return the number of outputs of each seat's Q-network."""
         if not self.library.pz_actions(0):
             raise UserError(f"Q-learning needs `actions` and `action` in {self.game.path.name}.")
         return self.library.pz_actions(0), self.library.pz_actions(1)
@@ -179,7 +193,7 @@ def load_rules(game: Game) -> Rules:
 
 
 def setup_text(setup: object) -> str:
-    """A setup that is given as JSON reaches the game with sorted keys and no spaces."""
+    """Return a setup as the game reads it. JSON is written with sorted keys and no spaces."""
     if setup is None or isinstance(setup, str):
         return setup or ""
     return json.dumps(setup, separators=(",", ":"), sort_keys=True)

@@ -26,7 +26,7 @@ def stack(rules: Rules, positions: Iterable[Position]) -> States:
 
 
 def replay(rules: Rules, games: pa.Table) -> tuple[States, NDArray[np.int8]]:
-    """The position and the mover before every move of every game, in order."""
+    """Return the position and the mover before every move of every game, in order."""
     setups = pa.concat_arrays(games["setup"].fill_null("").chunks)
     lists = pa.concat_arrays(games["moves"].chunks)
     moves = lists.values

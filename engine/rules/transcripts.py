@@ -14,7 +14,10 @@ FORM = (
 
 
 def compare_transcript(rules: Rules, record: Mapping[str, Any], setup: str) -> int:
-    """Returns the number of turns. The first difference raises an error that names it."""
+    """Replay a referee's transcript, and return its number of turns.
+
+    Raise UserError at the first difference from the game's protocol, and name that difference.
+    """
     turns, init = record.get("turns"), record.get("init")
     if not isinstance(turns, list) or not turns or not all(map(_is_turn, turns)):
         raise UserError(FORM)
@@ -23,7 +26,8 @@ def compare_transcript(rules: Rules, record: Mapping[str, Any], setup: str) -> i
             raise UserError(FORM)
         for seat in (0, 1):
             _compare(f"In seat {seat}'s first lines", init[seat], rules.intro(seat))
-    if not (setup := setup or rules.read_setup(turns[0]["input"])) and rules.deal(1):
+    setup = setup or rules.read_setup(turns[0]["input"])
+    if not setup and rules.deal(1):
         raise UserError("In turn 1 prompt_complete() or read_setup() refuses the referee's lines.")
     position = rules.position(setup=setup)
     for number, turn in enumerate(turns, 1):
