@@ -17,16 +17,18 @@ from pocketzero.storage.nets import NetFile
 
 @dataclass(frozen=True)
 class Kind:
-    outputs: Callable[[Game], Mapping[str, int]]  # Of each net in the file, by its name.
-    player: Callable[
-        [Game, NetFile, str, Mapping[str, float]], NetPlayer
-    ]  # With a label and settings.
+    """One kind of net file: the nets that it holds, and the player that it makes."""
+
+    # Gives the number of outputs of each net in the file, by the net's name.
+    outputs: Callable[[Game], Mapping[str, int]]
+    # Makes the player from the game, the file, a label and settings.
+    player: Callable[[Game, NetFile, str, Mapping[str, float]], NetPlayer]
 
 
 def _search_player(
     game: Game, net: NetFile, label: str, settings: Mapping[str, float]
 ) -> NetPlayer:
-    """Search settings come from the game, then the net's file, and then `settings`."""
+    """Return a searching player. `settings` override the file's, which override the game's."""
     if unknown := set(net.search) - set(TRAINED_CONSTANTS):
         raise UserError(f"There is no search setting '{min(unknown)}'.")
     tuning = replace(game.search, **{**net.search, **settings})  # type: ignore[arg-type]

@@ -9,30 +9,33 @@ from pocketzero.engine.definition.game import Game
 from pocketzero.engine.play.searcher import Limit
 from pocketzero.engine.rules.positions import Position, load_rules
 
-PER_SEAT = 500
-MOST_GAMES = 5000
-BLIND_PLIES = 4  # Solving every move of the first positions takes too long.
-CAREFUL = 0.75  # The chance of a best move. Wholly random games are decided too early.
+PER_SEAT = 500  # The puzzles wanted for each seat.
+MOST_GAMES = 5000  # The most games played to find the puzzles.
+BLIND_PLIES = 4  # Random plies before the first puzzle. Solving earlier positions takes too long.
+CAREFUL = 0.75  # The chance of playing a best move. Wholly random games are decided too early.
 
 Puzzle = tuple[Position, frozenset[str]]
 
 
 @cache
 def puzzles(game: Game) -> tuple[list[Puzzle], list[Puzzle]]:
-    """For each seat, fixed positions in which the choice matters, each with its best moves."""
-    rules, chance = load_rules(game), random.Random(1)
+    """Return, for each seat, fixed positions in which the choice matters, and their best moves."""
+    rules = load_rules(game)
+    chance = random.Random(1)
     found: tuple[dict[bytes, Puzzle], ...] = {}, {}
     for number in range(MOST_GAMES):
         position = rules.position(setup=rules.deal(number))
         while not position.over and len(position.moves) < BLIND_PLIES:
             position = position.play(chance.choice(sorted(position.legal_moves())))
         while not position.over:
-            legal, sign = sorted(position.legal_moves()), 1 - 2 * position.mover
+            legal = sorted(position.legal_moves())
+            sign = 1 - 2 * position.mover
             values = [sign * position.play(move).exact_result() for move in legal]
             best = [move for move, value in zip(legal, values, strict=True) if value == max(values)]
             if len(best) < len(legal) and len(found[position.mover]) < PER_SEAT:
                 found[position.mover][position.state] = position, frozenset(best)
-            position = position.play(chance.choice(best if chance.random() < CAREFUL else legal))
+            choices = best if chance.random() < CAREFUL else legal
+            position = position.play(chance.choice(choices))
         if min(map(len, found)) == PER_SEAT:
             break
     return list(found[0].values()), list(found[1].values())

@@ -49,8 +49,12 @@ def find_player(game: Game, text: str, choices: str = CHOICES) -> Player:
     if name.lower() == "mcts":
         return MctsPlayer(game, _read_settings(name, settings, {"c": float}).get("c", game.mcts_c))
     if name.startswith(S3):
-        folder, _, file = name.rpartition("/") if name.endswith(".safetensors") else (name, "", "")
-        bucket, chosen = Folder.open(folder), _read_settings(name, settings, NET_SETTINGS)
+        if name.endswith(".safetensors"):
+            folder, _, file = name.rpartition("/")
+        else:
+            folder, file = name, ""
+        bucket = Folder.open(folder)
+        chosen = _read_settings(name, settings, NET_SETTINGS)
         return open_net(game, bucket, file or _run_net(bucket), **chosen)
     if name.lower() in ("teacher", "student"):
         if not (shipped := shipped_nets(game).get(name.lower())):
@@ -78,13 +82,14 @@ def shipped_nets(game: Game) -> dict[str, Path]:
 
 
 def find_net_player(game: Game, text: str) -> NetPlayer:
-    if not isinstance(player := find_player(game, text, NET_CHOICES), NetPlayer):
+    player = find_player(game, text, NET_CHOICES)
+    if not isinstance(player, NetPlayer):
         raise UserError(f"'{text}' has no net. Choose from: {NET_CHOICES}.")
     return player
 
 
 def absolute_player(text: str) -> str:
-    """The same player, named so that it is found from any folder."""
+    """Return the player's name with an absolute path, so that it is found from any folder."""
     name = _split(text)[0]
     if text.startswith("cmd:"):
         program, *words = _command(text)
@@ -96,23 +101,28 @@ def absolute_player(text: str) -> str:
 
 
 def source_player(game: Game, source: str, label: str) -> ProgramPlayer:
-    """It is compiled here, so that a mistake shows at once."""
-    (player := ProgramPlayer(game, source, label)).seat()
+    """Return a player for C++ source. Compile it now, so that a mistake shows at once."""
+    player = ProgramPlayer(game, source, label)
+    player.seat()
     return player
 
 
 def _command_player(game: Game, text: str) -> ProgramPlayer:
-    if not shutil.which((command := _command(text))[0]):
+    command = _command(text)
+    if not shutil.which(command[0]):
         raise UserError(f"'{text}' names no program that can be run.")
     return ProgramPlayer(game, command, without_passwords(text))
 
 
 def _command(text: str) -> tuple[str, ...]:
     program, *words = split_command(text.removeprefix("cmd:"))
-    return str(user_path(program)) if program.startswith("~") else program, *words
+    if program.startswith("~"):
+        program = str(user_path(program))
+    return program, *words
 
 
 def _run_net(folder: Folder) -> str:
+    """Return the file name of a run's student, or of its teacher if it has no student."""
     if folder.has(run.STATE) and not RunState.read(folder).is_trained:
         raise UserError(f"{folder.path} has no trained net yet. Train on with more minutes.")
     for name in (run.STUDENT, run.TEACHER):
@@ -122,6 +132,7 @@ def _run_net(folder: Folder) -> str:
 
 
 def _split(text: str) -> tuple[str, list[str]]:
+    """Split "name:key=value,..." into the name and its settings, unless it is an existing path."""
     found = re.fullmatch(r"(.*?):(\w+=[^/]*)", text)
     if not found or user_path(text).exists():
         return text, []

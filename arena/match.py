@@ -29,13 +29,13 @@ class Match:
     a: Player
     b: Player
     limit: Limit
-    opening_plies: int | None = None  # In place of the game's.
+    opening_plies: int | None = None  # Overrides the game's opening length.
     judge: NetPlayer | None = None  # It picks the openings that are most nearly level.
 
 
 # Plays a match's openings, but starts no pair after the given seconds. At least one is played.
 Runner = Callable[[Match, Sequence[Opening], float], list[Pair]]
-Watcher = Callable[[Pair], object]  # Hears of each pair once it is played, on any thread.
+Watcher = Callable[[Pair], object]  # Called with each pair once it is played, on any thread.
 
 
 def play_match(
@@ -47,8 +47,10 @@ def play_match(
     seconds: float = math.inf,
 ) -> Result:
     """Play `games`, rounded up to whole pairs, or fewer once `test` decides or time is up."""
-    deadline, wanted = time.monotonic() + seconds, (games + 1) // 2
-    supply = openings(rules := load_rules(match.game), seed, match.opening_plies)
+    deadline = time.monotonic() + seconds
+    wanted = (games + 1) // 2
+    rules = load_rules(match.game)
+    supply = openings(rules, seed, match.opening_plies)
     if match.judge:
         supply = level_ones(rules, supply, match.judge.seat())
     result = Result([])
@@ -62,13 +64,15 @@ def play_match(
 
 
 def on_threads(count: int, watch: Watcher = lambda _: None) -> Runner:
-    """A runner in this process. The engine searches without Python's lock."""
+    """Return a runner that plays on `count` threads here. The engine searches without the GIL."""
 
     def run(match: Match, supply: Sequence[Opening], seconds: float) -> list[Pair]:
         if count > 1:
             require_thread_safety(match.game)
-        deadline, stop = time.monotonic() + seconds, threading.Event()
-        queue, done = iter(list(enumerate(supply))), dict[int, Pair]()
+        deadline = time.monotonic() + seconds
+        stop = threading.Event()
+        queue = iter(list(enumerate(supply)))  # Threads can share a list's iterator.
+        done: dict[int, Pair] = {}
 
         def work() -> None:
             seats = match.a.seat(), match.b.seat()
@@ -93,8 +97,11 @@ def on_threads(count: int, watch: Watcher = lambda _: None) -> Runner:
 def _play_game(
     match: Match, seats: tuple[Seat, Seat], opening: Opening, a_seat: int, stop: threading.Event
 ) -> Played:
+    """Play one game with A in seat `a_seat`. `seats` holds A's and then B's."""
     position = load_rules(match.game).position(setup=opening.setup)
-    seconds, moves = [0.0, 0.0], [0, 0]
+    players = match.a, match.b
+    seconds = [0.0, 0.0]
+    moves = [0, 0]
     try:
         for side, seat in enumerate(seats):
             seat.begin(opening.seed + 2 * a_seat + side, opening.moves)
@@ -103,19 +110,19 @@ def _play_game(
                 if stop.is_set():
                     raise InterruptedError
                 side = position.mover ^ a_seat  # 0 for A.
-                if (
-                    len(position.moves) < len(opening.moves)
-                    and not (match.a, match.b)[side].outside
-                ):
+                if len(position.moves) < len(opening.moves) and not players[side].outside:
                     position = _opening_move(position, opening)
                     continue
                 began = time.perf_counter()
                 position = seats[side].move(position, match.limit)
                 seconds[side] += time.perf_counter() - began
                 moves[side] += 1
-        points, forfeit = (1 + (position.result or 0) * (1 - 2 * a_seat)) / 2, None
+        a_result = (position.result or 0) * (1 - 2 * a_seat)
+        points = (1 + a_result) / 2
+        forfeit = None
     except Forfeit as reason:
-        points, forfeit = float(side), reason
+        points = 0.0 if side == 0 else 1.0
+        forfeit = reason
     finally:
         for seat in seats:
             seat.end()

@@ -37,8 +37,10 @@ def require_inputs(game: Game, rules: Fingerprint, encoder: Fingerprint, source:
 def new_net(
     game: Game, encoder: str, architecture: Architecture, nets: Nets, search: Mapping[str, float]
 ) -> NetFile:
-    fingerprints = game_fingerprint(game), encoder_fingerprint(game, encoder)
-    return NetFile(*fingerprints, architecture, nets, search)
+    """Return a net file stamped with the fingerprints of the game's present rules and inputs."""
+    return NetFile(
+        game_fingerprint(game), encoder_fingerprint(game, encoder), architecture, nets, search
+    )
 
 
 def net_player(game: Game, net: NetFile, origin: str, **settings: float) -> NetPlayer:
@@ -51,6 +53,7 @@ def net_player(game: Game, net: NetFile, origin: str, **settings: float) -> NetP
 
 
 def open_net(game: Game, folder: Folder, name: str, **settings: float) -> NetPlayer:
+    """Read a net file, check it against the game, and return its player."""
     net = NetFile.read(folder, name)
     require_rules(game, net.game, folder.at(name))
     require_inputs(game, net.game, net.encoder, folder.at(name))

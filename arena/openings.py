@@ -7,11 +7,13 @@ from itertools import islice
 
 from pocketzero.arena.players import EngineSeat
 from pocketzero.engine.play.searcher import Limit
-from pocketzero.engine.rules.positions import Rules
+from pocketzero.engine.rules.positions import Position, Rules
 
 PATIENCE = 30  # After this many repeats in a row, openings get one ply longer.
-CANDIDATES_PER_OPENING = 16  # A judge keeps one opening of so many,
-JUDGES_LIMIT = Limit(evals=2000)  # and looks at each for this long.
+REPEAT_AFTER = 10 * PATIENCE  # After this many misses at the longest length, openings may repeat.
+SHORTEN_AFTER = 20 * PATIENCE  # After this many misses, openings start again at half the length.
+CANDIDATES_PER_OPENING = 16  # A judge keeps the most level opening out of this many.
+JUDGES_LIMIT = Limit(evals=2000)  # How long a judge searches each candidate opening.
 
 
 @dataclass(frozen=True)
@@ -22,38 +24,56 @@ class Opening:
 
 
 def openings(rules: Rules, seed: int, plies: int | None = None) -> Iterator[Opening]:
-    """Two openings in which each side made the same moves in another order count as one.
+    """Yield random openings without end, at first of `plies` plies or else the game's number.
 
-    Repeats are only let through once a game is too small to have more openings, or its
-    `longest_opening` allows no more.
+    Two openings in which each side made the same moves in another order count as one. Repeats are
+    only let through once a game is too small to have more openings, or its `longest_opening` allows
+    no more.
     """
-    chance, plies = random.Random(seed), rules.game.opening_plies if plies is None else plies
+    chance = random.Random(seed)
+    if plies is None:
+        plies = rules.game.opening_plies
     longest = max(plies, rules.game.longest_opening)
     seen: set[tuple[object, ...]] = set()
-    misses = 0
+    misses = 0  # Tries in a row that repeated an opening or ended the game.
     while True:
-        position = rules.position(setup=rules.deal(chance.getrandbits(63)))
-        played: list[tuple[int, str]] = []
-        while len(played) < plies and not position.over:
-            played.append((position.mover, chance.choice(sorted(position.legal_moves()))))
-            position = position.play(played[-1][1])
+        position, played = _random_line(rules, plies, chance)
         key = (position.setup, *sorted(played))
         if not position.over and key not in seen:
             seen.add(key)
             misses = 0
             yield Opening(position.setup, position.moves, chance.getrandbits(63))
-        elif (misses := misses + 1) > 20 * PATIENCE:
+            continue
+
+        misses += 1
+        if misses > SHORTEN_AFTER:  # Hardly any game lasts this long.
             seen.clear()
-            plies, misses = max(0, min(plies, len(played)) // 2), 0
-        elif plies == longest and not position.over:
-            if misses > 10 * PATIENCE:
-                seen.clear()
-        elif misses % PATIENCE == 0 and plies < longest:
+            plies = len(played) // 2
+            misses = 0
+        elif plies < longest and misses % PATIENCE == 0:  # This length is used up.
             plies += 1
+        elif plies == longest and misses > REPEAT_AFTER and not position.over:  # Allow repeats.
+            seen.clear()
+
+
+def _random_line(
+    rules: Rules, plies: int, chance: random.Random
+) -> tuple[Position, list[tuple[int, str]]]:
+    """Deal and play up to `plies` random moves. Return the position, and each mover and move."""
+    position = rules.position(setup=rules.deal(chance.getrandbits(63)))
+    played: list[tuple[int, str]] = []
+    while len(played) < plies and not position.over:
+        move = chance.choice(sorted(position.legal_moves()))
+        played.append((position.mover, move))
+        position = position.play(move)
+    return position, played
 
 
 def level_ones(rules: Rules, supply: Iterator[Opening], judge: EngineSeat) -> Iterator[Opening]:
-    """A pair of games from an opening that is as good as won says nothing about the players."""
+    """Yield the most nearly level opening of every CANDIDATES_PER_OPENING, by the judge's search.
+
+    A pair of games from an opening that is as good as won says nothing about the players.
+    """
 
     def lead(opening: Opening) -> float:
         judge.begin(opening.seed)

@@ -1,4 +1,4 @@
-"""The engine's players. Each is a plain description that can travel."""
+"""The engine's players. Each is a picklable description, so it can be sent to a worker."""
 
 import math
 from abc import ABC, abstractmethod
@@ -22,16 +22,20 @@ from pocketzero.storage.nets import NetFile
 
 
 class EngineSeat:
+    """A seat for one of the engine's players. It keeps one searcher through each game."""
+
     def __init__(self, searcher: Callable[[int], Searcher]) -> None:
         self._make = searcher
         self._searcher: Searcher | None = None
-        self._seed = self._known = 0
+        self._seed = 0
+        self._known = 0  # The moves of this game that the searcher has been told.
 
     def begin(self, seed: int, opening: Sequence[str] = ()) -> None:
-        self._searcher, self._seed = None, seed
+        self._searcher = None
+        self._seed = seed
 
     def think(self, position: Position, limit: Limit) -> Thought:
-        """Within one game, each position must follow from the one before."""
+        """Search a position. Within one game, each position must follow from the one before."""
         if self._searcher is None:
             self._searcher = self._make(self._seed)
             self._searcher.reset(position.state)
@@ -42,7 +46,7 @@ class EngineSeat:
         return self._searcher.think(limit)
 
     def lines(self, count: int) -> list[Line]:
-        """Of the last thought."""
+        """Return up to `count` best lines of the last search."""
         return self._searcher.lines(count) if self._searcher else []
 
     def move(self, position: Position, limit: Limit) -> Position:
@@ -135,11 +139,11 @@ class SearchPlayer(NetPlayer):
 
 @dataclass(frozen=True)
 class Opinion:
-    """What Q-networks make of one move."""
+    """The Q-networks' assessment of one move."""
 
     move: str
     value: float
-    probability: float  # In self-play.
+    probability: float  # The chance that self-play chooses the move.
 
 
 class QPlayer(NetPlayer):

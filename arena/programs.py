@@ -30,25 +30,25 @@ from pocketzero.errors import UserError
 
 MAX_LINE = 65536
 KEPT_ERRORS = 16384  # Bytes from the end of what a program writes to standard error in one turn.
-PATIENCE = 10.0  # Seconds.
-MARK = "POCKETZERO_SEAT"  # In the environment of a program, and so of all that it starts.
+PATIENCE = 10.0  # Extra seconds of wall time a turn, when only CPU time counts.
+MARK = "POCKETZERO_SEAT"  # An environment variable that tags a program and all that it starts.
 
 
 class Late(Forfeit):
-    pass
+    """A forfeit on time."""
 
 
 @dataclass(frozen=True)
 class ProgramPlayer:
     game: Game
-    program: tuple[str, ...] | str  # A command's words, or C++ source, which can travel.
+    program: tuple[str, ...] | str  # A command's words, or C++ source for a worker to build.
     label: str
     patient: bool = False  # Whether only its CPU time counts, so that a busy machine is no fault.
     outside = True
 
     @property
     def command(self) -> tuple[str, ...]:
-        """Return its words. Source is built as in the arena, with no flags.
+        """Return the command that runs the program. Source is built as in the arena: no flags.
 
         Only clang gets flags, since it ignores the pragmas that stand for them.
         """
@@ -74,26 +74,31 @@ def split_command(text: str) -> tuple[str, ...]:
 
 
 class ProgramSeat:
-    """One process a game. It has the arena's time, or more if the match gives more."""
+    """Run a program in one process a game, on the arena's clock or the match's if it is longer."""
 
     def __init__(self, command: tuple[str, ...], clock: Clock, patient: bool = False) -> None:
         self._command, self._clock, self._patient = command, clock, patient
         self._process: subprocess.Popen[bytes] | None = None
-        self._unread, self._opening = b"", ""
-        self._mark, self._older = secrets.token_hex(16), set[int]()
+        self._unread = b""
+        self._opening = ""
+        self._mark = secrets.token_hex(16)
+        self._older: set[int] = set()  # The processes that existed before the program started.
         self.errors: list[bytes] = []  # Its standard error in each turn of the last game.
 
     def begin(self, seed: int, opening: Sequence[str] = ()) -> None:
         self.end()
         if Path(self._command[0]).parent == cache_folder():  # So that a long match keeps it there.
             mark_used(Path(self._command[0]))
-        self._opening, self.errors = ",".join(map(json.dumps, opening)), []
+        self._opening = ",".join(map(json.dumps, opening))
+        self.errors = []
 
     def move(self, position: Position, limit: Limit) -> Position:
-        lines, allowed = position.prompt(), self._clock.turn_ms
+        lines = position.prompt()
+        allowed = self._clock.turn_ms
         if self._process is None:
             self._process = self._start(limit)
-            lines, allowed = position.rules.intro(position.mover) + lines, self._clock.first_ms
+            lines = position.rules.intro(position.mover) + lines
+            allowed = self._clock.first_ms
         if limit.ms < math.inf:
             allowed += max(0, limit.ms - self._clock.thinking_ms)
         reply = self._ask(self._process, lines, allowed)
@@ -113,7 +118,8 @@ class ProgramSeat:
                 for stray in strays:
                     with contextlib.suppress(psutil.Error):
                         stray.kill()
-        self._process, self._unread = None, b""
+        self._process = None
+        self._unread = b""
 
     def _start(self, limit: Limit) -> subprocess.Popen[bytes]:
         told = {"POCKETZERO_OPENING": self._opening}  # An exported bot heeds these.
@@ -135,12 +141,16 @@ class ProgramSeat:
         return process
 
     def _ask(self, process: subprocess.Popen[bytes], lines: list[str], allowed_ms: float) -> str:
+        """Send a turn's lines and return the reply. Raise Forfeit if none comes in time."""
         assert process.stdin and process.stdout and process.stderr
-        used, pipes = _cpu_ms(process) if self._patient else 0, [process.stdout, process.stderr]
+        used = _cpu_ms(process) if self._patient else 0
+        pipes = [process.stdout, process.stderr]
         self.errors.append(b"")
         with contextlib.suppress(BrokenPipeError):
             process.stdin.write("".join(f"{line}\n" for line in lines).encode())
-        deadline = time.monotonic() + allowed_ms / 1000 + PATIENCE * self._patient
+        deadline = time.monotonic() + allowed_ms / 1000
+        if self._patient:
+            deadline += PATIENCE
         while b"\n" not in self._unread:
             if len(self._unread) > MAX_LINE:
                 raise Forfeit(f"It printed a line of over {MAX_LINE} bytes.")
@@ -154,24 +164,27 @@ class ProgramSeat:
                 self._unread += chunk
             elif left <= 0:
                 raise Late(f"It gave no answer within {allowed_ms:g} ms.")
-        if self._patient and (took := _cpu_ms(process) - used) > allowed_ms:
-            raise Late(f"It computed for {took:.0f} ms, and has {allowed_ms:g}.")
+        if self._patient:
+            took = _cpu_ms(process) - used
+            if took > allowed_ms:
+                raise Late(f"It computed for {took:.0f} ms, and has {allowed_ms:g}.")
         line, self._unread = self._unread.split(b"\n", 1)
         return line.decode(errors="replace").removesuffix("\r")
 
     def _take_errors(self, process: subprocess.Popen[bytes]) -> bool:
-        """Returns whether there were any."""
+        """Add pending standard error to this turn's `errors`. Return whether there was any."""
         assert process.stderr
         if chunk := process.stderr.read(MAX_LINE):
             self.errors[-1] = (self.errors[-1] + chunk)[-KEPT_ERRORS:]
         return bool(chunk)
 
     def _strays(self) -> list[psutil.Process]:
-        """What the program has started outside its process group."""
+        """List the processes that the program has started outside its process group."""
         strays = []
         for pid in set(psutil.pids()) - self._older:
             with contextlib.suppress(psutil.Error):
-                if (process := psutil.Process(pid)).environ().get(MARK) == self._mark:
+                process = psutil.Process(pid)
+                if process.environ().get(MARK) == self._mark:
                     strays.append(process)
         return strays
 

@@ -22,11 +22,14 @@ def ratings(players: int, matches: Sequence[MatchRecord], anchor: int | None = 0
     connect all players.
     """
     a, b, games, score = np.array([(m.a, m.b, m.evidence, m.score) for m in matches]).T
-    a, b, points, games = a.astype(int), b.astype(int), games * score + 0.5, games + 1
+    a, b = a.astype(int), b.astype(int)
+    points = games * score + 0.5
+    games = games + 1
     strength = np.zeros(players)
     for _ in range(100):  # Newton's method, with steps kept short enough not to overshoot.
         expected = 1 / (1 + np.exp(strength[b] - strength[a]))
-        surprise, weight = points - games * expected, games * expected * (1 - expected)
+        surprise = points - games * expected
+        weight = games * expected * (1 - expected)
         slope = np.bincount(a, surprise, players) - np.bincount(b, surprise, players)
         curvature = np.zeros((players, players))
         for row, column, sign in ((a, a, 1), (b, b, 1), (a, b, -1), (b, a, -1)):

@@ -10,11 +10,11 @@ from pocketzero.engine.definition.game import Game
 from pocketzero.engine.play.searcher import Limit
 from pocketzero.engine.rules.positions import load_rules
 
-FORFEIT = -1  # A score. A win is 1, and a fair loss or a draw 0.
+FORFEIT = -1  # The score of a program that forfeits. A win is 1, and a fair loss or a draw 0.
 
 
 def referee_game(game: Game, commands: Sequence[tuple[str, ...]], seed: int) -> dict[str, Any]:
-    """The game's log. The seed gives the deal alone, so swapped games share it."""
+    """Play one game and return its log. The seed sets only the deal, so swapped games share it."""
     rules = load_rules(game)
     position = rules.position(setup=rules.deal(seed % 2**64))
     seats = [ProgramSeat(command, game.clock) for command in commands]
@@ -22,10 +22,11 @@ def referee_game(game: Game, commands: Sequence[tuple[str, ...]], seed: int) -> 
     forfeit = None
     try:
         while not position.over:
-            mover, began = position.mover, time.perf_counter()
+            mover = position.mover
+            began = time.perf_counter()
             position = seats[mover].move(position, Limit())
             turn_ms[mover].append(round(1000 * (time.perf_counter() - began), 1))
-        scores = [int(position.result == 1), int(position.result == -1)]
+        scores = [1 if position.result == win else 0 for win in (1, -1)]
     except (Forfeit, OSError) as error:
         reason = str(error) if isinstance(error, Forfeit) else f"It cannot be run: {error}."
         forfeit = {"seat": position.mover, "reason": reason}

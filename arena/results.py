@@ -12,6 +12,8 @@ from pocketzero.storage.records import MatchRecord
 
 @dataclass(frozen=True)
 class Played:
+    """One finished game of a match."""
+
     setup: str
     moves: tuple[str, ...]
     followed: bool  # Whether it began with its opening.
@@ -19,18 +21,23 @@ class Played:
     points: float  # A's: 1, 0.5 or 0.
     forfeit: Forfeit | None  # The loser's.
     seconds: list[float]  # A's thinking time, then B's.
-    thought_moves: list[int]
+    thought_moves: list[int]  # How many moves A chose, then B. Forced opening moves do not count.
 
     def log(self, labels: tuple[str, str]) -> dict[str, object]:
-        """As a line of a positions file. `labels` are A's and B's."""
-        loser = self.a_seat ^ int(self.points)
+        """Return the game as a line of a positions file. `labels` are A's and B's."""
+        result, forfeit = None, None
+        if self.forfeit:
+            loser = self.a_seat if self.points == 0 else 1 - self.a_seat
+            forfeit = {"seat": loser, "reason": str(self.forfeit)}
+        else:
+            result = round(2 * self.points - 1) * (1 - 2 * self.a_seat)  # For seat 0.
         return {
             "players": labels[::-1] if self.a_seat else labels,
             "a_seat": self.a_seat,
             "setup": self.setup or None,
             "moves": self.moves,
-            "result": None if self.forfeit else round(2 * self.points - 1) * (1 - 2 * self.a_seat),
-            "forfeit": self.forfeit and {"seat": loser, "reason": str(self.forfeit)},
+            "result": result,
+            "forfeit": forfeit,
         }
 
 
@@ -38,10 +45,12 @@ Pair = tuple[Played, Played]
 
 
 class SeatScore(NamedTuple):
+    """A's score from one seat, with its 95% interval."""
+
     score: float
     low: float
     high: float
-    distinct: int  # Games.
+    distinct: int  # The number of different games.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,7 +96,7 @@ class Result:
 
     @cached_property
     def samples(self) -> list[float]:
-        """Each pair's score. A pair that repeats another is no new evidence, and is left out."""
+        """List each pair's score, leaving out repeated pairs, which are no new evidence."""
         distinct = {(a.setup, a.moves, b.moves): (a.points + b.points) / 2 for a, b in self.pairs}
         return list(distinct.values())
 
@@ -105,14 +114,16 @@ class Result:
         return interval(self.samples, self.score)
 
     def ms_a_move(self, side: int) -> float:
+        """Return the mean milliseconds a move of player A (`side` 0) or B (`side` 1)."""
         moves = sum(game.thought_moves[side] for game in self.games)
         return 1000 * sum(game.seconds[side] for game in self.games) / max(1, moves)
 
     def forfeits(self, side: int) -> list[Forfeit]:
+        """List the forfeits of player A (`side` 0) or B (`side` 1)."""
         return [game.forfeit for game in self.games if game.forfeit and game.points == side]
 
     def record(self, a: int, b: int) -> MatchRecord:
-        """Return what ratings need of it, as a match between the players with these numbers."""
+        """Return the record that ratings use, as a match between players number `a` and `b`."""
         return MatchRecord(a, b, len(self.games), self.score, self.distinct)
 
     def from_seat(self, seat: int) -> SeatScore:
@@ -123,7 +134,8 @@ class Result:
         return SeatScore(score, *interval(distinct, score), len(distinct))
 
     def figures(self) -> MatchResult:
-        points, (low, high) = [game.points for game in self.games], self.interval
+        points = [game.points for game in self.games]
+        low, high = self.interval
         seat0, seat1 = self.from_seat(0), self.from_seat(1)
         return MatchResult(
             games=len(points),

@@ -1,4 +1,4 @@
-"""What every player is to a match."""
+"""The interfaces through which a match uses any player."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -12,24 +12,26 @@ class Forfeit(Exception):
 
 
 class Seat(Protocol):
+    """A player's state while it plays games, one at a time, on one thread."""
+
     def begin(self, seed: int, opening: Sequence[str] = ()) -> None:
         """Get ready for a new game. An outside program is asked to follow the opening."""
 
     def move(self, position: Position, limit: Limit) -> Position:
-        """The position after this player's move."""
+        """Return the position after this player's move."""
 
     def end(self) -> None:
-        """Let go of what the game needed."""
+        """Release what the game needed."""
 
 
 class Player(Protocol):
-    """A plain description that can travel, and opens into a seat for one thread."""
+    """A picklable description of a player. `seat` opens it for one thread."""
 
     @property
     def label(self) -> str: ...
 
     @property
     def outside(self) -> bool:
-        """Whether it is a program that speaks the protocol, so cannot be made to play a move."""
+        """Say whether this is an outside program, which cannot be made to play a given move."""
 
     def seat(self) -> Seat: ...

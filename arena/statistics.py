@@ -19,7 +19,7 @@ def expected_score(elo: float) -> float:
 
 
 def _padded(pairs: list[float]) -> tuple[float, float]:
-    """The mean and its variance, after adding two lost and two won pairs (Agresti and Coull).
+    """Return the mean and its variance after adding two lost and two won pairs (Agresti-Coull).
 
     Without them a short or one-sided match would claim to be certain.
     """
@@ -28,8 +28,13 @@ def _padded(pairs: list[float]) -> tuple[float, float]:
 
 
 def interval(pairs: list[float], score: float | None = None) -> tuple[float, float]:
-    """Bounds on the true score, from each pair's mean score. They include the `score` shown."""
-    (mean, variance), score = _padded(pairs), fmean(pairs) if score is None else score
+    """Return the 95% interval of the true score, given each pair's mean score.
+
+    The interval is widened to include `score`, which defaults to the mean of the pairs.
+    """
+    mean, variance = _padded(pairs)
+    if score is None:
+        score = fmean(pairs)
     low, high = max(0.0, mean - Z * variance**0.5), min(1.0, mean + Z * variance**0.5)
     return min(low, score), max(high, score)
 
@@ -42,7 +47,7 @@ class SequentialTest:
     high: float
 
     def verdict(self, pairs: list[float]) -> bool | None:
-        """True for `high`, False for `low`, and None while more games are needed."""
+        """Return True for `high`, False for `low`, or None while more games are needed."""
         mean, variance = _padded(pairs)
         low, high = expected_score(self.low), expected_score(self.high)
         log_ratio = (high - low) * (2 * mean - low - high) / (2 * variance)

@@ -35,10 +35,12 @@ def with_constants_written_out(engine: Sequence[str], game: Sequence[str]) -> li
     code = [*engine, *game]
     qualified = {code[at + 1] for at, token in enumerate(code[:-1]) if token in ("::", ".", "->")}
     values: dict[str, str] = {}
-    tokens, at = [], 0
+    tokens = []
+    at = 0
     while at < len(engine):
         if engine[at : at + 3] == DEFINITION and engine[at + 4] == "=":
-            name, end = engine[at + 3], engine.index(";", at)
+            name = engine[at + 3]
+            end = engine.index(";", at)
             value = _evaluate([values.get(token, token) for token in engine[at + 5 : end]])
             if value is not None and name not in qualified:
                 values[name] = str(value)
@@ -50,6 +52,7 @@ def with_constants_written_out(engine: Sequence[str], game: Sequence[str]) -> li
 
 
 def _evaluate(tokens: Sequence[str]) -> int | None:
+    """Return the value of a C++ integer expression, or None if it is not plain arithmetic."""
     try:
         return _value(ast.parse(" ".join(tokens).replace("'", ""), mode="eval").body)
     except (SyntaxError, ValueError):

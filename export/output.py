@@ -13,6 +13,7 @@ ENDINGS = (".cpp", ".cc", ".cxx", ".c++", ".txt", "")
 
 
 def require_a_bots_name(target: Path) -> None:
+    """Raise UserError unless `target` is a stream, or a file name that suits C++ source."""
     if target.is_dir():
         raise UserError(f"{target} is a folder. Name a file, such as {target / 'bot.cpp'}.")
     if _is_a_stream(target):
@@ -30,7 +31,10 @@ def is_standard_output(target: Path) -> bool:
 
 
 def write_bot(target: Path, source: str) -> None:
-    """Write through a link or a device. A file that is no unedited bot is kept beside the new."""
+    """Write a bot to `target`, which may be a link or a device.
+
+    An existing file is kept beside the new one, unless it is an unedited bot.
+    """
     if is_standard_output(target):
         sys.stdout.buffer.write(source.encode())
     elif _is_a_stream(target):

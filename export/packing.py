@@ -16,11 +16,12 @@ from pocketzero.engine.nets.layers import IMAGES, LATER, Layers, is_sparse, shar
 from pocketzero.engine.nets.sharing import Sharing
 from pocketzero.engine.nets.sparse import SparseLayer
 
-BITS = math.log2(38_820)  # In a character.
+BITS = math.log2(38_820)  # The bits that one character carries.
 
 
 def pack(layers: Layers) -> str:
-    numbers, sparse = _numbers(layers), is_sparse(layers)
+    numbers = _numbers(layers)
+    sparse = is_sparse(layers)
     text = np.empty(_library().pz_pack(numbers.ctypes, sparse, None, 0), "<u2")
     _library().pz_pack(numbers.ctypes, sparse, text.ctypes, len(text))
     return text.tobytes().decode("utf-16-le")
@@ -39,10 +40,14 @@ def checksum(text: str) -> int:
 
 
 def with_levels(layers: Layers, levels: int) -> Layers | None:
-    """A net that shares nothing, with the nearest input weights that have so many even levels."""
+    """Return the net with the nearest input weights that have `levels` evenly spaced levels.
+
+    Return None for a net that shares weights.
+    """
     if IMAGES in layers:
         return None
-    weights, top = layers["input_weight"], levels // 2
+    weights = layers["input_weight"]
+    top = levels // 2
     steps = range(1, int(abs(weights).max()) // top + 2)
     grids = (np.clip(np.rint(weights / step), -top, top) * step for step in steps)
     nearest = min(grids, key=lambda grid: ((grid - weights) ** 2).sum())
@@ -75,8 +80,9 @@ def _table_numbers(sharing: Sharing, rows: NDArray[np.int32], layers: Layers) ->
     # A change of 0 stands for an input that stays in its place, or for an empty slot.
     indices = np.vstack([sharing.images, sharing.factors.T]).ravel()
     named = np.vstack([sharing.images != sharing.images[0], sharing.factors.T > 0]).ravel()
-    changes, differences = np.zeros_like(indices), np.diff(indices[named], prepend=0)
-    changes[named] = differences + (differences >= 0)
+    differences = np.diff(indices[named], prepend=0)
+    changes = np.zeros_like(indices)
+    changes[named] = np.where(differences >= 0, differences + 1, differences)
 
     steps = abs(np.gcd.reduce(rows, axis=1, keepdims=True))
     listed = np.hstack([steps, rows // np.maximum(steps, 1)])

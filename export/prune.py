@@ -50,7 +50,8 @@ def without_dead_branches(
 
     Such a test is one of the constants `false`, or a PROBE for a member that `game` never names.
     """
-    tokens, at = list(engine), 0
+    tokens = list(engine)
+    at = 0
     while at < len(tokens):
         if tokens[at : at + 3] == ["if", "constexpr", "("]:
             branch = after_brackets(tokens, at + 2)
@@ -78,11 +79,8 @@ def without_unused_functions(engine: list[str], users: Sequence[str]) -> list[st
         body = after_brackets(engine, at + 1)
         if engine[body] == "const":
             body += 1
-        if engine[body] != "{" or engine[at - 1] in (
-            ":",
-            ",",
-            "operator",
-        ):  # Not a function's name.
+        is_initialiser_or_operator = engine[at - 1] in (":", ",", "operator")
+        if engine[body] != "{" or is_initialiser_or_operator:
             continue
         end = after_brackets(engine, body)
         if engine[at:end].count(name) != mentions[name] or _has_directive(engine[at:end]):

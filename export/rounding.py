@@ -33,17 +33,19 @@ from pocketzero.export.packing import packed_length
 from pocketzero.export.size import can_list_sharing, code_length, utf16_length
 from pocketzero.export.source import bot_source
 
-SLIGHT_ERROR = 0.02  # In values. Beyond it, a net is better distilled again.
-MULTIPLES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 2**16)  # Of a row's step. The last drops it.
-DEAD_ZONE = 0.1  # Of a step. Rounding leans towards 0 by this much, where bits are cheaper.
-PRICES = (-10.0, 40.0)  # Of a bit, as logarithms of base 2: from no change to no rows.
+SLIGHT_ERROR = 0.02  # The mean change in value beyond which a net is better distilled again.
+# The multiples of its present step to which a row can be rounded. The last drops the row.
+MULTIPLES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 2**16)
+DEAD_ZONE = 0.1  # Rounding leans by this share of a step towards 0, where bits are cheaper.
+# The range of a bit's price, as base-2 logarithms: from changing nothing to dropping every row.
+PRICES = (-10.0, 40.0)
 PRICE_TOLERANCE = 0.02
-UNSEEN = 0.5  # How often an input counts that the sample does not hold.
-BITS_TO_NAME_A_ROW = 8  # In a sparse layer.
+UNSEEN = 0.5  # Added to each count, so that an input that the sample lacks still matters.
+BITS_TO_NAME_A_ROW = 8  # What a sparse layer spends on listing a row that it keeps.
 SAMPLE_STYLE = SelfPlayStyle(
     evals=100, opening_plies=8, temperature=0.05, side_games=0.05, side_plies=8
 )
-SAMPLE_ROOTS = (2000, 40_000)  # The fewest and the most. Large input sets need more.
+SAMPLE_ROOTS = (2000, 40_000)  # The fewest and most searches sampled. Large input sets need more.
 VISITED_PER_ROOT = 16
 
 
@@ -63,11 +65,14 @@ def fitted(player: SearchPlayer, limit: int, most_error: float = SLIGHT_ERROR) -
 
 def rounded_to_fit(player: SearchPlayer, limit: int) -> Rounded | None:
     """Return a copy of the player whose bot fits the limit, or None if no rounding gets there."""
-    game, encoder, layers = player.game, player.net.encoder.name, player.net.layers
+    game = player.game
+    encoder = player.net.encoder.name
+    layers = player.net.layers
     sparse = is_sparse(layers) or not can_list_sharing(
         game, encoder, player.hidden, sharing_of(layers), limit
     )
-    inputs, sample = player.network.inputs, _sample(player)
+    inputs = player.network.inputs
+    sample = _sample(player)
     counts = np.bincount(inputs.encode(sample)[0].ravel(), minlength=inputs.size + 1)[:-1]
     at_price = _sparse_rounding(inputs, layers, counts) if sparse else _rounding(layers, counts)
     later = {name: layers[name] for name in LATER if name in layers}
@@ -79,9 +84,8 @@ def rounded_to_fit(player: SearchPlayer, limit: int) -> Rounded | None:
     if sparse:
         rounded["input_weight"] = SparseLayer.stored_in(rounded).input_weight(inputs)
     probe = sample[:: len(sample) // 10_000 + 1]
-    changes = Network(inputs, player.hidden, rounded).values(probe).astype(
-        int
-    ) - player.network.values(probe)
+    rounded_values = Network(inputs, player.hidden, rounded).values(probe).astype(int)
+    changes = rounded_values - player.network.values(probe)
     copy = replace(player, net=replace(player.net, nets={"value": rounded}))
     copy = replace(copy, label=f"{player.label}, rounded to id {copy.net.id}")
     return Rounded(copy, float(abs(changes).mean() / VALUE_SCALE))
@@ -91,7 +95,7 @@ def _sample(player: SearchPlayer) -> States:
     """Return positions that the net's searches look at. One net always gives the same ones."""
     fewest, most = SAMPLE_ROOTS
     count = min(max(fewest, player.network.inputs.size // 4), most)
-    games = player.self_play(SAMPLE_STYLE, 1, count, math.inf)
+    games = player.self_play(SAMPLE_STYLE, seed=1, positions=count, seconds=math.inf)
     roots = replay(load_rules(player.game), games)[0]
     roots = roots[np.random.default_rng(1).permutation(len(roots))[:count]]
     return player.network.visited(roots, VISITED_PER_ROOT, 1)
@@ -157,12 +161,16 @@ def _sparse_rounding(
     kept = len(layer.inputs)
     shared = _factor_counts(factors_of(inputs), counts + UNSEEN)[: len(layer.labels)]
     row_counts = np.append(counts[layer.inputs], shared)[layer.images].sum(0) + UNSEEN
-    choices, orbits = _Choices(layer.rows, row_counts), layer.images.min(0)
+    choices = _Choices(layer.rows, row_counts)
+    orbits = layer.images.min(0)
 
     def at_price(price: float) -> Layers:
         worth = np.bincount(orbits, choices.gains(price) - BITS_TO_NAME_A_ROW)[orbits] > 0
         worth[kept:] = True
-        while not (closed := worth[layer.images].all(0) | ~worth).all():
+        while True:  # Drop rows until every image of a kept row is kept too.
+            closed = worth[layer.images].all(0) | ~worth
+            if closed.all():
+                break
             worth &= closed
         return replace(layer, rows=choices.rounded(price)).only(worth).parts()
 
@@ -176,6 +184,7 @@ def _factor_counts(factors: NDArray[np.int32], counts: NDArray[Any]) -> NDArray[
 
 
 def _lowest_price(fits: Callable[[float], bool]) -> float | None:
+    """Return the lowest log price that `fits` accepts, by bisection, or None if there is none."""
     low, high = PRICES
     if not fits(high):
         return None

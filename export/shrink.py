@@ -20,15 +20,21 @@ TOKEN = re.compile(
 
 
 def tokenise(source: str) -> list[str]:
-    """A directive counts as one token."""
+    """Split C++ into tokens, without comments or white space. A directive is one token."""
     tokens: list[str] = []
     for line in _logical_lines(source):
-        tokens += ["".join(line)] if line[0] == "#" else (token for token in line if token != " ")
+        if line[0] == "#":
+            tokens.append("".join(line))
+        else:
+            tokens.extend(token for token in line if token != " ")
     return tokens
 
 
 def render(tokens: Iterable[str]) -> str:
-    """Directives keep their own lines. Other lines break where a space was needed anyway."""
+    """Join tokens into compact C++.
+
+    Directives keep their own lines. Other lines break where a space was needed anyway.
+    """
     lines: list[str] = []
     for directives, group in groupby(tokens, lambda token: token.startswith("#")):
         run = list(group)
@@ -37,7 +43,7 @@ def render(tokens: Iterable[str]) -> str:
 
 
 def _plain(token: re.Match[str]) -> str:
-    """Joins continued lines, and escapes what an editor might normalise. A raw string stays."""
+    """Join continued lines, and escape what an editor might normalise. A raw string stays."""
     if token["fence"] is not None:
         return token[0]
     joined = token[0].replace("\\\n", "")
@@ -45,7 +51,7 @@ def _plain(token: re.Match[str]) -> str:
 
 
 def _logical_lines(source: str) -> list[list[str]]:
-    """The tokens of each line that has any, with one space for any run of spaces and comments."""
+    """Return each non-empty line's tokens, with one space for any run of spaces and comments."""
     lines: list[list[str]] = [[]]
     for match in TOKEN.finditer(TOKEN.sub(_plain, source)):
         token = match[0]
@@ -59,6 +65,7 @@ def _logical_lines(source: str) -> list[list[str]]:
 
 
 def _join(tokens: list[str]) -> list[str]:
+    """Join tokens into lines, with a space only where two tokens would otherwise merge."""
     lines: list[str] = []
     for before, token in zip(["", *tokens], tokens, strict=False):
         merged = TOKEN.match(before + token)

@@ -18,17 +18,21 @@ LEAST_TABLE = 200  # Characters that hold a few rows of input weights.
 
 
 def utf16_length(text: str) -> int:
+    """Return a text's length in UTF-16 code units, in which a bot's size is counted."""
     return len(text.encode("utf-16-le")) // 2
 
 
 def code_length(game: Game, encoder: str, hidden: Sequence[int], sparse: bool = False) -> int:
-    """Return at least the length of any such bot, less its weights."""
+    """Return an upper bound on the characters of a bot of this shape, less its weights."""
     main = MAIN_ALLOWANCE + 2 * len(game.encoder(encoder).struct)
     return sum(map(utf16_length, code_parts(game, encoder, len(hidden) > 1, sparse))) + main
 
 
 def least_limit(game: Game, encoder: str, hidden: Sequence[int]) -> int:
-    """For a net of this shape that shares nothing, and has dropped most of its rows."""
+    """Return the lowest size limit for a net of this shape.
+
+    It assumes that the net shares no weights and has dropped most of its rows.
+    """
     shapes = layer_shapes(load_inputs(game, encoder), hidden)
     later = sum(math.prod(shape) for name, shape in shapes.items() if name in LATER)
     return code_length(game, encoder, hidden) + later + LEAST_TABLE
@@ -40,18 +44,18 @@ def can_list_sharing(
     """Say whether the ties and factors, as tables, take under half of the room for weights."""
     if sharing.blocks == 1 and not sharing.factor_count:
         return True
-    zeros = np.zeros((sharing.size, 1)), np.zeros((sharing.factor_count, 1))
-    empty = {**first_layer(sharing, *zeros), "input_bias": np.zeros(1, np.int16)}
+    own, shared = np.zeros((sharing.size, 1)), np.zeros((sharing.factor_count, 1))
+    empty = {**first_layer(sharing, own, shared), "input_bias": np.zeros(1, np.int16)}
     return 2 * packed_length(empty) < limit - least_limit(game, encoder, hidden)
 
 
 def characters(player: SearchPlayer) -> dict[str, int]:
     """Return the characters of each part. They add up to the length of the player's bot."""
-    layers, whole = player.net.layers, utf16_length(bot_source(player))
+    layers = player.net.layers
+    whole = utf16_length(bot_source(player))
     two_layers = len(player.hidden) > 1
-    rules = utf16_length(
-        code_parts(player.game, player.net.encoder.name, two_layers, is_sparse(layers))[1]
-    )
+    _, game_code = code_parts(player.game, player.net.encoder.name, two_layers, is_sparse(layers))
+    rules = utf16_length(game_code)
     weights = packed_length(layers)
     first = packed_length({name: t for name, t in layers.items() if name not in LATER[1:]})
     return {

@@ -51,9 +51,10 @@ USED_BY_MAIN = ("load", "intact", "run_bot")
 
 @cache
 def code_parts(game: Game, encoder: str, two_layers: bool, sparse: bool = False) -> tuple[str, str]:
-    """Return the engine's code, and then the game's, whose macros so cannot reach the engine.
+    """Return the engine's code and the game's code.
 
-    A bot with a `sparse` first layer calls `factors`, so it keeps the game's code for training.
+    The game's comes second in a bot, so that its macros cannot reach the engine. A bot with a
+    `sparse` first layer calls `factors`, so it keeps the game's code for training.
     """
     rules = _for_bots(game.header, with_training=sparse)
     own = [
@@ -83,9 +84,10 @@ def code_parts(game: Game, encoder: str, two_layers: bool, sparse: bool = False)
 
 
 def _for_bots(source: str, with_training: bool = False) -> list[str]:
-    """Its tokens, less the blocks for training and checking. One with an #else stays.
+    """Return the tokens of `source`, less its blocks for checking and for training.
 
-    POCKETZERO_BOT is never defined, so that keeps the branch that training uses.
+    `with_training` keeps the blocks for training. A block with an #else always stays:
+    POCKETZERO_BOT is never defined, so the bot takes the branch that training uses.
     """
     dropped = [FOR_CHECKING] if with_training else [FOR_CHECKING, FOR_TRAINING]
     kept: list[str] = []
@@ -96,9 +98,11 @@ def _for_bots(source: str, with_training: bool = False) -> list[str]:
             blocks.append(len(kept) if directive in dropped else None)
         elif directive.startswith("#el") and blocks:
             blocks[-1] = None
-        elif directive == "#endif" and blocks and (start := blocks.pop()) is not None:
-            del kept[start:]
-            continue
+        elif directive == "#endif" and blocks:
+            start = blocks.pop()
+            if start is not None:
+                del kept[start:]
+                continue
         if directive != "#pragma once":
             kept.append(token)
         if kept[-len(SILENCER) :] == SILENCER:
@@ -107,6 +111,7 @@ def _for_bots(source: str, with_training: bool = False) -> list[str]:
 
 
 def _inlined(tokens: list[str], included: set[str], with_training: bool) -> list[str]:
+    """Replace each include of an engine header with its tokens, unless it is in `included`."""
     whole: list[str] = []
     for token in tokens:
         if not (found := OWN_INCLUDE.match(token)):
@@ -121,23 +126,22 @@ def _inlined(tokens: list[str], included: set[str], with_training: bool) -> list
 
 
 def bot_source(player: SearchPlayer) -> str:
+    """Return the player's bot as one sealed C++ file, without verifying it."""
     game, net, tuning = player.game, player.net, player.tuning
     if tuning.megabytes > MAX_MEGABYTES:
         raise UserError(f"A bot's megabytes is {tuning.megabytes}. Use at most {MAX_MEGABYTES}.")
     if tuning.threads > 1:
         raise UserError("A bot gets one core, so it cannot have threads.")
-    first, second = [*player.hidden, 0][:2]
-    flatten(
-        load_inputs(game, net.encoder.name), player.hidden, net.layers
-    )  # It refuses a net that misfits.
+    first = player.hidden[0]
+    second = player.hidden[1] if len(player.hidden) > 1 else 0
+    inputs = load_inputs(game, net.encoder.name)
+    flatten(inputs, player.hidden, net.layers)  # Raises if a tensor has the wrong shape.
     constants = ",".join(map(repr, astuple(tuning)))
     # Half of the first turn is left for a slow or busy machine.
     times = f"{game.clock.first_ms / 2:g},{game.clock.thinking_ms:g}"
-    struct, sparse, weights = (
-        game.encoder(net.encoder.name).struct,
-        is_sparse(net.layers),
-        pack(net.layers),
-    )
+    struct = game.encoder(net.encoder.name).struct
+    sparse = is_sparse(net.layers)
+    weights = pack(net.layers)
     unpack = f"unpack_sparse<{struct},{first}>" if sparse else "unpack"
     return sealed(
         f"{SIGNATURE} The string at the end holds the weights of net {net.id}.\n"

@@ -23,11 +23,12 @@ from pocketzero.errors import UserError
 from pocketzero.export.size import utf16_length
 from pocketzero.export.source import bot_source
 
-ATTEMPTS = 3  # CPU time is counted in ticks, so any program can seem late once.
+ATTEMPTS = 3  # Tries at the play check. CPU time comes in ticks, so any program can seem late once.
 PATIENCE = 60  # Seconds for all of a bot's answers.
-SEARCHED_GAMES, SEARCHED_PLIES = 3, 60  # At most.
-EVALS = 3000  # In each search.
-MEGABYTES = 1  # As in bot.hpp. So small a tree is pruned again and again.
+SEARCHED_GAMES = 3  # The most games in which the bot's search is compared with the engine's.
+SEARCHED_PLIES = 60  # The most plies compared in each game.
+EVALS = 3000  # Evaluations in each compared search.
+MEGABYTES = 1  # The compared searches' memory, as in bot.hpp. So small a tree is pruned often.
 
 
 def require_arena(game: Game) -> None:
@@ -36,21 +37,24 @@ def require_arena(game: Game) -> None:
 
 
 def bot_player(player: NetPlayer) -> SearchPlayer:
-    """Return the player, if a bot can hold it."""
+    """Return the player, or raise UserError if a bot cannot hold it."""
     if not isinstance(player, SearchPlayer):
         raise UserError("A bot holds a value net and a search. Train with method=search for one.")
     return player
 
 
 def verified_source(player: SearchPlayer, limit: int) -> str:
+    """Return the bot's source. Raise UserError if its size, values, search or play is wrong."""
     source = bot_source(player)
-    if (length := utf16_length(source)) > limit:
+    length = utf16_length(source)
+    if length > limit:
         raise UserError(
             f"The bot would have {length:,} characters, and the limit is {limit:,}. "
             f"For a net that fits, give export.limit={limit} to `pocketzero distill` on its run, "
             "or to `pocketzero train` with from= this net."
         )
-    if is_sparse(layers := player.net.layers):
+    layers = player.net.layers
+    if is_sparse(layers):
         inputs = player.network.inputs
         if (SparseLayer.stored_in(layers).input_weight(inputs) != layers["input_weight"]).any():
             raise changed_factors(inputs)
@@ -84,7 +88,8 @@ def check_search(player: SearchPlayer, command: tuple[str, ...]) -> None:
             with located(partial(position_line, position.setup, position.moves)):
                 thought = seat.think(position, Limit(evals=EVALS))
             expected = f"{round(thought.value * VALUE_SCALE)} {thought.evals} {thought.move}"
-            if (answer := next(answers, "nothing")) != expected:
+            answer = next(answers, "nothing")
+            if answer != expected:
                 place = position_line(position.setup, position.moves)
                 raise UserError(
                     f"The bot's search differs from the engine's in {place}. As its value, "
@@ -123,7 +128,7 @@ def _check_play(bot: ProgramPlayer) -> None:
     """Play one game from each seat, on the arena's clock."""
     match = Match(bot.game, bot, RandomPlayer(bot.game), Limit())
     for attempt in range(1, ATTEMPTS + 1):
-        faults = play_match(match, 2, attempt, on_threads(1)).forfeits(0)
+        faults = play_match(match, games=2, seed=attempt, runner=on_threads(1)).forfeits(side=0)
         if not faults:
             return
         if attempt == ATTEMPTS or not all(isinstance(fault, Late) for fault in faults):

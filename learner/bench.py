@@ -1,4 +1,4 @@
-"""The learner's speed beside an embedding bag's, and the GPU's gradients beside the CPU's.
+"""Time the learner against an embedding bag, and check the GPU's gradients against the CPU's.
 
     python -m pocketzero.learner.bench [--json]
 
@@ -36,8 +36,10 @@ from pocketzero.storage.folder import Folder
 from pocketzero.storage.nets import NetFile
 from pocketzero.storage.shards import Shard, encode_shard
 
-GAME, WIDTH = "connect4", 64
+GAME = "connect4"
+WIDTH = 64
 SETS = {"tuples": {"struct": "Tuples"}, "threats": {"struct": "Threats"}}
+# The default settings of a run.
 RECIPE = Recipe(
     batch=2048,
     rate=0.01,
@@ -47,14 +49,16 @@ RECIPE = Recipe(
     window_share=0.3,
     window_megabytes=1024,
     share=True,
-)  # A run's defaults.
-SHARD = 200_000  # Positions.
+)
+STYLE = SelfPlayStyle(evals=30, opening_plies=8, temperature=0.03, side_games=0.1, side_plies=8)
+SHARD = 200_000  # Positions in one shard.
 SHARDS = {"cpu": 1, "cuda": 8}
 BASELINE_BATCHES = {"cpu": 25, "cuda": 500}
 NAMES = {"cpu": "learner_vs_embeddingbag", "cuda": "gpu_learner_vs_embeddingbag"}
 
 
 def measurements(only: Collection[str] | None = None) -> Iterator[Measurement]:
+    """Yield the learner's speed on each available device. `only` selects measurements by name."""
     torch.set_num_threads(1)
     header = BUILT_IN / f"{GAME}.hpp"
     facts = fields_of({"clock": {"turn_ms": 100}, "encoders": SETS}, GAME)
@@ -65,14 +69,14 @@ def measurements(only: Collection[str] | None = None) -> Iterator[Measurement]:
 
 
 def check_gradients(inputs: Inputs, batch: Batch) -> None:
+    """Raise AssertionError unless the GPU's gradients on `batch` are close to the CPU's."""
     gradients = []
     for device in ("cpu", "cuda"):
-        start = initial_weights(inputs, [WIDTH, 16], 1)
+        start = initial_weights(inputs, [WIDTH, 16], seed=1)
         weights = {name: w.to(device).requires_grad_() for name, w in start.items()}
         active, heads, targets = (tensor.to(device) for tensor in batch)
-        value_loss(
-            outputs(weights, [WIDTH, 16], first_units(weights, active), heads), targets
-        ).backward()
+        logits = outputs(weights, [WIDTH, 16], first_units(weights, active), heads)
+        value_loss(logits, targets).backward()
         gradients.append({name: w.grad for name, w in weights.items()})
     torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3, check_device=False)
 
@@ -81,24 +85,26 @@ def _compare(inputs: Inputs, device: str) -> Measurement:
     shards = list(_play(inputs.game, SHARDS[device]))
     replay = Replay(inputs.game, RECIPE.window_megabytes, RECIPE.horizon)
     replay.recall(shards)
-    random, batches = np.random.default_rng(1), list[Batch]()
+    random = np.random.default_rng(1)
+    batches: list[Batch] = []
     for _ in range(BASELINE_BATCHES[device]):
         states, targets = replay.window.sample(random, RECIPE.batch, len(replay.window))
-        active, heads, values = map(torch.from_numpy, (*inputs.encode(states), targets))
-        batches.append((active.to(device), heads.to(device), values.to(device)))
+        active, heads = map(torch.from_numpy, inputs.encode(states))
+        batches.append((active.to(device), heads.to(device), torch.from_numpy(targets).to(device)))
     if device == "cuda":
         check_gradients(inputs, batches[0])
     learner = ValueLearner(LearnerSetup(inputs.game, inputs.name, [WIDTH], RECIPE, device, seed=1))
     losses: list[float] = []
 
     def learn() -> int:
-        metrics = learner.learn(shards, 0)
+        metrics = learner.learn(shards, progress=0)
         assert metrics
         losses.append(metrics.fresh_loss)
         return metrics.steps * RECIPE.batch
 
     clock = time.process_time if device == "cpu" else time.perf_counter
-    ours, baseline = rate(learn, clock), rate(_embedding_bag(inputs, batches), clock)
+    ours = rate(learn, clock)
+    baseline = rate(_embedding_bag(inputs, batches), clock)
     record = measure(GAME, NAMES[device], "positions/s", ours, baseline)
     if not losses[-1] < 0.8 * losses[0]:
         raise UserError(f"The learner does not learn on {device}. Its losses were {losses}.")
@@ -106,23 +112,27 @@ def _compare(inputs: Inputs, device: str) -> Measurement:
 
 
 def _play(game: Game, count: int) -> Iterator[Shard]:
+    """Yield `count` shards of self-play by the shipped student."""
     net = NetFile.read(
         Folder.local(Path(__file__).parent.parent / "models" / GAME), "student.safetensors"
     )
     network = Network(load_inputs(game, net.encoder.name), net.architecture.hidden, net.layers)
     rules = Fingerprint(GAME, rules_fingerprint(game, ()))
     for seed in range(count):
-        games = network.self_play(game.search, SelfPlayStyle(30, 8, 0.03, 0.1, 8), seed, SHARD)
+        games = network.self_play(game.search, STYLE, seed, SHARD)
         yield Shard(seed, "a shard", encode_shard(games, rules, net.id))
 
 
 def _embedding_bag(inputs: Inputs, batches: list[Batch]) -> Callable[[], int]:
-    """The same net as one would first write it, with its batches ready on the device."""
+    """Return a function that trains the same net in plain PyTorch, as the baseline.
+
+    Its batches are already on the device. It returns the number of positions that it learned.
+    """
     device = batches[0][0].device
     bag = nn.EmbeddingBag(inputs.size, WIDTH, mode="sum", device=device)
     output = nn.Linear(WIDTH, inputs.heads, device=device)
     nn.init.normal_(bag.weight, std=0.02)
-    optimiser = torch.optim.Adam([*bag.parameters(), *output.parameters()], 1e-3)
+    optimiser = torch.optim.Adam([*bag.parameters(), *output.parameters()], lr=1e-3)
 
     def learn() -> int:
         for active, heads, targets in batches:

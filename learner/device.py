@@ -10,7 +10,11 @@ NVIDIA_VENDOR = "0x10de\n"
 
 
 def choose_device(wanted: str) -> str:
-    """From "auto", "cpu" or "cuda" to one of the last two. A GPU never idles by accident."""
+    """Resolve "auto", "cpu" or "cuda" to "cpu" or "cuda".
+
+    Raise UserError if a GPU is present or asked for but torch cannot use it, so that a GPU never
+    idles by accident.
+    """
     gpu = None if wanted == "cpu" else _nvidia_gpu()
     if wanted != "cuda" and not gpu:
         return "cpu"
@@ -28,6 +32,7 @@ def choose_device(wanted: str) -> str:
 
 
 def _nvidia_gpu() -> str | None:
+    """Return the NVIDIA GPU's name, a note that its driver is broken, or None if there is none."""
     if not (tool := shutil.which("nvidia-smi")):
         return None
     query = [tool, "--query-gpu=name", "--format=csv,noheader"]

@@ -7,35 +7,35 @@ from pocketzero.errors import UserError
 
 
 class Diverged(UserError):
-    pass
+    """The loss or a weight is no longer a finite number."""
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """conf/schema.py explains these."""
+    """The hyperparameters of every learning method. conf/schema.py has their defaults."""
 
-    batch: int
-    rate: float
-    decay: float
-    reuse: float
-    horizon: float
-    window_share: float
-    window_megabytes: float
-    share: bool
+    batch: int  # Positions in a gradient step.
+    rate: float  # AdamW's learning rate at the start of a run.
+    decay: float  # AdamW's weight decay.
+    reuse: float  # Positions learned per position played.
+    horizon: float  # The lambda of TD(lambda): 0 learns search values, and 1 learns results.
+    window_share: float  # Batches come from this newest share of all positions.
+    window_megabytes: float  # The memory limit of the replay window.
+    share: bool  # Whether input weights are tied across symmetries and built from factors.
 
 
 @dataclass(frozen=True)
 class QRecipe:
-    """What Q-learning needs besides."""
+    """The additional hyperparameters of Q-learning."""
 
-    target_steps: int
-    discount: float
-    threads: int  # That work out targets.
+    target_steps: int  # Steps for which the target networks stay frozen.
+    discount: float  # The discount factor per ply.
+    threads: int  # The number of threads that compute Bellman targets.
 
 
 @dataclass(frozen=True)
 class LearnerSetup:
-    """What a learner of any method is made from."""
+    """The arguments from which a learner of any method is built."""
 
     game: Game
     encoder: str

@@ -20,27 +20,35 @@ Fits = Callable[[Layers], bool]
 PRICE_PER_CURVATURE = 2 * math.log(2) / 24
 # The bits charged as a weight grows by a factor of e. It takes about 1.
 PENALTY = 1.5
-DEAD_ZONE = 0.1  # Of a step. Rounding leans towards 0 by this much, where bits are cheaper.
+DEAD_ZONE = 0.1  # Rounding leans by this share of a step towards 0, where bits are cheaper.
+# The rounding steps that a row can have, in the engine's integers. An infinite one drops the row.
 STEPS = torch.tensor([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, math.inf])
-PRICES = (
-    -60.0,
-    10.0,
-)  # As logarithms of base 2. The lowest changes nothing, and the highest drops all.
-SHRINK = 2.0  # A factor takes little from a few coarse rows: this many fine ones count as zeros.
-FACTORS_GAIN = 0.3  # By which they must lower the price, since they also blur rows of zeros.
-SPARE = 0.05  # Of the rows that are in use stay free until the end, to take up any change in size.
+# The range of a bit's price, as base-2 logarithms: from changing nothing to dropping every row.
+PRICES = (-60.0, 10.0)
+# A factor's mean includes this many fine rows of zeros, so it takes little from a few coarse rows.
+SHRINK = 2.0
+# Factors also blur rows of zeros, so they are kept only if they lower the log price by this much.
+FACTORS_GAIN = 0.3
+# This share of the rows in use stays unfrozen until the end, to take up any change in size.
+SPARE = 0.05
 
 
 class Squeeze:
+    """Round and freeze a trainer's input rows in stages, until `fits` accepts the net."""
+
     def __init__(self, trainer: Trainer, fits: Fits, batch: int) -> None:
         assert trainer.table, "only the native table can freeze rows"
-        self._trainer, self._table, self._fits, self._batch = trainer, trainer.table, fits, batch
+        self._trainer = trainer
+        self._table = trainer.table
+        self._fits = fits
+        self._batch = batch
         self._curvature = torch.zeros(len(trainer.average[TABLE]))
         self._price: float | None = None
 
     def stage(self, loss: float, frozen: float) -> None:
-        """Set the price at which the net now fits, and freeze this share of its rows."""
-        table, trainer, size = self._table, self._trainer, self._trainer.sharing.size
+        """Set the price at which the net now fits, and freeze the share `frozen` of its rows."""
+        table, trainer = self._table, self._trainer
+        size = trainer.sharing.size
         self._measure(loss)
         if (table.penalties[size:] >= 0).any():
             self._settle_factors()
@@ -51,9 +59,8 @@ class Squeeze:
         if frozen:  # The factors go first, since the inputs' own rows can take all that they lose.
             self._move_into_factors((self._rounded(price) - trainer.average[TABLE])[size:])
             used = self._curvature[:size][steps[:size].isfinite()]
-            rows = self._curvature <= (
-                used.quantile(frozen * (1 - SPARE)) if len(used) else math.inf
-            )
+            threshold = used.quantile(frozen * (1 - SPARE)) if len(used) else math.inf
+            rows = self._curvature <= threshold
             rows[size:] = True
             rounded = self._rounded(price)[rows]
             trainer.weights[TABLE].detach()[rows] = trainer.average[TABLE][rows] = rounded
@@ -61,18 +68,21 @@ class Squeeze:
         table.expand()
 
     def finish(self, loss: float) -> Layers:
-        """The net with all rows rounded. It fails to fit only if no price makes it fit."""
+        """Return the net with all rows rounded. It fails to fit only if no price makes it fit."""
         self._measure(loss)
         return self._trainer.layers(self._rounded(self._lowest_price(tolerance=0.01)))
 
     def _settle_factors(self) -> None:
         """Give the factors what their inputs have in common, or drop them if that is cheaper."""
-        trainer, size, first = self._trainer, self._trainer.sharing.size, self._price is None
+        trainer = self._trainer
+        size = trainer.sharing.size
+        first = self._price is None
         if self._price is None:
             self._price = self._lowest_price(tolerance=0.5)
         self._move_into_factors(self._common_parts(self._price))
         if first:
-            price, shared = self._lowest_price(tolerance=0.1), trainer.average[TABLE][size:].clone()
+            price = self._lowest_price(tolerance=0.1)
+            shared = trainer.average[TABLE][size:].clone()
             self._move_into_factors(-shared)
             if self._lowest_price(tolerance=0.1) > price + FACTORS_GAIN:
                 self._move_into_factors(shared)
@@ -81,7 +91,7 @@ class Squeeze:
                 self._table.penalties[size:] = -1
 
     def _common_parts(self, price: float) -> Tensor:
-        """For each factor, what its inputs' own rows have in common. The finer ones count more."""
+        """Return what each factor's inputs have in common in their rows. Finer rows count more."""
         sharing = self._trainer.sharing
         own = self._trainer.average[TABLE][: sharing.size].clone()
         shares = 1 / self._steps(price)[: sharing.size, None]
@@ -95,14 +105,18 @@ class Squeeze:
         return parts[1:]
 
     def _move_into_factors(self, change: Tensor) -> None:
-        """It comes out of the inputs' own rows, so the net stays the same."""
+        """Add `change` to the factors and take it from the inputs' rows. The net stays the same."""
         common = torch.from_numpy(self._trainer.sharing.common(change.numpy()))
         for weights in (self._trainer.weights[TABLE].detach(), self._trainer.average[TABLE]):
             weights += torch.cat([-common, change])
 
     def _measure(self, loss: float) -> None:
-        """The mean squared gradient of a batch is 2 * loss * curvature / batch."""
-        sharing, measured = self._trainer.sharing, self._table.squares().mean(1)
+        """Estimate the loss's curvature for each row that is not frozen.
+
+        The mean squared gradient of a batch is 2 * loss * curvature / batch.
+        """
+        sharing = self._trainer.sharing
+        measured = self._table.squares().mean(1)
         measured *= self._batch / (2 * max(loss, 1e-9))
         # A factor need be no finer than its inputs are, because their rows make up for it.
         members = measured[: sharing.size].repeat_interleave(sharing.factors.shape[1])
@@ -112,30 +126,41 @@ class Squeeze:
         self._curvature = torch.where(self._table.penalties < 0, self._curvature, measured)
 
     def _steps(self, price: float) -> Tensor:
-        """In the engine's integers. An endless one drops its row."""
+        """Return each row's rounding step, in the engine's integers. Infinity drops the row."""
         ideal = WEIGHT_SCALE * (2**price / (PRICE_PER_CURVATURE * self._curvature)).sqrt()
         edges = (STEPS[:-1] * STEPS[1:].clamp(max=256)).sqrt()
         return STEPS[torch.bucketize(ideal, edges)]
 
     def _rounded(self, price: float) -> Tensor:
-        weights, steps = self._trainer.average[TABLE], self._steps(price)[:, None] / WEIGHT_SCALE
+        """Return the stored input weights rounded at this price. Frozen rows stay as they are."""
+        weights = self._trainer.average[TABLE]
+        steps = self._steps(price)[:, None] / WEIGHT_SCALE
         lean = DEAD_ZONE * (steps > 1 / WEIGHT_SCALE)
         rounded = ((weights.abs() / steps - lean).round() * steps).nan_to_num() * weights.sign()
         return torch.where(self._table.penalties[:, None] < 0, weights, rounded)
 
     def _lowest_price(self, tolerance: float) -> float:
+        """Return the lowest log price at which the net fits, by bisection to within `tolerance`."""
+
         def fits(price: float) -> bool:
             return self._fits(self._trainer.layers(self._rounded(price)))
 
         low, high = PRICES
-        if self._price is not None:  # It has probably moved little.
-            near, reach = self._price, 2 * tolerance
+        if self._price is not None:  # The price has probably moved little, so bracket it first.
+            near = self._price
+            reach = 2 * tolerance
             while low < near < high:
-                low, high, near = (
-                    (low, near, near - reach) if fits(near) else (near, high, near + reach)
-                )
+                if fits(near):
+                    high = near
+                    near -= reach
+                else:
+                    low = near
+                    near += reach
                 reach *= 4
         while high - low > tolerance:
             middle = (low + high) / 2
-            low, high = (low, middle) if fits(middle) else (middle, high)
+            if fits(middle):
+                high = middle
+            else:
+                low = middle
         return high

@@ -21,16 +21,17 @@ from pocketzero.learner.models.reshape import reshaped
 from pocketzero.learner.optimising.trainer import PROBE, Trainer, falling_rate, finite
 from pocketzero.learner.recipe import Recipe
 
-GAME_PASSES = 8  # With no teacher to label new positions, more would learn the games by heart.
-TAUGHT_DECAY = 0.01  # A teacher's values have no noise that a net could learn by heart.
-VISITED_PER_SEARCH = 16
-STAGES = 12  # Of fitting a size. The later half of them freeze rows.
+# The most passes over the games with no teacher to label new positions. More would overfit.
+GAME_PASSES = 8
+TAUGHT_DECAY = 0.01  # The weight decay under a teacher, whose values have no noise to overfit.
+VISITED_PER_SEARCH = 16  # Training positions taken from each of the teacher's searches.
+STAGES = 12  # The stages of fitting a net to a size. The later half of them freeze rows.
 FEWEST_STEPS = 2 * STAGES
 
 
 @dataclass(frozen=True)
 class DistillationJob:
-    """Games, the teacher if there is one, and how long to learn: until either limit."""
+    """The games and the optional teacher to learn from, until `steps` or `seconds` run out."""
 
     teacher: Network | None
     window: Window
@@ -49,26 +50,32 @@ def train_student(
     job: DistillationJob,
     fits: Fits | None = None,
 ) -> Layers:
-    """With `fits`, which needs a CPU, the net is as exact as that allows."""
-    began, random = time.monotonic(), np.random.default_rng(job.seed)
+    """Train a net on the job, and return it in the engine's integers.
+
+    With `fits`, which needs a CPU, the first layer is rounded as finely as `fits` allows. Raise
+    InterruptedError if the job is cancelled.
+    """
+    began = time.monotonic()
+    random = np.random.default_rng(job.seed)
     teacher, recipe, window = job.teacher, job.recipe, job.window
     start: Weights = initial_weights(inputs, hidden, job.seed, sharing=sharing)
     rate = recipe.rate
     if teacher and teacher.inputs.name == inputs.name:
         probe = window.sample(random, PROBE, len(window))[0]
-        start, rate = (
-            reshaped(inputs, teacher.hidden, teacher.layers, hidden, start, sharing, probe),
-            0.75 * rate,
-        )
+        start = reshaped(inputs, teacher.hidden, teacher.layers, hidden, start, sharing, probe)
+        rate *= 0.75
     decay = TAUGHT_DECAY if teacher else recipe.decay
     trainer = Trainer(inputs, hidden, start, job.device, decay, sharing=sharing)
-    squeeze = fits and Squeeze(trainer, fits, recipe.batch)
-    stage, progress = 0, 0.0
+    squeeze = Squeeze(trainer, fits, recipe.batch) if fits else None
+    stage = 0
+    progress = 0.0
     for done, (states, targets) in enumerate(_examples(job, random), 1):
-        trainer.set_rate(falling_rate(rate, progress) * min(1, done / 20), done / 30)
+        warm_up = min(1, done / 20)
+        trainer.set_rate(falling_rate(rate, progress) * warm_up, memory=done / 30)
         error = trainer.step(trainer.batch(states, targets, random))
         progress = max(done / job.steps, (time.monotonic() - began) / job.seconds)
-        if (progress := min(progress, done / FEWEST_STEPS)) >= 1:
+        progress = min(progress, done / FEWEST_STEPS)
+        if progress >= 1:
             break
         if squeeze and progress > (stage + 1) / (STAGES + 1):
             stage = int(progress * (STAGES + 1))
@@ -80,15 +87,19 @@ def train_student(
 def _examples(
     job: DistillationJob, random: np.random.Generator
 ) -> Iterator[tuple[States, NDArray[np.float32]]]:
-    """With a teacher, half of each batch is what its searches from the games look at."""
-    teacher, window, half = job.teacher, job.window, job.recipe.batch // 2
+    """Yield batches of positions and targets until the job is cancelled.
+
+    A teacher labels every position, and half of each batch is then positions that its searches from
+    the games visit.
+    """
+    teacher, window = job.teacher, job.window
+    half = job.recipe.batch // 2
     while not job.cancelled.is_set():
         states, targets = window.sample(random, job.recipe.batch, len(window))
         if teacher:
             roots = states[: math.ceil(half / VISITED_PER_SEARCH)]
-            states[:half] = teacher.visited(roots, VISITED_PER_SEARCH, int(random.integers(2**63)))[
-                :half
-            ]
+            seed = int(random.integers(2**63))
+            states[:half] = teacher.visited(roots, VISITED_PER_SEARCH, seed)[:half]
             targets = np.array(teacher.values(states) / VALUE_SCALE, np.float32)
         yield states, targets
     raise InterruptedError

@@ -19,37 +19,46 @@ from pocketzero.storage.shards import Damaged, Shard, decode_shard
 
 
 class Replay:
-    """It skips a damaged shard, and says why in `complaints`."""
+    """A replay window filled from shards. A damaged shard is skipped, and noted in `complaints`."""
 
     def __init__(self, game: Game, megabytes: float, td_lambda: float) -> None:
-        self._rules, self._td_lambda = load_rules(game), td_lambda
+        self._rules = load_rules(game)
+        self._td_lambda = td_lambda
         self.window = Window(self._rules.state_size, megabytes)
         self.complaints: list[str] = []
         self._sources: deque[tuple[int, int]] = deque()  # Each shard's number and its positions.
-        self._sourced = 0
+        self._sourced = 0  # The positions of all of `_sources`.
         self._games: list[NDArray[np.int64]] = []  # The hashes of each new shard's games.
 
     def recall(self, shards: Iterable[Shard], at_most: float = math.inf) -> bool:
-        """Add old shards, given the newest first, as far as needed. Returns whether that is all."""
+        """Add old shards, given newest first, until the window is full or has `at_most` positions.
+
+        Return whether it got that far.
+        """
         wanted = min(at_most, self.window.capacity)
-        for shard in shards if len(self.window) < wanted else ():
+        if len(self.window) >= wanted:
+            return True
+        for shard in shards:
             if read := self._read(shard):
-                self.window.add_older(*read[1:])
-                self._sources.appendleft((shard.number, len(read[1])))
-                self._sourced += len(read[1])
+                _, states, targets = read
+                self.window.add_older(states, targets)
+                self._sources.appendleft((shard.number, len(states)))
+                self._sourced += len(states)
             if len(self.window) >= wanted:
                 break
         return len(self.window) >= wanted
 
     def take_in(self, shards: Iterable[Shard]) -> tuple[int, int]:
-        """Add new shards. Return their positions and their games."""
-        before, games = self._sourced, 0
+        """Add new shards. Return how many positions and how many games they held."""
+        before = self._sourced
+        games = 0
         for shard in shards:
             if read := self._read(shard):
-                self.window.add(*read[1:])
-                self._sources.append((shard.number, len(read[1])))
-                self._sourced += len(read[1])
-                self._games.append(game_hashes(read[0]))
+                table, states, targets = read
+                self.window.add(states, targets)
+                self._sources.append((shard.number, len(states)))
+                self._sourced += len(states)
+                self._games.append(game_hashes(table))
                 games += len(self._games[-1])
         return self._sourced - before, games
 
@@ -62,12 +71,16 @@ class Replay:
         self._games = []
 
     def oldest_within(self, span: int) -> int:
-        """The first shard with any of the newest `span` positions. Older ones are done with."""
+        """Return the number of the oldest shard with any of the newest `span` positions.
+
+        Older shards are no longer needed, and are forgotten.
+        """
         while len(self._sources) > 1 and self._sourced - self._sources[0][1] >= span:
             self._sourced -= self._sources.popleft()[1]
         return self._sources[0][0]
 
     def _read(self, shard: Shard) -> tuple[pa.Table, States, NDArray[np.float32]] | None:
+        """Return a shard's games, positions and targets, or None if it is damaged."""
         game = self._rules.game
         try:
             games, stored = decode_shard(shard)
@@ -76,4 +89,5 @@ class Replay:
             return None
         present = Fingerprint(game.name, rules_fingerprint(game, stored.setups))
         present.require(stored, "game", shard.source)
-        return games, *examples(self._rules, games, self._td_lambda)
+        states, targets = examples(self._rules, games, self._td_lambda)
+        return games, states, targets

@@ -18,20 +18,22 @@ from pocketzero.engine.rules.states import States
 from pocketzero.learner.data.window import Window
 from pocketzero.learner.optimising.trainer import Batch
 
-IMAGES = 2  # Of each position, under different symmetries. It is drawn only two or three times.
+IMAGES = 2  # Symmetric copies kept of each position, which is drawn only two or three times.
 CHUNK = 16384  # Positions that one thread encodes at a time.
 WARM_UP = 3  # Steps that must run before one can be captured.
 
 
 class ResidentWindow(Window):
-    """It keeps the positions on the host too, for a student."""
+    """A window of encoded positions on the device. The host keeps a copy, for distillation."""
 
     def __init__(self, inputs: Inputs, megabytes: float, device: str, device_bytes: int) -> None:
         super().__init__(load_rules(inputs.game).state_size, megabytes)
-        self._inputs, self._images = inputs, min(IMAGES, inputs.symmetries)
+        self._inputs = inputs
+        self._images = min(IMAGES, inputs.symmetries)
         kind = torch.int16 if inputs.size < 2**15 else torch.int32
-        each = self._images * (inputs.max_active * kind.itemsize + 8) + 4
-        self.capacity = max(1, min(self.capacity, device_bytes // each))
+        # Each image has its active inputs and an int64 head. The position has a float32 target.
+        position_bytes = self._images * (inputs.max_active * kind.itemsize + 8) + 4
+        self.capacity = max(1, min(self.capacity, device_bytes // position_bytes))
         shape = self.capacity, self._images
         self._active = torch.empty((*shape, inputs.max_active), dtype=kind, device=device)
         self._heads = torch.empty(shape, dtype=torch.int64, device=device)
@@ -39,10 +41,11 @@ class ResidentWindow(Window):
         self._range = torch.zeros(2, dtype=torch.int64, device=device)  # The end, and the span.
 
     def focus(self, newest: int) -> None:
-        """Sets the positions that `draw` takes from."""
+        """Restrict `draw` to the `newest` positions."""
         self._range.copy_(torch.tensor([self._end, min(newest, len(self))]))
 
     def draw(self, count: int) -> Batch:
+        """Return a random batch, without waiting for the host."""
         chance = torch.randint(2**62, (count,), device=self._range.device)
         slots = (self._range[0] - 1 - chance // self._images % self._range[1]) % self.capacity
         images = chance % self._images
@@ -50,7 +53,8 @@ class ResidentWindow(Window):
 
     def _put(self, start: int, states: States, targets: NDArray[np.float32]) -> None:
         super()._put(start, states, targets)
-        device, symmetries = self._range.device, self._inputs.symmetries
+        device = self._range.device
+        symmetries = self._inputs.symmetries
         chosen = np.random.default_rng(abs(start)).integers(symmetries, size=(len(states), 1))
         images = ((chosen + np.arange(self._images)) % symmetries).astype(np.uint8)
 
@@ -72,10 +76,12 @@ class ResidentWindow(Window):
 
 
 class Captured:
-    """Calls `step`, and on a GPU replays its graph instead from the fourth call on."""
+    """A callable that runs `step`. On a GPU it replays a CUDA graph after WARM_UP calls."""
 
     def __init__(self, step: Callable[[], None], device: str) -> None:
-        self._step, self._captures, self._calls = step, device == "cuda", 0
+        self._step = step
+        self._captures = device == "cuda"
+        self._calls = 0
         self._graph: torch.cuda.CUDAGraph | None = None
 
     def __call__(self) -> None:

@@ -10,7 +10,7 @@ from pocketzero.engine.rules.states import States, replay
 
 
 def examples(rules: Rules, games: pa.Table, td_lambda: float) -> tuple[States, NDArray[np.float32]]:
-    """Each searched position with its TD(lambda) return, for the mover.
+    """Return the searched positions, and the TD(lambda) return of each for its mover.
 
     A target is `td_lambda` times the next position's target, and the search's value for the rest.
     Nothing is passed back through a random move or into a proven value.
@@ -18,9 +18,12 @@ def examples(rules: Rules, games: pa.Table, td_lambda: float) -> tuple[States, N
     states, movers = replay(rules, games)
     signs = (1 - 2 * movers).astype(np.float32)
     values = pc.list_flatten(games["values"]).to_numpy() * signs  # For seat 0, as results are.
-    pull = np.where(pc.list_flatten(games["random"]).to_numpy() | (abs(values) == 1), 0, td_lambda)
+    is_random = pc.list_flatten(games["random"]).to_numpy()
+    is_proven = abs(values) == 1
+    lambdas = np.where(is_random | is_proven, 0, td_lambda)
     lengths = pc.list_value_length(games["moves"]).to_numpy()
-    ends, searched = np.cumsum(lengths), lengths - games["first_ply"].to_numpy()
+    ends = np.cumsum(lengths)
+    searched = lengths - games["first_ply"].to_numpy()
 
     later = games["result"].cast(pa.float32()).to_numpy().copy()  # NaN for an unfinished game.
     targets = np.full(len(states), np.nan, np.float32)
@@ -29,13 +32,13 @@ def examples(rules: Rules, games: pa.Table, td_lambda: float) -> tuple[States, N
         alive = alive[searched[alive] >= back]
         plies = ends[alive] - back
         change = np.nan_to_num(later[alive] - values[plies])
-        later[alive] = targets[plies] = values[plies] + pull[plies] * change
+        later[alive] = targets[plies] = values[plies] + lambdas[plies] * change
     kept = ~np.isnan(targets)
     return states[kept], (targets * signs)[kept]
 
 
 def game_hashes(games: pa.Table) -> NDArray[np.int64]:
-    """Return a number for each game that is not a side game. In one process, equal games agree."""
+    """Return a hash of each game that is not a side game. Hashes hold within one process only."""
     main = games.filter(pc.equal(games["first_ply"], 0))
     moves = pc.binary_join(main["moves"], ",")
     texts = pc.binary_join_element_wise(main["setup"].fill_null(""), moves, ":")

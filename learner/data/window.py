@@ -33,6 +33,7 @@ class Window:
     def sample(
         self, random: np.random.Generator, count: int, newest: int
     ) -> tuple[States, NDArray[np.float32]]:
+        """Return `count` positions and their targets, drawn with replacement from the `newest`."""
         ages = random.integers(min(newest, self._count), size=count)
         drawn = self._records.take((self._end - 1 - ages) % self.capacity)
         return np.ascontiguousarray(drawn["state"]), np.ascontiguousarray(drawn["target"])

@@ -22,34 +22,40 @@ from pocketzero.storage.tensors import decode_tensors, encode_tensors
 
 
 class Trained(NamedTuple):
-    """What some gradient steps gave."""
+    """The outcome of one training round's gradient steps."""
 
     steps: int
     loss: float
-    fresh_loss: float  # On the new positions, before those steps.
+    fresh_loss: float  # The loss on the new positions, before the steps.
     health: UnitHealth
 
 
 class Learner(ABC):
+    """The base of each learning method: a replay window, and a trainer for each net."""
+
     def __init__(self, setup: LearnerSetup, trainers: dict[str, Trainer]) -> None:
-        """`trainers` has one for each net of its kind, by that net's name."""
+        """Start with an empty window. `trainers` maps the name of each net to its trainer."""
         self._inputs, self._hidden = load_inputs(setup.game, setup.encoder), setup.hidden
-        self._trainers, self._recipe, self._seed = trainers, setup.recipe, setup.seed
+        self._trainers = trainers
+        self._recipe, self._seed = setup.recipe, setup.seed
         self.replay = Replay(setup.game, setup.recipe.window_megabytes, setup.recipe.horizon)
-        self._positions = 0  # In the whole run.
-        self._rounds = 1  # In an iteration.
+        self._positions = 0  # Positions played in the whole run.
+        self._rounds = 1  # Training rounds in an iteration.
 
     def nets(self) -> Nets:
+        """Return each net's running average, in the engine's integers."""
         return {name: trainer.layers() for name, trainer in self._trainers.items()}
 
     def learn(
         self, shards: Sequence[Shard], progress: float, seconds: float = math.inf, rounds: int = 1
     ) -> LearningRecord | None:
-        """Take in new shards and train, `progress` of the way along the learning rate's fall.
+        """Take in new shards and run one of an iteration's `rounds` training rounds.
 
-        This is one of an iteration's `rounds`. Return its record, unless the shards held nothing.
+        `progress`, from 0 to 1, is the place in the learning rate schedule. Return the round's
+        record, or None if the shards held no positions.
         """
-        began, cpu, recipe = time.monotonic(), time.process_time(), self._recipe
+        began, cpu = time.monotonic(), time.process_time()
+        recipe = self._recipe
         self._rounds = rounds
         fresh, games = self.replay.take_in(shards)
         if not fresh:
@@ -81,15 +87,15 @@ class Learner(ABC):
         self.replay.forget_games()
 
     def inherit(self, positions: int) -> None:
-        """Count so many positions of another run as this one's past."""
+        """Count `positions` positions of another run as already played in this one."""
         self._positions = positions
 
     def recall(self, shards: Iterable[Shard]) -> bool:
-        """Refill the window from past shards, the newest first. Returns whether it has enough."""
+        """Refill the window from past shards, newest first. Return whether it has enough."""
         return self.replay.recall(shards, max(1, self._positions * self._recipe.window_share))
 
     def holds(self, origin: NetFile) -> bool:
-        """Whether its nets can start with exactly the origin's values."""
+        """Return whether this learner's nets can start with exactly the origin's values."""
         return origin.encoder.name == self._inputs.name and all(
             holds(
                 self._hidden, trainer.sharing.blocks, origin.architecture.hidden, origin.nets[name]
@@ -98,7 +104,11 @@ class Learner(ABC):
         )
 
     def adopt(self, origin: NetFile | None, steps: float, seconds: float) -> None:
-        """Start from another run's nets and the window. Learning them takes up to either limit."""
+        """Initialise the nets from another run's nets and from the window.
+
+        Nets that fit exactly are copied. Otherwise they are trained for at most `steps` and
+        `seconds`.
+        """
         if origin and self.holds(origin):
             for name, trainer in self._trainers.items():
                 self._assign(trainer, origin.architecture.hidden, origin.nets[name])
@@ -121,11 +131,13 @@ class Learner(ABC):
 
     def _assign(self, trainer: Trainer, hidden: Sequence[int], layers: Layers) -> None:
         """Give a trainer as much of a net with these widths as fits."""
-        new = self._hidden, trainer.average, trainer.sharing
-        trainer.assign(reshaped(self._inputs, hidden, layers, *new))
+        weights = reshaped(
+            self._inputs, hidden, layers, self._hidden, trainer.average, trainer.sharing
+        )
+        trainer.assign(weights)
 
     def _require_numbers(self) -> None:
-        """Rounding to integers would hide a weight that is none."""
+        """Raise Diverged if any weight is NaN or infinite. Quantisation would hide it."""
         for trainer in self._trainers.values():
             for weights in trainer.average.values():
                 finite(weights.sum())

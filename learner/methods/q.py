@@ -1,4 +1,4 @@
-"""Deep Q-learning: two brains, one a seat, learn the Bellman target of every legal move."""
+"""Deep Q-learning: one Q-network for each seat learns the Bellman target of every legal move."""
 
 import math
 import time
@@ -19,13 +19,14 @@ from pocketzero.learner.optimising.trainer import Batch, Trainer, falling_rate, 
 from pocketzero.learner.recipe import LearnerSetup, QRecipe
 from pocketzero.storage.nets import NetFile
 
-PROBE = 2048  # Positions in a batch that only measures.
+PROBE = 2048  # Positions in a batch that is used for measurement, not for training.
 
 
 class QLearner(Learner):
     def __init__(self, setup: LearnerSetup, q: QRecipe) -> None:
         inputs, hidden = load_inputs(setup.game, setup.encoder), setup.hidden
-        self._q, self._actions = q, load_rules(setup.game).actions()
+        self._q = q
+        self._actions = load_rules(setup.game).actions()
         trainers = {}
         for seat, name in enumerate(SEATS):
             start = initial_weights(inputs, hidden, setup.seed + seat, self._actions[seat])
@@ -35,32 +36,40 @@ class QLearner(Learner):
         super().__init__(setup, trainers)
 
     def _learn_from(self, origin: NetFile | None, steps: float, seconds: float) -> None:
-        """Q-learning needs no teacher: any player's games serve."""
+        """Train for at most one pass over the window.
+
+        `origin` is unused: Q-learning is off-policy, so any player's games serve.
+        """
         window = len(self.replay.window)
         self._train(
-            window, window, min(steps, window / self._recipe.batch), 0, time.monotonic() + seconds
+            fresh=window,
+            span=window,
+            steps=min(steps, window / self._recipe.batch),
+            progress=0,
+            deadline=time.monotonic() + seconds,
         )
 
     def _train(
         self, fresh: int, span: int, steps: float, progress: float, deadline: float
     ) -> Trained:
-        """The target nets are the brains' running averages, frozen for some steps at a time."""
-        random, trainers = self._random(), [self._trainers[name] for name in SEATS]
+        """Train both Q-networks on the newest `span` positions, of which `fresh` are new.
+
+        The target networks are their running averages, frozen for `target_steps` steps at a time.
+        """
+        random = self._random()
+        trainers = [self._trainers[name] for name in SEATS]
         errors: list[Tensor] = []
         for trainer in trainers:
             trainer.set_rate(falling_rate(self._recipe.rate, progress), self._q.target_steps / 2)
         probe = self._draw(QNets(self._inputs, self._hidden, self.nets()), PROBE, fresh, random)
         before = [t.loss(batch) for t, batch in zip(trainers, probe, strict=True)]
         with ThreadPoolExecutor(self._q.threads) as pool:  # Targets cost more than learning them.
-            while (left := math.ceil(steps) - len(errors)) and not (
-                errors and time.monotonic() > deadline
-            ):
-                draw = partial(
-                    self._draw,
-                    QNets(self._inputs, self._hidden, self.nets()),
-                    self._recipe.batch,
-                    span,
-                )
+            while len(errors) < math.ceil(steps):
+                if errors and time.monotonic() > deadline:
+                    break
+                left = math.ceil(steps) - len(errors)
+                target = QNets(self._inputs, self._hidden, self.nets())
+                draw = partial(self._draw, target, self._recipe.batch, span)
                 for batches in pool.map(draw, random.spawn(min(left, self._q.target_steps))):
                     pairs = zip(trainers, batches, strict=True)
                     losses = [t.step(batch) for t, batch in pairs]
@@ -75,22 +84,24 @@ class QLearner(Learner):
     def _draw(
         self, target: QNets, count: int, newest: int, random: np.random.Generator
     ) -> list[Batch]:
-        """A batch for each seat, with each position under a random symmetry."""
+        """Return a batch for each seat, with each position under a random symmetry."""
         states = self.replay.window.sample(random, count, newest)[0]
         images = random.integers(self._inputs.symmetries, size=count, dtype=np.uint8)
         movers, targets = target.targets(states, images, self._q.discount)
         active, heads = self._inputs.encode(states, images)
-        return [
-            self._trainers[name].on_device(
-                active[own], heads[own], targets[own, : self._actions[seat]]
-            )
-            for seat, name in enumerate(SEATS)
-            for own in [movers == seat]
-        ]
+        batches = []
+        for seat, name in enumerate(SEATS):
+            own = movers == seat
+            own_targets = targets[own, : self._actions[seat]]
+            batches.append(self._trainers[name].on_device(active[own], heads[own], own_targets))
+        return batches
 
 
 def q_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    """The cross-entropy of the legal moves' values, as chances of winning. Others are masked."""
+    """Return the mean cross-entropy of the legal moves' values, as chances of winning.
+
+    An illegal move has a NaN target, and is masked.
+    """
     legal = ~targets.isnan()
     chances = (targets.nan_to_num() + 1) / 2
     total = functional.binary_cross_entropy_with_logits(

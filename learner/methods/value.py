@@ -17,24 +17,26 @@ from pocketzero.learner.optimising.trainer import PROBE, Batch, Trainer, falling
 from pocketzero.learner.recipe import LearnerSetup
 from pocketzero.storage.nets import NetFile
 
-TEACHER_PASSES = 40  # Through the games that a new run starts with, at most.
+TEACHER_PASSES = 40  # The most passes over a new run's first games when a teacher labels them.
 
 
 class ValueLearner(Learner):
     def __init__(self, setup: LearnerSetup, sharing: Sharing | None = None) -> None:
-        """`sharing` takes the place of the game's present one."""
-        inputs, hidden, device = load_inputs(setup.game, setup.encoder), setup.hidden, setup.device
+        """Build a fresh net. `sharing`, if given, replaces the game's present weight sharing."""
+        inputs = load_inputs(setup.game, setup.encoder)
+        hidden, device = setup.hidden, setup.device
         sharing = sharing or sharing_for(inputs, hidden[0], setup.recipe.share)
         start = initial_weights(inputs, hidden, setup.seed, sharing=sharing)
         self._trainer = Trainer(inputs, hidden, start, device, setup.recipe.decay, sharing=sharing)
         super().__init__(setup, {"value": self._trainer})
-        self._errors = torch.zeros((), device=device)  # Summed there, so that no step waits.
+        # Losses are summed on the device, so that no step waits for the host.
+        self._errors = torch.zeros((), device=device)
         self._captured: Captured | None = None
         if device == "cuda":
             self.keep_on_device(torch.cuda.mem_get_info()[0] // 2)
 
     def keep_on_device(self, device_bytes: int) -> None:
-        """Before any games are taken in."""
+        """Keep the window in at most `device_bytes` on the device. Call it before adding games."""
         trainer, recipe = self._trainer, self._recipe
         window = ResidentWindow(self._inputs, recipe.window_megabytes, trainer.device, device_bytes)
         self.replay.window = window
@@ -70,8 +72,13 @@ class ValueLearner(Learner):
         if isinstance(self.replay.window, ResidentWindow):
             self.replay.window.focus(span)
         done = 0
-        while done < steps and not (done and time.monotonic() > deadline):
-            self._captured() if self._captured else self._step(draw(recipe.batch, span))
+        while done < steps:
+            if done and time.monotonic() > deadline:
+                break
+            if self._captured:
+                self._captured()
+            else:
+                self._step(draw(recipe.batch, span))
             done += 1
         health = unit_health(trainer.whole(), self._hidden, draw(PROBE, span)[0])
         return Trained(done, finite(self._errors / done), fresh_loss, health)

@@ -14,7 +14,7 @@ from pocketzero.storage.records import UnitHealth
 
 Weights = Mapping[str, Tensor]
 TOP = 255 / 256  # Where the first activation clips.
-SPARE_ROWS = 512
+SPARE_ROWS = 512  # The zero rows over which RowSums spreads the padding index.
 
 
 def initial_weights(
@@ -24,7 +24,7 @@ def initial_weights(
     outputs: int = 1,
     sharing: Sharing | None = None,
 ) -> dict[str, Tensor]:
-    """Sums start inside the activation's live range, and values start near 0.
+    """Return random weights whose sums are in the activation's live range and values near 0.
 
     With `sharing`, the input weights are the stored ones: the inputs' own rows, and the factors'.
     """
@@ -51,7 +51,7 @@ def initial_weights(
 
 
 class RowSums(torch.autograd.Function):
-    """The sums of rows. Their gradient needs no sort and no wait, so a graph can capture it."""
+    """Sum each position's active rows. A CUDA graph can capture the gradient: no sort, no wait."""
 
     @staticmethod
     def forward(context: Any, table: Tensor, active: Tensor) -> Tensor:
@@ -75,7 +75,7 @@ def row_sums(table: Tensor, active: Tensor) -> Tensor:
 
 
 class Expansion:
-    """From the stored input weights to the whole first layer. See engine/nets/sharing.py."""
+    """Expand the stored input weights to the whole first layer. See engine/nets/sharing.py."""
 
     def __init__(self, sharing: Sharing, device: str) -> None:
         self._size = sharing.size
@@ -84,31 +84,38 @@ class Expansion:
         self._sources = torch.tensor(sharing.images.argsort().T.flatten(), device=device)
 
     def columns(self, stored: Tensor) -> Tensor:
+        """Return the first block: each input's own row plus the rows of its factors."""
         own, shared = stored[: self._size], stored[self._size :]
         return own + row_sums(shared, self._factors) if len(shared) else own
 
     def spread(self, columns: Tensor) -> Tensor:
+        """Return the whole layer: a copy of `columns` for each symmetry, with rows permuted."""
         return columns.index_select(0, self._sources).view(self._size, -1)
 
 
 def first_sums(weights: Weights, active: Tensor) -> Tensor:
+    """Return the first layer's pre-activations, as positions x units."""
     return row_sums(weights["input_weight"], active) + weights["input_bias"]
 
 
 def first_units(weights: Weights, active: Tensor) -> Tensor:
+    """Return the first layer's activations: its sums, clipped and squared."""
     return functional.hardtanh(first_sums(weights, active), 0, TOP) ** 2
 
 
 def second_sums(weights: Weights, active: Tensor) -> Tensor:
-    """Heads x positions x units."""
+    """Return the second layer's pre-activations, as heads x positions x units."""
     return first_units(weights, active) @ weights["hidden_weight"] + weights["hidden_bias"][:, None]
 
 
 def outputs(weights: Weights, hidden: Sequence[int], units: Tensor, heads: Tensor) -> Tensor:
-    """Each position's logits, from its first layer. A value, for the mover, is the tanh of one."""
+    """Return each position's logits, given its first layer's activations.
+
+    The tanh of a logit is a value for the mover.
+    """
 
     def layer(name: str, below: Tensor) -> Tensor:
-        """Works out all heads in one product, and keeps each position's own."""
+        """Compute all heads in one product, and return each position's own."""
         weight, bias = weights[f"{name}_weight"], weights[f"{name}_bias"]
         if len(bias) == 1:
             return torch.addmm(bias[0], below, weight[0])
@@ -122,7 +129,7 @@ def outputs(weights: Weights, hidden: Sequence[int], units: Tensor, heads: Tenso
 
 
 def unit_health(weights: Weights, hidden: Sequence[int], active: Tensor) -> UnitHealth:
-    """How much of the net is clipped: units that always are, and single activations."""
+    """Return the shares of units that are always clipped, and of single clipped activations."""
     sums = first_sums(weights, active)
     low, high = sums <= 0, sums >= TOP
     shares = {

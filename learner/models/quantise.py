@@ -1,4 +1,4 @@
-"""Between floating-point weights and the engine's integers."""
+"""Convert between floating-point weights and the engine's integers."""
 
 from collections.abc import Sequence
 
@@ -11,11 +11,12 @@ from pocketzero.learner.models.model import Weights
 
 
 def scale(name: str) -> int:
+    """Return the integer that stands for 1.0 in the tensor with this name."""
     return BIAS_SCALE if name in ("hidden_bias", "output_bias") else WEIGHT_SCALE
 
 
 def bounds(inputs: Inputs, hidden: Sequence[int]) -> dict[str, float]:
-    """How large each weight may grow before an integer sum could overflow."""
+    """Return how large each tensor's weights may grow before an integer sum could overflow."""
     integers = {
         "input_weight": min(2047, 30_000 // inputs.max_active),
         "input_bias": 2047,

@@ -22,12 +22,13 @@ def reshaped(
     sharing: Sharing,
     states: States | None = None,
 ) -> Weights:
-    """The stored weights `fresh`, with the old net in their first columns.
+    """Return a copy of the stored weights `fresh`, with the old net in their first columns.
 
-    Where those are too few, they get the columns that tell most in `states`. Nothing old reads a
-    new unit yet. Later layers stay fresh if they cannot hold the old ones.
+    If the new net has too few columns, it gets the old ones that matter most in `states`. No old
+    unit reads a new unit yet. Later layers stay fresh if they cannot hold the old ones.
     """
-    old, before = to_floats(layers), sharing_of(layers)
+    old = to_floats(layers)
+    before = sharing_of(layers)
     weights = {name: tensor.detach().to("cpu", copy=True) for name, tensor in fresh.items()}
     reader = "hidden_weight" if len(old_hidden) == 2 else "output_weight"
     # A net that is tied in another way becomes the first block.
@@ -36,8 +37,8 @@ def reshaped(
     table = weights["input_weight"]
     if states is not None and units.shape[1] > table.shape[1]:
         active = first_units(old, torch.from_numpy(inputs.encode(states)[0]))
-        telling = active.std(0) * old[reader].norm(dim=(0, 2))
-        units = units[:, telling[units].sum(0).topk(table.shape[1]).indices]
+        importance = active.std(0) * old[reader].norm(dim=(0, 2))
+        units = units[:, importance[units].sum(0).topk(table.shape[1]).indices]
     places = torch.arange(len(weights["input_bias"])).view(sharing.blocks, -1)[:, : units.shape[1]]
 
     rows = old["input_weight"]
@@ -58,6 +59,8 @@ def reshaped(
 
 
 def holds(hidden: Sequence[int], blocks: int, old: Sequence[int], layers: Layers) -> bool:
-    """Whether a net of this shape and these blocks can give exactly the values of an `old` one."""
-    room = [hidden[0] // (1 if sharing_of(layers).blocks == blocks else blocks), *hidden[1:]]
+    """Return whether a net of this shape and these blocks can equal the `old` one exactly."""
+    # A net that is tied in another way must fit into the first block.
+    first = hidden[0] if sharing_of(layers).blocks == blocks else hidden[0] // blocks
+    room = [first, *hidden[1:]]
     return len(room) == len(old) and all(a >= b for a, b in zip(room, old, strict=True))

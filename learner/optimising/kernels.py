@@ -7,7 +7,7 @@ from pocketzero.engine.native.compiler import Signatures, load_library
 
 
 class AdamStep(Structure):
-    """bindings/rows.cpp explains these."""
+    """The coefficients of one AdamW step. It mirrors the struct in bindings/rows.cpp."""
 
     _fields_ = tuple(
         (name, c_float)
@@ -16,19 +16,30 @@ class AdamStep(Structure):
 
 
 class Table(Structure):
-    """And these."""
+    """The sizes and addresses of the first layer's arrays, as in bindings/rows.cpp."""
 
     _fields_ = (
-        *((name, c_int64) for name in ("inputs", "rows", "slots")),
-        *((name, c_void_p) for name in ("images", "factors", "weights", "means", "squares")),
-        *((name, c_void_p) for name in ("averages", "penalties", "steps", "gradients")),
-        *((name, c_void_p) for name in ("factor_gradients", "layer")),
+        ("inputs", c_int64),
+        ("rows", c_int64),
+        ("slots", c_int64),
+        ("images", c_void_p),
+        ("factors", c_void_p),
+        ("weights", c_void_p),
+        ("means", c_void_p),
+        ("squares", c_void_p),
+        ("averages", c_void_p),
+        ("penalties", c_void_p),
+        ("steps", c_void_p),
+        ("gradients", c_void_p),
+        ("factor_gradients", c_void_p),
+        ("layer", c_void_p),
         ("bound", c_float),
     )
 
 
 @cache
 def load_kernels(width: int, columns: int) -> CDLL:
+    """Build and load the kernels for a first layer of `width` units in blocks of `columns`."""
     rows = (None, c_void_p, c_void_p, c_int64, c_int, c_int, c_void_p, c_void_p)
     signatures: Signatures = {
         "pz_forward": rows,

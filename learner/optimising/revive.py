@@ -11,18 +11,23 @@ LIVE = 0.25  # A revived unit is unclipped in about this share of the positions.
 
 @torch.no_grad()
 def revive(trainer: Trainer, active: Tensor) -> None:
-    """Moves their biases, and stops the next layer from reading them, so that no value changes."""
+    """Shift the bias of each unit that is clipped in all the positions of `active`.
+
+    The next layer stops reading such a unit and takes its constant output into its own bias, so
+    that no value changes.
+    """
     weights = trainer.whole()
-    layers = (
-        [("input", "hidden"), ("hidden", "output")]
-        if len(trainer.hidden) == 2
-        else [("input", "output")]
-    )
+    if len(trainer.hidden) == 2:
+        layers = [("input", "hidden"), ("hidden", "output")]
+    else:
+        layers = [("input", "output")]
     for name, reader in layers:
         if name == "input":
-            sums, top, clipped = first_sums(weights, active)[None], TOP, TOP**2
+            sums = first_sums(weights, active)[None]
+            top, clipped = TOP, TOP**2  # The sum at which a unit clips, and its output there.
         else:
-            sums, top, clipped = second_sums(weights, active), 1, 1
+            sums = second_sums(weights, active)
+            top, clipped = 1, 1
         low, high = (sums <= 0).all(1), (sums >= top).all(1)  # Heads x units.
         if not (low | high).any():
             continue

@@ -8,28 +8,43 @@ from torch import Tensor
 from pocketzero.engine.nets.sharing import Sharing
 from pocketzero.learner.optimising.kernels import AdamStep, Table, load_kernels
 
-BETAS, EPSILON = (0.9, 0.995), 1e-8
-FACTOR_RATE = 0.2  # Of the rate. A position moves a factor's row through many inputs at once.
+BETAS = (0.9, 0.995)
+EPSILON = 1e-8
+# The factors' share of the learning rate. A position moves a factor through many inputs at once.
+FACTOR_RATE = 0.2
 
 
 class NativeTable:
-    """It changes `weights` and `average` in place. `state` is as torch's AdamW would keep it.
+    """The first layer's forward pass, backward pass and AdamW, through bindings/rows.cpp.
 
-    bindings/rows.cpp explains `penalties` and `steps`.
+    It changes `weights` and `average` in place. `state` is as torch's AdamW would keep it. For each
+    row, `penalties` holds its pull towards 0 (negative once the row is frozen), and `steps` holds
+    the step to which it will be rounded.
     """
 
     def __init__(self, weights: Tensor, average: Tensor, sharing: Sharing, bound: float) -> None:
-        (rows, columns), size = weights.shape, sharing.size
+        rows, columns = weights.shape
+        size = sharing.size
         width = columns * sharing.blocks
         self._kernels = load_kernels(width, columns)
         self.state = {part: torch.zeros(weights.shape) for part in ("exp_avg", "exp_avg_sq")}
-        self.penalties, self.steps = torch.zeros(rows), torch.ones(rows)
+        self.penalties = torch.zeros(rows)
+        self.steps = torch.ones(rows)
         self._gradient = torch.zeros(size + 1, width)
         self._layer = torch.zeros(size, width, dtype=torch.int16)
+        # In the order of Table's pointers. Holding the tensors keeps their addresses valid.
         self._held = (
-            *(torch.tensor(array).contiguous() for array in (sharing.images, sharing.factors)),
-            *(weights.detach(), *self.state.values(), average, self.penalties, self.steps),
-            *(self._gradient, torch.zeros(rows - size, columns), self._layer),
+            torch.tensor(sharing.images).contiguous(),
+            torch.tensor(sharing.factors).contiguous(),
+            weights.detach(),
+            self.state["exp_avg"],
+            self.state["exp_avg_sq"],
+            average,
+            self.penalties,
+            self.steps,
+            self._gradient,
+            torch.zeros(rows - size, columns),  # The factors' gradients.
+            self._layer,
         )
         addresses = (tensor.data_ptr() for tensor in self._held)
         self._table = Table(size, rows, sharing.factors.shape[1], *addresses, bound)
@@ -37,11 +52,11 @@ class NativeTable:
         self.expand()
 
     def expand(self) -> None:
-        """Call it after changing the weights."""
+        """Rebuild the whole integer layer from the stored weights. Call it after changing them."""
         self._kernels.pz_expand(self._table)
 
     def forward(self, active: Tensor, bias: Tensor) -> Tensor:
-        """The first layer's activations."""
+        """Return the first layer's activations."""
         units = torch.empty(len(active), len(bias))
         self._kernels.pz_forward(
             self._layer.data_ptr(), *self._rows(active), bias.data_ptr(), units.data_ptr()
@@ -51,7 +66,10 @@ class NativeTable:
     def value_loss(
         self, units: Tensor, heads: Tensor, targets: Tensor, weight: Tensor, bias: Tensor
     ) -> Tensor:
-        """For a value net with one hidden layer. It sets the gradients as autograd would."""
+        """Return the mean squared error of a value net with one hidden layer.
+
+        Set the gradients of `units`, `weight` and `bias` as autograd would.
+        """
         if (heads.dtype, targets.dtype) != (torch.int64, torch.float32):
             raise ValueError("the kernels read 64-bit heads and 32-bit targets")
         units.grad = torch.empty_like(units)
@@ -60,27 +78,38 @@ class NativeTable:
         return torch.tensor(self._kernels.pz_value_loss(len(units), *map(Tensor.data_ptr, tensors)))
 
     def backward(self, active: Tensor, units: Tensor) -> Tensor:
-        """Takes up the gradient of `units`, and returns that of the bias."""
+        """Accumulate the table's gradient from `units.grad`, and return the bias's gradient."""
         assert units.grad is not None
-        terms, bias = units.grad.contiguous(), self._gradient[-1].zero_()
+        terms = units.grad.contiguous()
+        bias = self._gradient[-1].zero_()
         self._kernels.pz_backward(
             self._gradient.data_ptr(), *self._rows(active), units.data_ptr(), terms.data_ptr()
         )
         return bias.clone()
 
     def step(self, rate: float, decay: float, blend: float) -> None:
+        """Take one AdamW step, and move the running average `blend` of the way to the weights."""
         steps = self.state["step"].add_(1).item()
         spread = math.sqrt(1 - BETAS[1] ** steps)
         corrected = rate * spread / (1 - BETAS[0] ** steps)
-        step = AdamStep(corrected, 1 - rate * decay, EPSILON * spread, *BETAS, blend, FACTOR_RATE)
+        step = AdamStep(
+            rate=corrected,
+            keep=1 - rate * decay,
+            epsilon=EPSILON * spread,
+            beta1=BETAS[0],
+            beta2=BETAS[1],
+            blend=blend,
+            factor_rate=FACTOR_RATE,
+        )
         self._kernels.pz_adam(self._table, step)
         self.expand()
 
     def squares(self) -> Tensor:
-        """The recent mean of each gradient's square."""
+        """Return the bias-corrected running mean of each gradient's square."""
         return self.state["exp_avg_sq"] / (1 - BETAS[1] ** self.state["step"].item())
 
     def _rows(self, active: Tensor) -> tuple[int, ...]:
+        """Return the kernels' arguments for `active`: its address, shape and padding index."""
         if active.dtype != torch.int32 or not active.is_contiguous():
             raise ValueError("the kernels read rows of 32-bit indices")
         return active.data_ptr(), *active.shape, len(self._layer)

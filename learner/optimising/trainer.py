@@ -20,11 +20,11 @@ from pocketzero.learner.optimising.table import BETAS, EPSILON, FACTOR_RATE, Nat
 from pocketzero.learner.recipe import Diverged
 from pocketzero.storage.tensors import Tensors
 
-PROBE = 4096  # Positions in a batch that only measures.
+PROBE = 4096  # Positions in a batch that is used for measurement, not for training.
 TABLE = "input_weight"
 
 Batch = tuple[Tensor, Tensor, Tensor]  # Active inputs, heads and targets.
-Loss = Callable[[Tensor, Tensor], Tensor]  # From logits and targets.
+Loss = Callable[[Tensor, Tensor], Tensor]  # Maps logits and targets to a loss.
 
 
 def value_loss(logits: Tensor, targets: Tensor) -> Tensor:
@@ -32,9 +32,11 @@ def value_loss(logits: Tensor, targets: Tensor) -> Tensor:
 
 
 class Trainer:
-    """It learns the stored input weights, with their sums rounded as the engine will have them.
+    """Train one net with AdamW, and keep a running average of its weights.
 
-    `native` is for a CPU. Without it, all is torch's own, and no step waits for the host.
+    It learns the stored input weights, with their sums rounded as the engine will have them.
+    `native` selects the C++ kernels on a CPU. Without them, every operation is torch's own, and no
+    step waits for the host.
     """
 
     def __init__(
@@ -59,8 +61,11 @@ class Trainer:
         self.average = {name: w.detach().clone() for name, w in self.weights.items()}
         self._bounds = bounds(inputs, hidden)
         on_cpu = native and device == "cpu"
-        parts = self.weights[TABLE], self.average[TABLE], self.sharing, self._bounds[TABLE]
-        self.table = NativeTable(*parts) if on_cpu else None
+        self.table: NativeTable | None = None
+        if on_cpu:
+            self.table = NativeTable(
+                self.weights[TABLE], self.average[TABLE], self.sharing, self._bounds[TABLE]
+            )
         self._own = [name for name in weights if not (on_cpu and name == TABLE)]
         # Adam moves each weight equally far, so a sum of many needs a lower rate, or its units die.
         self._shares = {
@@ -74,7 +79,7 @@ class Trainer:
             {
                 "params": [self.weights[name]],
                 "lr": self._rates[name],
-                "weight_decay": decay * name.endswith("weight"),
+                "weight_decay": decay if name.endswith("weight") else 0.0,
             }
             for name in self._own
         ]
@@ -94,7 +99,7 @@ class Trainer:
         return active, heads, values
 
     def set_rate(self, rate: float, memory: float) -> None:
-        """The average spans about `memory` steps."""
+        """Set the learning rate, and make the running average span about `memory` steps."""
         for name, tensor in self._rates.items():
             tensor.fill_(rate * self._shares.get(name, 1))
         self._blend.fill_(1 / max(1, memory))
@@ -119,42 +124,49 @@ class Trainer:
         return error.detach()
 
     def _gradients(self, batch: Batch) -> Tensor:
-        """They pass straight through the rounding."""
-        (active, heads, targets), weights = batch, self.weights
+        """Set the gradients by autograd and return the loss. Rounding is straight-through."""
+        active, heads, targets = batch
+        weights = self.weights
         columns = self._expansion.columns(weights[TABLE])
         rounded = columns + (self._integers(columns) / WEIGHT_SCALE - columns).detach()
         units = first_units(weights | {TABLE: self._expansion.spread(rounded)}, active)
-        (error := self._loss(outputs(weights, self.hidden, units, heads), targets)).backward()
+        error = self._loss(outputs(weights, self.hidden, units, heads), targets)
+        error.backward()
         return error
 
     def _native_gradients(self, table: NativeTable, batch: Batch) -> Tensor:
-        (active, heads, targets), weights = batch, self.weights
+        """Set the gradients, with the first layer in the C++ kernels, and return the loss."""
+        active, heads, targets = batch
+        weights = self.weights
         units = table.forward(active, weights["input_bias"])
         if self._loss is value_loss and len(self.hidden) == 1:
-            output = weights["output_weight"], weights["output_bias"]
-            error = table.value_loss(units, heads, targets, *output)
-        else:
-            error = self._loss(
-                outputs(weights, self.hidden, units.requires_grad_(), heads), targets
+            error = table.value_loss(
+                units, heads, targets, weights["output_weight"], weights["output_bias"]
             )
+        else:
+            units.requires_grad_()
+            error = self._loss(outputs(weights, self.hidden, units, heads), targets)
             error.backward()
         weights["input_bias"].grad = table.backward(active, units)
         return error
 
     def whole(self) -> Weights:
-        """The running average, with its whole first layer."""
+        """Return the running average, with its first layer expanded and rounded."""
         columns = self._integers(self._expansion.columns(self.average[TABLE]))
         return self.average | {TABLE: self._expansion.spread(columns) / WEIGHT_SCALE}
 
     def loss(self, batch: Batch) -> Tensor:
-        """Of the running average."""
-        (active, heads, targets), weights = batch, self.whole()
-        return self._loss(
-            outputs(weights, self.hidden, first_units(weights, active), heads), targets
-        )
+        """Return the running average's loss on a batch."""
+        active, heads, targets = batch
+        weights = self.whole()
+        logits = outputs(weights, self.hidden, first_units(weights, active), heads)
+        return self._loss(logits, targets)
 
     def layers(self, table: Tensor | None = None) -> Layers:
-        """The running average, for the engine. `table` takes the place of its stored weights."""
+        """Return the running average in the engine's integers.
+
+        `table`, if given, replaces the stored input weights.
+        """
         table = self.average[TABLE] if table is None else table
         parts = self._expansion.columns(table), table[self.sharing.size :]
         first = first_layer(self.sharing, *(self._integers(part).cpu().numpy() for part in parts))
@@ -162,12 +174,15 @@ class Trainer:
 
     @torch.no_grad()
     def assign(self, weights: Weights) -> None:
+        """Set both the weights and their running average."""
         for name, weight in self.weights.items():
-            self.average[name].copy_(weight.copy_(weights[name]))
+            weight.copy_(weights[name])
+            self.average[name].copy_(weight)
         if self.table:
             self.table.expand()
 
     def state(self) -> Tensors:
+        """Return the weights, their averages and the optimiser's moments, for a checkpoint."""
         tensors: dict[str, NDArray[np.float32]] = {}
         for name, weight in self.weights.items():
             parts = {"weight": weight, "average": self.average[name]} | self._moments(name)
@@ -175,6 +190,8 @@ class Trainer:
         return tensors
 
     def restore(self, tensors: Tensors, prefix: str) -> None:
+        """Load what `state` returned, from the tensors whose names begin with `prefix`."""
+
         def stored(name: str, part: str) -> Tensor:
             return torch.tensor(tensors[f"{prefix}{name}.{part}"], device=self.device)
 
@@ -182,8 +199,12 @@ class Trainer:
         for name in self.weights:
             self.average[name].copy_(stored(name, "average"))
             moments = self._moments(name)
-            for part in ("step", "exp_avg", "exp_avg_sq"):  # The native table keeps its addresses.
-                moments.setdefault(part, tensor := stored(name, part)).copy_(tensor)
+            for part in ("step", "exp_avg", "exp_avg_sq"):
+                tensor = stored(name, part)
+                if part in moments:
+                    moments[part].copy_(tensor)  # In place: the native table holds its address.
+                else:
+                    moments[part] = tensor
 
     def _moments(self, name: str) -> dict[str, Tensor]:
         if self.table and name == TABLE:
@@ -196,11 +217,13 @@ class Trainer:
 
 
 def finite(error: Tensor) -> float:
-    if not math.isfinite(value := error.item()):
+    """Return a scalar tensor's value. Raise Diverged if it is NaN or infinite."""
+    value = error.item()
+    if not math.isfinite(value):
         raise Diverged("The loss is no longer a number, which a lower learner.rate may cure.")
     return value
 
 
 def falling_rate(rate: float, progress: float) -> float:
-    """From `rate` at the start to a tenth of it at the end, along a cosine."""
+    """Return the learning rate on a cosine from `rate` at progress 0 to a tenth of it at 1."""
     return rate * (0.55 + 0.45 * math.cos(math.pi * min(progress, 1)))
