@@ -1,6 +1,6 @@
-"""A function in a process of its own, which ends when this one does, however that happens.
+"""Run a function in a child process, which ends when its parent does, however that happens.
 
-Whatever hangs or dies in there, this process hears of it and can go on.
+If the child hangs or dies, the parent finds out and can go on.
 """
 
 import contextlib
@@ -26,10 +26,10 @@ from pocketzero.engine.native.faults import on_hang
 from pocketzero.errors import UserError
 
 PULSE = 1.0  # Seconds between a child's signs of life.
-LONGEST_SILENCE = 60.0
+LONGEST_SILENCE = 60.0  # Seconds without a sign of life, after which a child counts as hung.
 STOPPING = 5.0  # Seconds that a child gets to clear up.
 KEPT_OUTPUT = 4000  # Bytes from the end of what a child has printed.
-# It finds modules as this process does, and never runs this process's main script again.
+# The child uses its parent's module path, and never runs the parent's main script again.
 START = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
     "from pocketzero.actors.child import serve; serve(int(sys.argv[2]))"
@@ -55,7 +55,7 @@ class Overdue(Crashed):
 class _Outcome:
     value: Any = None
     error: Exception | None = None  # A user's mistake or a failed write.
-    trace: str = ""  # Of any other exception.
+    trace: str = ""  # The traceback of any other exception.
 
 
 @dataclass(frozen=True)
@@ -65,13 +65,17 @@ class _Logged:
 
 
 class Child(Generic[T]):
-    """It calls `function(send, *arguments)`. `listener` gets what that sends, during `poll`."""
+    """A process that calls `function(send, *arguments)`.
+
+    `poll` passes whatever the function sends to `listener`.
+    """
 
     def __init__(self, function: Callable[..., T], *arguments: Any, listener: Send) -> None:
         self._listener = listener
         self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._outcome: _Outcome | None = None
-        self._heard, self._is_interrupted = awake(), False
+        self._heard = awake()
+        self._is_interrupted = False
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
         ours, theirs = Pipe()
         with theirs:
@@ -94,7 +98,10 @@ class Child(Generic[T]):
         self.stop()
 
     def poll(self, seconds: float = 0) -> bool:
-        """Pass on its messages, waiting that long for the first. Return whether it is done."""
+        """Pass on the child's messages, waiting up to `seconds` for the first.
+
+        Return whether the child has ended, has a result, or has been silent for too long.
+        """
         has_ended = not self._reader.is_alive()
         with contextlib.suppress(queue.Empty):
             self._take(self._inbox.get(timeout=seconds))
@@ -103,12 +110,17 @@ class Child(Generic[T]):
         return has_ended or self._outcome is not None or awake() > self._heard + LONGEST_SILENCE
 
     def result(self, is_overdue: Callable[[], bool] = lambda: False) -> T:
-        """Wait for its value. Raise its UserError or OSError, or else Crashed."""
+        """Wait for the function's value, and return it.
+
+        Raise the function's UserError or OSError, or Crashed for any other failure. Kill the child
+        and raise Overdue once `is_overdue()`.
+        """
         while not self.poll(0.1):
             if is_overdue():
                 self._kill()
                 raise Overdue("its time was up")
-        if (outcome := self._outcome) is None:
+        outcome = self._outcome
+        if outcome is None:
             raise self._crash()
         if outcome.trace:
             raise Crashed(outcome.trace.splitlines()[-1], outcome.trace)
@@ -118,13 +130,13 @@ class Child(Generic[T]):
         return value
 
     def interrupt(self) -> None:
-        """Ask it to clear up and end. A second signal would cut that short, so only one is sent."""
+        """Ask the child to clean up and end. Signal only once: a second would cut that short."""
         if not self._is_interrupted:
             self._process.terminate()
         self._is_interrupted = True
 
     def stop(self, seconds: float = STOPPING) -> None:
-        """Interrupt it, and kill it with all that it has started unless it ends in that time."""
+        """Interrupt the child. Kill it and its descendants unless it ends within `seconds`."""
         if self._outcome is None:
             self.interrupt()
         try:
@@ -159,13 +171,17 @@ class Child(Generic[T]):
         except subprocess.TimeoutExpired:
             self._kill()
             return Crashed(f"it gave no sign of life for {LONGEST_SILENCE:g} seconds")
-        self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - KEPT_OUTPUT))
+        size = self._output.seek(0, os.SEEK_END)
+        self._output.seek(max(0, size - KEPT_OUTPUT))
         cause = signal.Signals(-status).name if status < 0 else f"exit status {status}"
         return Crashed(cause, self._output.read().decode(errors="replace"), status)
 
 
 def kill_descendants(pid: int) -> None:
-    """Spare those in sessions of their own, such as the janitor that clears up after Ray."""
+    """Kill a process's descendants.
+
+    Those in sessions of their own are spared, such as the janitor that cleans up after Ray.
+    """
     with contextlib.suppress(psutil.Error, ProcessLookupError):
         for member in psutil.Process(pid).children(recursive=True):
             with contextlib.suppress(psutil.Error, ProcessLookupError):
@@ -185,15 +201,19 @@ class _Forwarder(logging.Handler):
 
 
 def serve(descriptor: int) -> NoReturn:
-    """Be the child. The parent decides what Ctrl-C and a lost terminal mean."""
+    """Run the parent's job, as the child's entry point.
+
+    Ctrl-C and a lost terminal are ignored, since the parent decides what they mean.
+    """
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     os.set_inheritable(descriptor, False)
-    connection, turn = Connection(descriptor), threading.Lock()
+    connection = Connection(descriptor)
+    send_lock = threading.Lock()
 
     def send(message: object) -> None:
-        with turn:
+        with send_lock:
             connection.send(message)
 
     def vanish() -> NoReturn:
@@ -207,7 +227,7 @@ def serve(descriptor: int) -> NoReturn:
 
     def follow_parent() -> None:
         with contextlib.suppress(OSError):
-            while not connection.poll(PULSE):  # Only the parent's end makes it readable.
+            while not connection.poll(PULSE):  # It becomes readable only when the parent ends.
                 send(None)
         vanish()
 
@@ -216,7 +236,7 @@ def serve(descriptor: int) -> NoReturn:
         threading.Thread(target=follow_parent, daemon=True).start()
         on_hang(lambda fault: end(_Outcome(error=fault)))
         logging.getLogger("pocketzero").addHandler(_Forwarder(send))
-        logging.getLogger("pocketzero").setLevel(logging.INFO)  # The parent drops what it likes.
+        logging.getLogger("pocketzero").setLevel(logging.INFO)  # The parent filters further.
         end(_Outcome(value=function(send, *arguments)))
     except (UserError, OSError) as error:
         end(_Outcome(error=error))

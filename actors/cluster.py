@@ -18,12 +18,15 @@ class Died(Exception):
 
 
 def resources(kind: str) -> int:
-    """The "CPU" or "GPU" count of the nodes that are alive."""
+    """Return the "CPU" or "GPU" count of the nodes that are alive."""
     return int(ray.cluster_resources().get(kind, 0))
 
 
 def await_cores(say: Callable[[str], None]) -> int:
-    """A cluster's head may have none, and its other nodes may still be starting."""
+    """Wait until the cluster has cores, and return their number.
+
+    A cluster's head may have none, and its other nodes may still be starting.
+    """
     if not resources("CPU"):
         say("Waiting for a node with cores.")
     while not (cores := resources("CPU")):
@@ -32,12 +35,13 @@ def await_cores(say: Callable[[str], None]) -> int:
 
 
 def beside_driver() -> NodeAffinitySchedulingStrategy:
+    """Return a strategy that prefers the driver's node for an actor."""
     return NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
 
 
 @contextmanager
 def own_errors() -> Iterator[None]:
-    """Raises a user's mistake or a failed write as it was raised in the actor."""
+    """Unwrap an actor's UserError or OSError, and raise Died if the actor is gone."""
     try:
         yield
     except ray.exceptions.RayTaskError as error:
@@ -49,12 +53,15 @@ def own_errors() -> Iterator[None]:
 
 
 class Actor:
+    """The base class of the workers and the learner."""
+
     def __init__(self) -> None:
         """Go back to the user's home folder, where compilers and outside bots keep their files."""
         if home := os.environ.get(REAL_HOME):
             os.environ["HOME"] = home
 
     def require_engine(self, digest: str) -> None:
+        """Raise UserError if this node's engine sources differ from the driver's."""
         if digest != engine_digest():
             node = ray.util.get_node_ip_address()
             raise UserError(f"The node {node} has another version of pocketzero than the driver.")

@@ -11,13 +11,19 @@ import psutil
 
 
 def start_janitor(folder: str) -> subprocess.Popen[bytes]:
-    """It acts when its input closes, which happens however this process ends."""
+    """Start a process that kills Ray's leftovers and deletes `folder` once this process ends.
+
+    The janitor acts when its input closes, which happens however this process ends.
+    """
     command = [sys.executable, "-P", __file__, folder]
     return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
 
 
 def _main(folder: str) -> None:
-    """The driver made this folder, so only its own Ray has it as a home."""
+    """Wait for the driver's end, kill the processes whose HOME is `folder`, and delete it.
+
+    The driver made the folder, so only its own Ray has it as a home.
+    """
     sys.stdin.read()
     while found := [
         process

@@ -20,7 +20,7 @@ GPU_SHARE = 0.25  # These nets are small, so the jobs of a sweep can share a GPU
 
 
 class LearnerActor(Actor):
-    """learner/methods/base.py explains these methods."""
+    """Forwards calls to a `Learner`. learner/methods/base.py documents the methods."""
 
     def open(self, make: Callable[[LearnerSetup], "Learner"], setup: LearnerSetup) -> None:
         import torch
@@ -50,11 +50,10 @@ class LearnerActor(Actor):
         self, shards: Sequence[Shard], progress: float, seconds: float, rounds: int
     ) -> tuple[LearningRecord | None, list[str]]:
         """Return the round's record, and what was wrong with any shards since the last round."""
-        record, replay = (
-            self._learner.learn(shards, progress, seconds, rounds),
-            self._learner.replay,
-        )
-        complaints, replay.complaints = replay.complaints, []
+        record = self._learner.learn(shards, progress, seconds, rounds)
+        replay = self._learner.replay
+        complaints = replay.complaints
+        replay.complaints = []
         return record, complaints
 
     def nets(self) -> Nets:
@@ -72,7 +71,7 @@ def learner_device(wanted: str) -> str:
 
 
 def start_learner(device: str) -> Remote[LearnerActor]:
-    """Start it on any node with a GPU, or else on the driver's, the least likely to vanish."""
+    """Start a learner on any node with a GPU, or else on the driver's, the least likely to go."""
     if device == "cuda":
         return Remote(LearnerActor, num_cpus=0, num_gpus=GPU_SHARE)
     return Remote(LearnerActor, num_cpus=0, scheduling_strategy=beside_driver())

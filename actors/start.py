@@ -27,7 +27,7 @@ PRIVATE = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_worker_niceness": "0",  # Ray's default of 15 starves a run beside any other program.
     "RAY_AUTH_MODE": "token",
-    "RAY_AUTH_TOKEN": secrets.token_hex(32),  # One a process: Ray keeps the first that it reads.
+    "RAY_AUTH_TOKEN": secrets.token_hex(32),  # One per process: Ray keeps the first that it reads.
 }
 
 
@@ -38,14 +38,17 @@ class Connection:
 
 
 def cluster_address(chosen: str | None) -> str | None:
-    """None for a private cluster. `ray job submit` sets the variable."""
+    """Return the address of the cluster to join, or None to start a private one.
+
+    The default is RAY_ADDRESS, which `ray job submit` sets.
+    """
     address = chosen or os.environ.get("RAY_ADDRESS")
     return None if address == "local" else address or None
 
 
 @contextmanager
 def connected(address: str | None, cores: int | None, gpus: int) -> Iterator[Connection]:
-    """`cores` and `gpus` are those of a private cluster."""
+    """Join the cluster at `address`, or start a private one with these `cores` and `gpus`."""
     with ExitStack() as stack:
         if address:
             _join(address)
@@ -112,5 +115,5 @@ def _environment(settings: Mapping[str, str]) -> Iterator[None]:
 
 
 def is_in_ray_working_dir(path: str) -> bool:
-    """Whether it lies in the working folder of a Ray job, which Ray deletes."""
+    """Say whether a path lies in the working folder of a Ray job, which Ray deletes."""
     return "/runtime_resources/working_dir_files/" in path

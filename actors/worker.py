@@ -1,4 +1,4 @@
-"""The actor that plays: one a core. It touches no run folder, so nodes need no shared disk."""
+"""The actor that plays, one per core. It touches no run folder, so nodes need no shared disk."""
 
 import math
 import os
@@ -21,16 +21,19 @@ from pocketzero.engine.play.searcher import UNLIMITED
 from pocketzero.engine.play.selfplay import TRACE_BYTES, SelfPlayStyle, traced_position
 from pocketzero.storage.shards import encode_shard
 
-# Than the learner. Two workers then weigh as much with the scheduler as the learner or any other
-# program does, so the learner gets a core when it needs one, and the run its share of the machine.
+# How much nicer a worker is than the learner. Two workers then weigh as much with the scheduler as
+# the learner or any other program does. So the learner gets a core when it needs one, and the run
+# gets its share of the machine.
 NICER = 3
-SLOWER = 4  # A job that is looked into gets this many times its seconds, to come as far again.
+SLOWER = 4  # A job that is retried with a trace gets this many times its seconds, to get as far.
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class ShardJob:
+    """One shard of self-play, which ends at the first of its two limits."""
+
     style: SelfPlayStyle
     seed: int
     positions: int = UNLIMITED
@@ -53,12 +56,13 @@ class Worker(Actor):
         self._player: NetPlayer | None = None
 
     def play_shard(self, player: NetPlayer, job: ShardJob, again: bool) -> Done[bytes]:
-        """`again` says that a worker died of this job, or during it."""
+        """Play and encode one shard. `again` says that a worker died of this job, or during it."""
         if again:
             return _play_in_a_child(player, job)
-        known = self._player and (self._player.label, self._player.net.search)
-        if self._player and known == (player.label, player.net.search):  # With its id.
-            player = self._player
+        # Reuse the loaded player if it is the same. A label includes the net's id.
+        cached = self._player
+        if cached and (cached.label, cached.net.search) == (player.label, player.net.search):
+            player = cached
         self._player = player
         return _timed(lambda: _play(player, job))
 
@@ -69,7 +73,7 @@ class Worker(Actor):
 
 
 class Repeater(Worker):
-    """For measuring what lies behind the workers: it answers each job at once with one shard."""
+    """A worker that answers each job at once with a fixed shard, to benchmark the intake."""
 
     shard = b""
 
@@ -82,7 +86,8 @@ class Repeater(Worker):
 
 
 def _timed(work: Callable[[], T]) -> Done[T]:
-    began, cpu = time.monotonic(), time.process_time()
+    began = time.monotonic()
+    cpu = time.process_time()
     result = watched(work)
     return Done(result, time.monotonic() - began, time.process_time() - cpu)
 
@@ -102,7 +107,8 @@ def _play_in_a_child(player: NetPlayer, job: ShardJob) -> Done[bytes]:
             with Child(_play_timed, player, traced, listener=print) as child:
                 return child.result()
         except Crashed as crash:
-            if crash.status in (None, -signal.SIGKILL):  # For its memory, perhaps. Not by the game.
+            # The game did not crash: the child hung or was killed, perhaps for its memory.
+            if crash.status in (None, -signal.SIGKILL):
                 os._exit(1)
             raise GameFault(
                 f"{player.game.name} crashed twice in the self-play with seed {job.seed} "

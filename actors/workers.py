@@ -29,9 +29,9 @@ from pocketzero.engine.native.sources import engine_digest
 from pocketzero.errors import UserError
 
 TICK = 0.05  # Seconds between two looks at a feed that had nothing.
-RECOUNT = 1.0  # And at the cluster's size.
-ATTEMPTS = 6  # Of one job, before its deaths count as its own fault.
-MOST_RESERVED = 8
+RECOUNT = 1.0  # Seconds between two looks at the cluster's size.
+ATTEMPTS = 6  # Workers that may die on one job before the job is blamed.
+MOST_RESERVED = 8  # The most workers that are kept free for a match.
 PATIENCE = 20.0  # Seconds beyond its time, after which a job counts as hung.
 FIRST_JOB_PATIENCE = 180.0  # A new worker may have to compile the engine.
 
@@ -45,13 +45,15 @@ class _Task:
     start: Callable[[Handle, bool], Future[Done[Any]]]  # The flag says that it is tried again.
     deliver: Callable[[Any], None]
     about: str
-    seconds: float  # That it is given.
-    fed: bool = False
+    seconds: float  # The job's time limit.
+    fed: bool = False  # The job came from the feed.
     deaths: int = 0
     due: float = math.inf  # On the awake clock, while it runs.
 
 
 class Workers:
+    """A pool of at most `most` workers. With None, there is one for each core of the cluster."""
+
     def __init__(
         self, most: int | None, say: Callable[[str], None], kind: type[Worker] = Worker
     ) -> None:
@@ -64,7 +66,8 @@ class Workers:
         self._running: dict[Handle, _Task] = {}
         self._feed: tuple[Feed, Callable[[bytes], None]] | None = None
         self._shared: dict[type, tuple[object, Any]] = {}
-        self._reserved, self._stopping = 0, False
+        self._reserved = 0
+        self._stopping = False
         self._error: BaseException | None = None
         self.feeding = 0  # Jobs from the feed that are not yet delivered.
         self.busy_seconds = self.present_seconds = 0.0  # Summed over the workers.
@@ -78,7 +81,8 @@ class Workers:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stopping, self._error = True, self._error or InterruptedError()
+        self._stopping = True
+        self._error = self._error or InterruptedError()
         self._thread.join(2)
         for actor in [*self._starting, *self._idle, *self._running]:
             actor.kill()
@@ -87,11 +91,14 @@ class Workers:
         return len(self._idle) + len(self._running)
 
     def feed(self, jobs: Feed, deliver: Callable[[bytes], None]) -> None:
-        """From now on, free workers ask `jobs`. Both are called on the pool's thread."""
+        """Have free workers play what `jobs` returns, and pass the shards to `deliver`.
+
+        Both are called on the pool's thread.
+        """
         self._feed = jobs, deliver
 
     def check(self) -> None:
-        """Raises what has stopped the pool."""
+        """Raise the error that stopped the pool, if there is one."""
         if self._error:
             raise self._error
 
@@ -101,7 +108,7 @@ class Workers:
         seconds: float = math.inf,
         meanwhile: Callable[[], None] = lambda: None,
     ) -> T:
-        """Wait for an actor's answer. One that takes over these seconds counts as dead."""
+        """Wait for an answer, calling `meanwhile` repeatedly. Raise Died after `seconds`."""
         due = awake() + seconds
         while not wait([future], TICK).done:
             self.check()
@@ -124,7 +131,10 @@ class Workers:
         jobs: int = 0,
         watch: Watcher = lambda _: None,
     ) -> list[Pair]:
-        """A match's runner. The pairs come back in order, whatever the number of workers."""
+        """Play a match's openings as its `Runner`, split into `jobs` jobs or one per worker.
+
+        The pairs come back in order, whatever the number of workers.
+        """
         size = math.ceil(len(openings) / (jobs or self._reserved or len(self) or 1))
         futures = [
             self._start_pairs(match, openings[start : start + size], seconds)
@@ -162,7 +172,8 @@ class Workers:
     def _start_pairs(
         self, match: Match, openings: Sequence[Opening], seconds: float
     ) -> Future[list[Pair]]:
-        stored, future = self._share(match), Future[list[Pair]]()
+        stored = self._share(match)
+        future: Future[list[Pair]] = Future()
         task = _Task(
             lambda worker, _: worker.call(Worker.play_pairs, stored, openings, seconds),
             future.set_result,
@@ -177,15 +188,18 @@ class Workers:
         self._events.put(lambda: None)  # This wakes the pool's thread.
 
     def _share(self, value: T) -> T:
-        """One reference for all of its jobs, so that weights travel to each node once."""
+        """Return one Ray reference for all jobs with this value, so weights reach a node once."""
         self.check()  # After Ray's end, `put` would start another.
         known = self._shared.get(type(value))
         if not known or known[0] is not value:
-            known = self._shared[type(value)] = value, shared(value)
+            known = (value, shared(value))
+            self._shared[type(value)] = known
         return cast(T, known[1])
 
     def _serve(self) -> None:
-        counted, last = -math.inf, awake()
+        """Run the pool's thread: keep its size, assign jobs and handle answers."""
+        counted = -math.inf
+        last = awake()
         try:
             while not self._stopping:
                 if last > counted + RECOUNT:
@@ -198,7 +212,8 @@ class Workers:
                     event = self._events.get(timeout=TICK)
                 except queue.Empty:
                     event = None
-                elapsed, last = awake() - last, awake()
+                elapsed = awake() - last
+                last = awake()
                 self.busy_seconds += busy * elapsed
                 self.present_seconds += present * elapsed
                 if event:
@@ -217,24 +232,30 @@ class Workers:
 
     def _assign(self) -> None:
         while self._idle and (task := self._next_task()):
-            self._running[actor := self._idle.pop()] = task
+            actor = self._idle.pop()
+            self._running[actor] = task
             patience = self._patience + (0 if actor in self._experienced else FIRST_JOB_PATIENCE)
-            task.due = awake() + (SLOWER + 1 if task.deaths else 2) * task.seconds + patience
+            stretch = SLOWER + 1 if task.deaths else 2
+            task.due = awake() + stretch * task.seconds + patience
             self._then(task.start(actor, task.deaths > 0), partial(self._finish, actor))
 
     def _next_task(self) -> _Task | None:
         if self._waiting:
             return self._waiting.popleft()
-        playing = sum(task.fed for task in self._running.values()) if self._reserved else 0
-        if not self._feed or playing >= len(self) - self._reserved or not (fed := self._feed[0]()):
+        playing = sum(1 for task in self._running.values() if task.fed) if self._reserved else 0
+        if not self._feed or playing >= len(self) - self._reserved:
+            return None
+        if not (fed := self._feed[0]()):
             return None
         self.feeding += 1
         return replace(self._shard_task(*fed, deliver=self._feed[1]), fed=True)
 
     def _then(self, answer: Future[Any], handle: Callable[[Future[Any]], None]) -> None:
+        """Have the pool's thread call `handle` once the answer has come."""
         answer.add_done_callback(lambda done: self._events.put(partial(handle, done)))
 
     def _greet(self, actor: Handle, done: Future[None]) -> None:
+        """Make a new worker available if it has passed its version check."""
         self._starting.remove(actor)
         try:
             with own_errors():
@@ -260,7 +281,7 @@ class Workers:
         self.job_cpu_seconds += done.cpu_seconds
         self._experienced.add(actor)
         self._idle.append(actor)
-        self._assign()  # It need not wait for the delivery, which may be slow.
+        self._assign()  # The worker need not wait for the delivery, which may be slow.
         task.deliver(done.result)
         if task.fed:
             self.feeding -= 1

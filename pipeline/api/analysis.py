@@ -32,6 +32,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Analysis:
+    """What a player found in one position."""
+
     result: int | None  # 1, 0 or -1 for seat 0 if the game is over.
     move: str | None  # None if the game is over.
     value: float  # For the mover, from -1 to 1.
@@ -63,11 +65,14 @@ def position_after(game: Game, moves: Sequence[str | int], setup: Setup | None) 
     if isinstance(moves, str) or not isinstance(moves, Iterable):
         raise UserError(f'moves needs a list, such as ["4", "3"], not {moves!r}.')
     rules = load_rules(game)
-    if setup is None and (setup := rules.deal(1)):
-        logger.info(f"With no setup given, the game starts from {setup}")
+    if setup is None:
+        setup = rules.deal(1)
+        if setup:
+            logger.info(f"With no setup given, the game starts from {setup}")
     elif isinstance(setup, str):
         with contextlib.suppress(ValueError):  # JSON may be written in any order.
-            if isinstance(parsed := json.loads(setup), dict):
+            parsed = json.loads(setup)
+            if isinstance(parsed, dict):
                 setup = parsed
     return rules.position(map(str, moves), setup_text(setup))
 
@@ -80,13 +85,16 @@ def analyse_each(
     ms: float | None,
     threads: int | None,
 ) -> Iterator[Analysis]:
-    limit, analyst = limit_of(game, ms, evals), find_player(game, text_of(player, "player"))
+    """Yield an analysis of each position, all by the same player."""
+    limit = limit_of(game, ms, evals)
+    analyst = find_player(game, text_of(player, "player"))
     if threads is not None:
         if shared := with_threads(analyst, whole_number(threads, "threads")):
             analyst = shared
         elif threads > 1:
             logger.warning(f"{analyst.label} has no search for threads to share, so it uses one.")
-    if not isinstance(seat := analyst.seat(), EngineSeat):
+    seat = analyst.seat()
+    if not isinstance(seat, EngineSeat):
         raise UserError(f"{analyst.label} gives no values. Analyse with a net or with mcts.")
     logger.info(f"Player: {analyst.label}")
     for position in positions:
@@ -95,7 +103,8 @@ def analyse_each(
 
 def _analyse(player: Player, seat: EngineSeat, position: Position, limit: Limit) -> Analysis:
     opinions = player.opinions(position) if isinstance(player, QPlayer) else None
-    if (result := position.result) is not None:
+    result = position.result
+    if result is not None:
         value = -result if position.mover else result
         return Analysis(result, None, value, proven=True, evals=0, seconds=0, moves=opinions)
     began = time.perf_counter()

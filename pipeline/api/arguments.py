@@ -33,12 +33,14 @@ def load_game(game: Game | Name) -> Game:
 
 
 def text_of(value: object, name: str) -> str:
+    """Return text or a path as a string. Raise UserError, naming the argument, for all else."""
     if not isinstance(value, str | os.PathLike):
         raise UserError(f"{name} needs text or a path, not {value!r}.")
     return str(os.fspath(value))
 
 
 def whole_number(value: object, name: str) -> int:
+    """Return the value as an int. Raise UserError unless it is one within RANGES[name]."""
     if not isinstance(value, Integral):
         raise _out_of_range(value, name, "a whole number")
     number(value, name, "a whole number")
@@ -46,6 +48,7 @@ def whole_number(value: object, name: str) -> int:
 
 
 def number(value: object, name: str, kind: str = "a number") -> float:
+    """Return the value as a float. Raise UserError unless it is a number within RANGES[name]."""
     low, high = RANGES[name]
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
         raise _out_of_range(value, name, kind)
@@ -63,7 +66,7 @@ def limit_of(game: Game, ms: float | None, evals: int | None) -> Limit:
 
 @contextmanager
 def file_errors() -> Iterator[None]:
-    """Raise a file that cannot be read or written as a UserError."""
+    """Turn an OSError, such as from a file that cannot be read or written, into a UserError."""
     try:
         yield
     except OSError as error:

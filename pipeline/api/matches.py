@@ -29,9 +29,10 @@ from pocketzero.pipeline.api.arguments import (
     whole_number,
 )
 
-GAMES, SPRT_GAMES = 100, 40_000
+GAMES = 100  # The default length of a match.
+SPRT_GAMES = 40_000  # The default limit on the games of a sequential test.
 SPRT_ELO = (0.0, 10.0)
-JOBS_PER_CORE = 4  # On a cluster, so that no core waits long for the last one.
+JOBS_PER_CORE = 4  # On a cluster, several small jobs per core shorten the wait for the last one.
 LISTED_FORFEITS = 5
 VERDICTS = {True: "A is stronger", False: "A is not stronger", None: "undecided"}
 
@@ -61,12 +62,12 @@ def match(
     tells these two Elo differences apart. `on_progress` gets the games played and the most that
     there will be, on any thread.
     """
-    contest, test = _contest(load_game(game), a, b, ms, evals, judge), _test(sprt)
-    most = whole_number(games, "games") if games is not None else SPRT_GAMES if test else GAMES
-    seed, cores = (
-        whole_number(seed, "seed"),
-        None if cores is None else whole_number(cores, "cores"),
-    )
+    contest = _contest(load_game(game), a, b, ms, evals, judge)
+    test = _test(sprt)
+    default_games = SPRT_GAMES if test else GAMES
+    most = default_games if games is None else whole_number(games, "games")
+    seed = whole_number(seed, "seed")
+    cores = None if cores is None else whole_number(cores, "cores")
     played: list[Pair] = []
     with _saving(save, contest) as keep:
         logger.info(f"A: {contest.a.label}\nB: {contest.b.label}")
@@ -79,7 +80,8 @@ def match(
             if on_progress:
                 on_progress(2 * len(played), most)
 
-        if address := cluster and cluster_address(cluster):
+        address = cluster_address(cluster) if cluster else None
+        if address:
             result = _on_a_cluster(watch, address, cores, contest, most, seed, test)
         else:
             runner = on_threads(cores or available_cores(), watch)
@@ -119,7 +121,8 @@ def _saving(name: Name | None, contest: Match) -> Iterator[Watcher]:
     if name is None:
         yield lambda _: None
         return
-    path, labels = user_path(text_of(name, "save")), (contest.a.label, contest.b.label)
+    path = user_path(text_of(name, "save"))
+    labels = (contest.a.label, contest.b.label)
     if path.exists() and path.stat().st_size:
         raise UserError(f"{path} exists already. Save the games under another name.")
     with path.open("wb", buffering=0) as file:

@@ -93,9 +93,8 @@ def train(
         raise UserError(f'overrides needs a list, such as ["seed=2"], not {overrides!r}.')
     settings = [text_of(setting, "Each override") for setting in overrides]
     if game is not None:
-        settings.append(
-            f"game={game.argument if isinstance(game, Game) else text_of(game, 'game')}"
-        )
+        named = game.argument if isinstance(game, Game) else text_of(game, "game")
+        settings.append(f"game={named}")
     if minutes is not None:
         settings.append(f"minutes={minutes}")
     if run_dir is not None:

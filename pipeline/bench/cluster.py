@@ -25,16 +25,18 @@ from pocketzero.storage.shard_store import ShardStore
 from pocketzero.storage.shards import decode_shard, encode_shard
 
 NAMES = ("selfplay_vs_engine", "intake_vs_one_core")
-SHARD_SECONDS = 1.0  # The shortest that a run has.
-SHARDS = 2  # For each worker, in a round.
+SHARD_SECONDS = 1.0  # The shortest shard that a run plays.
+SHARDS = 2  # Shards for each worker in one timing.
 INTAKE_SECONDS = 2.0
-ROUND_SHARDS = 32  # Far fewer than a large cluster's, so a round's own cost weighs more here.
+# Shards in a training round. A large cluster has far more, so a round's own cost weighs more here.
+ROUND_SHARDS = 32
 
 
 def measurements(player: NetPlayer, only: Collection[str] | None) -> Iterator[Measurement]:
+    """Yield the measurements that `only` names, or all of them, on a private cluster."""
     jobs = zip(NAMES, (_selfplay, _intake), strict=True)
     if chosen := [(name, job) for name, job in jobs if not only or name in only]:
-        with connected(None, available_cores(), 0):
+        with connected(None, available_cores(), gpus=0):
             for name, job in chosen:
                 with tempfile.TemporaryDirectory() as scratch:
                     yield job(name, player, Folder.local(scratch))
@@ -50,6 +52,8 @@ def _positions(games: pa.Table) -> int:
 
 
 def _bare(player: NetPlayer, style: SelfPlayStyle, threads: int, seconds: float) -> float:
+    """Return self-play's positions per second on plain threads, without Ray."""
+
     def play(seed: int) -> pa.Table:
         return player.self_play(style, seed, UNLIMITED, seconds)
 
@@ -58,15 +62,19 @@ def _bare(player: NetPlayer, style: SelfPlayStyle, threads: int, seconds: float)
 
 
 def _selfplay(name: str, player: NetPlayer, folder: Folder) -> Measurement:
-    """From the first job's start until the last shard is on the disk."""
+    """Measure self-play through Ray, from the first job's start until the last shard is on disk."""
     from pocketzero.actors.worker import ShardJob  # Ray must be imported after its start.
     from pocketzero.actors.workers import Workers
 
-    cores, store, jobs = available_cores(), ShardStore(folder), list[ShardJob]()
+    cores = available_cores()
+    store = ShardStore(folder)
+    jobs: list[ShardJob] = []
     style = _plan(player, folder).style(cores)
 
     def through_ray() -> float:
-        first, count, began = store.end, SHARDS * cores, time.monotonic()
+        first = store.end
+        count = SHARDS * cores
+        began = time.monotonic()
         jobs.extend(ShardJob(style, first + n, seconds=SHARD_SECONDS) for n in range(count))
         while store.end < first + count:
             workers.check()
@@ -78,13 +86,18 @@ def _selfplay(name: str, player: NetPlayer, folder: Folder) -> Measurement:
     with Workers(cores, print) as workers:
         workers.feed(lambda: (player, jobs.pop()) if jobs else None, store.publish)
         return measure(
-            *(player.game.name, name, "positions/s", through_ray),
+            player.game.name,
+            name,
+            "positions/s",
+            through_ray,
             baseline=lambda: _bare(player, style, cores, SHARDS * SHARD_SECONDS),
         )
 
 
 def _intake(name: str, player: NetPlayer, folder: Folder) -> Measurement:
-    """Workers that answer at once feed a run's own pool, store and learner, which barely trains.
+    """Measure the most positions per second that a run can take in.
+
+    Workers that answer at once feed a run's own pool, store and learner, which barely trains.
 
     The baseline is one core's self-play with scale=cluster, so the ratio counts cores.
     """
@@ -96,15 +109,17 @@ def _intake(name: str, player: NetPlayer, folder: Folder) -> Measurement:
     plan = _plan(
         player, folder, "scale=cluster", "learner.reuse=0.01", "learner.window_megabytes=1024"
     )
-    style, store = plan.style(1), ShardStore(folder)
-    size = round(_bare(player, style, 1, 1) * LONGEST_ITERATION / ROUNDS)
+    style = plan.style(cores=1)
+    store = ShardStore(folder)
+    size = round(_bare(player, style, threads=1, seconds=1) * LONGEST_ITERATION / ROUNDS)
     games = player.self_play(replace(style, evals=1), 1, size, LONGEST_ITERATION)
     kind = Repeater.of(encode_shard(games, player.net.game, player.net.id))
     state = RunState("", player.net.game, player.net.encoder, player.hidden, [])
 
     def take_in() -> float:
         end = time.monotonic() + INTAKE_SECONDS
-        first, began = store.end, time.monotonic()
+        first = store.end
+        began = time.monotonic()
         while time.monotonic() < end or learner.shards < store.end or workers.feeding:
             workers.check()
             feed.follow(
@@ -128,5 +143,9 @@ def _intake(name: str, player: NetPlayer, folder: Folder) -> Measurement:
         learner.await_opening()
         feed = Feed(plan, store, workers, time.monotonic)
         return measure(
-            player.game.name, name, "positions/s", take_in, lambda: _bare(player, style, 1, 1)
+            player.game.name,
+            name,
+            "positions/s",
+            take_in,
+            baseline=lambda: _bare(player, style, threads=1, seconds=1),
         )

@@ -31,14 +31,21 @@ from pocketzero.export.verify import bot_player
 from pocketzero.pipeline.bench import cluster as cluster_bench
 
 POSITIONS = 8
-EVALS = 100_000  # From each position. A move in the arena gets one to five times as many.
+EVALS = 100_000  # Evaluations per position. A move in the arena gets one to five times as many.
 PLAYOUTS = 1000
 SCALAR_POSITIONS = 10_000
 BOT_MS = 200
 WIDTH = 64  # A narrower first layer is padded to this.
 NAMES = (
-    *("nodes", "search", "search_vs_inference", "simd_vs_scalar", "bot_vs_optimised"),
-    *("threads_vs_one", "mcts", "learner_vs_embeddingbag", "gpu_learner_vs_embeddingbag"),
+    "nodes",
+    "search",
+    "search_vs_inference",
+    "simd_vs_scalar",
+    "bot_vs_optimised",
+    "threads_vs_one",
+    "mcts",
+    "learner_vs_embeddingbag",
+    "gpu_learner_vs_embeddingbag",
     *cluster_bench.NAMES,
 )
 
@@ -46,7 +53,10 @@ NAMES = (
 def measurements(
     game: Game, player: str | None, rival: str | None, only: Collection[str] | None
 ) -> Iterator[Measurement]:
-    """Those that apply. A user's game has no shipped net, so needs `player` for most."""
+    """Yield the measurements that apply to the game.
+
+    A user's game has no shipped net, so most of its measurements need `player`.
+    """
     if unknown := [name for name in only or () if name not in NAMES]:
         raise UserError(f"There is no measurement '{unknown[0]}'. Choose from: {', '.join(NAMES)}.")
     bench = Bench(game, player)
@@ -68,10 +78,14 @@ def measurements(
 
 
 class Bench:
+    """The measurements of one game's engine, which share their nets and positions."""
+
     def __init__(self, game: Game, player: str | None) -> None:
-        self._game, self._player, self._rules = game, player, load_rules(game)
+        self._game, self._player = game, player
+        self._rules = load_rules(game)
 
     def of_search(self, rival: str | None) -> dict[str, Callable[[], Measurement]]:
+        """Return the measurements of a value net's search, by name."""
         jobs = {
             "nodes": self.nodes,
             "search": lambda: self.search(rival),
@@ -91,12 +105,13 @@ class Bench:
 
     @cached_property
     def network(self) -> Network:
-        """New units have zero weights. They cost as much as any, and leave the tree the same."""
-        inputs, layers, hidden = (
-            self.teacher.network.inputs,
-            self.teacher.net.layers,
-            self.teacher.hidden,
-        )
+        """Return the teacher's network, with its first layer padded to WIDTH.
+
+        New units have zero weights. They cost as much as any, and leave the tree the same.
+        """
+        inputs = self.teacher.network.inputs
+        layers = self.teacher.net.layers
+        hidden = self.teacher.hidden
         wide = [max(hidden[0], WIDTH), *hidden[1:]]
         if wide == hidden:
             return self.teacher.network
@@ -110,8 +125,9 @@ class Bench:
 
     @cached_property
     def positions(self) -> list[Position]:
-        """From games of the teacher against itself, where no quick proof cuts a search short."""
-        searcher, found = self.teacher.seat(), list[Position]()
+        """Return positions from the teacher's self-play where no quick proof ends a search."""
+        searcher = self.teacher.seat()
+        found: list[Position] = []
         starts = [p for p in fixed_positions(self._game) if len(p.moves) == 2 and not p.over]
         for number, position in enumerate(starts[::2]):
             searcher.begin(1)
@@ -150,18 +166,23 @@ class Bench:
         own = [p for p in fixed_positions(self._game) if not p.over and not p.mover]
         states = stack(self._rules, own * (SCALAR_POSITIONS // len(own) + 1))
         inputs = load_inputs(self._game, player.net.encoder.name)
-        nets = player.qnets, ScalarNet(inputs, player.hidden, player.net.nets["seat0"])
-        ours, plain = (rate(lambda net=net: len(net.values(states))) for net in nets)  # type: ignore[misc]
+        scalar_net = ScalarNet(inputs, player.hidden, player.net.nets["seat0"])
+        qnets = player.qnets
+        ours = rate(lambda: len(qnets.values(states)))
+        plain = rate(lambda: len(scalar_net.values(states)))
         return self._measure("simd_vs_scalar", ours, plain)
 
     def threads(self) -> Measurement:
-        two, one = (self._searching(count, time.perf_counter, 3 * EVALS) for count in (2, 1))
+        two = self._searching(threads=2, clock=time.perf_counter, evals=3 * EVALS)
+        one = self._searching(threads=1, clock=time.perf_counter, evals=3 * EVALS)
         return self._measure("threads_vs_one", two, one)
 
     def bot(self) -> Measurement:
         student = bot_player(find_net_player(self._game, self._player or "student"))
         source = bot_source(student)
-        flags = ["-O3", *(["-mavx2", "-mbmi2"] if find_compiler().defines("__AVX2__") else [])]
+        flags = ["-O3"]
+        if find_compiler().defines("__AVX2__"):
+            flags += ["-mavx2", "-mbmi2"]
         plain = source_player(self._game, source, "bot.cpp").command
         optimised = [str(build("bot.cpp", source, flags))]
         return self._measure(
@@ -192,7 +213,7 @@ class Bench:
         return rate(infer)
 
     def _first_turn(self, command: Sequence[str]) -> Rate:
-        """By the bot's own count, over its CPU time with start-up."""
+        """Return a bot's rate: its own count of evaluations over its CPU time, with start-up."""
         position = fixed_positions(self._game)[0]
         lines = "".join(
             f"{line}\n" for line in self._rules.intro(position.mover) + position.prompt()
@@ -208,7 +229,11 @@ class Bench:
         return rate(think, _childrens_time)
 
     def _rival(self, command: str) -> Rate:
-        """It reads a position's moves a line, and ends with its evaluations and CPU seconds."""
+        """Return the rate of a rival program.
+
+        The program reads one position's moves per line, and ends its output with its evaluations
+        and CPU seconds.
+        """
         lines = "".join(" ".join(position.moves) + "\n" for position in self.positions)
 
         def think() -> float:

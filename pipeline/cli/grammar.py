@@ -48,7 +48,8 @@ def make_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(
         dest="command", required=True, title="commands", metavar="COMMAND"
     )
-    count, milliseconds = _number(int, 1, 10**12), _number(float, 0.001, 10**9)
+    count = _number(int, 1, 10**12)
+    milliseconds = _number(float, 0.001, 10**9)
 
     def command(
         name: str, text: str, epilog: str = "", game: bool = True, json: bool = True
@@ -98,7 +99,8 @@ def make_parser() -> argparse.ArgumentParser:
     sub.add_argument("--games", type=_number(int, 1, 10**7), help=text)
     limit(sub, required=False)
     sub.add_argument("--sprt", action="store_true", help="stop once 0 or +10 Elo for A is clear")
-    elo, text = _number(float, -800, 800), "that test, between these Elo differences"
+    elo = _number(float, -800, 800)
+    text = "that test, between these Elo differences"
     sub.add_argument("--elo", nargs=2, type=elo, metavar=("LOW", "HIGH"), help=text)
     sub.add_argument("--seed", type=int, default=1)
     text = "a net that keeps the most level of every 16 random openings"

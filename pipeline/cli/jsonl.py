@@ -12,14 +12,19 @@ from pocketzero.engine.rules.positions import Position, Rules, setup_text
 from pocketzero.errors import UserError
 from pocketzero.paths import user_path
 
-LARGEST_FILE, LONGEST_LINE = 100_000_000, 10_000_000  # In bytes once unpacked, and in characters.
-MOST_LINES, MOST_MOVES = 1_000_000, 10_000
+LARGEST_FILE = 100_000_000  # Bytes, once unpacked.
+LONGEST_LINE = 10_000_000  # Characters.
+MOST_LINES = 1_000_000
+MOST_MOVES = 10_000
 
 T = TypeVar("T")
 
 
 def read_records(name: str, what: str, convert: Callable[[dict[str, Any]], T]) -> list[T]:
-    """All of them, so that a mistake on the last line shows before any work. "-" is the input."""
+    """Read and convert every line of a file, or of standard input if `name` is "-".
+
+    All lines are read first, so that a mistake on the last one shows before any work.
+    """
     text = _text(name)
     if text.count("\n") > MOST_LINES:
         raise UserError(f"{name} has more than the {MOST_LINES:,} lines that can be read.")
@@ -37,7 +42,8 @@ def read_records(name: str, what: str, convert: Callable[[dict[str, Any]], T]) -
 
 def read_positions(rules: Rules, name: str) -> list[Position]:
     def position(record: dict[str, Any]) -> Position:
-        if not isinstance(moves := record.get("moves"), list):
+        moves = record.get("moves")
+        if not isinstance(moves, list):
             raise UserError('Each line needs a list of moves, such as {"moves": ["4", "3"]}.')
         if len(moves) > MOST_MOVES:
             raise UserError(f"A position can have {MOST_MOVES:,} moves, not {len(moves):,}.")

@@ -19,7 +19,7 @@ more players are out of scope.
 
 
 def new_game(name: str) -> str:
-    """Writes the two files into the current folder, and returns what to do next."""
+    """Write the game's two files into the current folder, and return advice on what to do next."""
     if not re.fullmatch(r"\w[\w-]*", name):
         raise UserError(f"'{name}' cannot name a game. Use letters, digits, _ and -.")
     if name.lower() in game_names():

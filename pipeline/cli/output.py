@@ -13,7 +13,7 @@ from pocketzero.passwords import without_passwords
 
 
 class _Stream(io.TextIOBase):
-    """A write never waits for a slow reader, and never fails for a lost one."""
+    """A stream whose writes never wait for a slow reader, and never fail for a lost one."""
 
     def __init__(self, stream: TextIO, writer: Executor) -> None:
         self._stream, self._writer = stream, writer
@@ -40,13 +40,13 @@ class _Stream(io.TextIOBase):
 
 @contextlib.contextmanager
 def lasting_output() -> Iterator[None]:
+    """Ignore SIGHUP, and keep a slow or lost reader of the output from stopping the command."""
     with (
         contextlib.ExitStack() as restoring,
         ThreadPoolExecutor(1) as writer,  # One thread keeps the order between the two streams.
         contextlib.redirect_stdout(_Stream(sys.stdout, writer)),
         contextlib.redirect_stderr(_Stream(sys.stderr, writer)),
     ):
-        restoring.callback(
-            signal.signal, signal.SIGHUP, signal.signal(signal.SIGHUP, signal.SIG_IGN)
-        )
+        previous_handler = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        restoring.callback(signal.signal, signal.SIGHUP, previous_handler)
         yield

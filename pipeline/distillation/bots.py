@@ -16,7 +16,7 @@ from pocketzero.pipeline.reporting.events import Reporter
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 
-LEAST_MS = 1.0  # A move against the present bot, unless export.ms is less.
+LEAST_MS = 1.0  # The least time per move against the present bot, unless export.ms is less.
 MOST_ERROR = 0.005  # A present bot that only fits with more rounding is replaced with no match.
 
 
@@ -27,14 +27,19 @@ def new_bot(
 
     Return the winner.
     """
-    folder, present = plan.folder, run.present_bot(plan.folder)
+    folder = plan.folder
+    present = run.present_bot(folder)
     reporter.stage("verifying the bot")
     entry = _keep(plan, student)
-    if present and (holder := _unbeaten_present(plan, present, student, cores, seconds, reporter)):
+    holder = None
+    if present:
+        holder = _unbeaten_present(plan, present, student, cores, seconds, reporter)
+    if present and holder:
         reporter.say(f"That is no clear win, so {present} stays. The new bot is in {entry}.")
         # Its source may be older than the engine, or than the game's protocol or clock.
         is_current = folder.read(f"{present}/{run.BOT}") == bot_source(holder).encode()
-        entry, student = present if is_current else _keep(plan, holder), holder
+        entry = present if is_current else _keep(plan, holder)
+        student = holder
     _present(folder, entry)
     return student
 
@@ -46,8 +51,9 @@ def publish_plain_bot(plan: Plan, teacher: SearchPlayer) -> None:
 
 
 def _keep(plan: Plan, student: SearchPlayer) -> str:
-    """Verify its bot, and keep both in a new folder under bots/."""
-    source, entry = verified_source(student, plan.config.export.limit), run.next_bot(plan.folder)
+    """Verify the student's bot, store both in a new folder under bots/, and return its name."""
+    source = verified_source(student, plan.config.export.limit)
+    entry = run.next_bot(plan.folder)
     plan.folder.write(f"{entry}/{run.STUDENT}", student.net.encode())
     plan.folder.write(f"{entry}/{run.BOT}", source.encode())
     return entry
@@ -69,7 +75,7 @@ def _unbeaten_present(
     try:
         stored = bot_player(open_net(plan.game, plan.folder, f"{entry}/{run.STUDENT}"))
         present = fitted(stored, export.limit, MOST_ERROR)
-    except UserError as error:  # Its input set may be another than the run's, and edited since.
+    except UserError as error:  # It may use another input set, which was edited since.
         reporter.say(f"{error} The new bot replaces it, and it stays in {entry}.")
         return None
     if not present or (stored.net.id, stored.tuning) == (student.net.id, student.tuning):
@@ -83,7 +89,10 @@ def _unbeaten_present(
 
 
 def challenge_ms(plan: Plan, core_seconds: float) -> float:
-    """Return as much of the arena's time a move as the match can afford. Width pays more there."""
+    """Return the milliseconds per move for the match against the present bot.
+
+    This is as near the arena's time as the match can afford, since width pays more there.
+    """
     chosen = plan.config.export.ms
     affordable = min(chosen * core_seconds / CORE_SECONDS, max(chosen, plan.game.clock.thinking_ms))
     return round(max(affordable, min(chosen, LEAST_MS)), 2)

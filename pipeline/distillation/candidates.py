@@ -24,21 +24,25 @@ from pocketzero.pipeline.plan.plan import NARROWEST, Plan
 from pocketzero.storage.run import RunState
 from pocketzero.storage.shard_store import ShardStore
 
-SECONDS_EACH = 30  # Of one core, that a candidate needs to be worth its turn.
+SECONDS_EACH = 30  # The core seconds that a candidate needs to be worth training.
 MOST_CANDIDATES = 4
-COUNTED_STEPS = 100  # Of a candidate, per iteration of a run that counts them.
-LOADING_SHARE = 0.25  # Of the time, at most, goes to reading games.
-LEAST_BITS = 0.5  # For each stored weight. A shape that would get fewer is not tried.
-LEAST_SPARSE_ROOM = 10_000  # Characters, for a sparse first layer.
-ARTICLES_LEVELS = 197
+COUNTED_STEPS = 100  # A candidate's training steps for each iteration of a counted run.
+LOADING_SHARE = 0.25  # The largest share of the distilling time for reading games.
+LEAST_BITS = 0.5  # A shape that would get fewer bits per stored weight is not tried.
+LEAST_SPARSE_ROOM = 10_000  # The fewest characters that a sparse first layer needs.
+ARTICLES_LEVELS = 197  # Quantisation levels of the articles' recipe.
 
 
 @dataclass(frozen=True)
 class Shape:
+    """The architecture of one candidate."""
+
     encoder: str
     hidden: list[int]
-    articles: bool = False  # It shares nothing, and has no teacher.
-    sparse: bool = False  # Its ties are too many to list, so it is trained whole and then cut down.
+    articles: bool = False  # The articles' recipe: no weight sharing, and no teacher.
+    sparse: bool = (
+        False  # Its tied weights are too many to list, so it is trained whole and pruned.
+    )
 
 
 def make_candidates(
@@ -49,19 +53,21 @@ def make_candidates(
     seconds: float,
     say: Callable[[str], None],
 ) -> dict[str, SearchPlayer]:
-    """Nets that fit the limit, by name, the likeliest winner first."""
-    deadline, shapes = time.monotonic() + seconds, _shapes(plan, teacher, cores * seconds)
-    nets = {i: ready for i, s in enumerate(shapes) if (ready := _untrained(plan, teacher, s))}
+    """Return students that fit the limit, by name, the likeliest winner first."""
+    deadline = time.monotonic() + seconds
+    shapes = _shapes(plan, teacher, cores * seconds)
+    nets: dict[int, Layers] = {}
+    for index, shape in enumerate(shapes):
+        if ready := _untrained(plan, teacher, shape):
+            nets[index] = ready
     if waiting := [i for i in range(len(shapes)) if i not in nets]:
-        nets |= zip(
-            waiting,
-            _train(plan, state, teacher, [shapes[i] for i in waiting], cores, deadline, say),
-            strict=True,
-        )
+        trained = _train(plan, state, teacher, [shapes[i] for i in waiting], cores, deadline, say)
+        nets |= zip(waiting, trained, strict=True)
     fitting = {}
     for index, shape in enumerate(shapes):
         student = _student(plan, shape, nets[index])
-        if shape.sparse and (rounded := fitted(student, plan.config.export.limit, most_error=1)):
+        rounded = fitted(student, plan.config.export.limit, most_error=1) if shape.sparse else None
+        if rounded:
             fitting[_name(shape)] = _student(plan, shape, rounded.player.net.layers)
         elif _fits(plan, shape, nets[index]):
             fitting[_name(shape)] = student
@@ -77,12 +83,15 @@ def _student(plan: Plan, shape: Shape, layers: Layers) -> SearchPlayer:
 
 
 def _name(shape: Shape) -> str:
-    return f"{shape.encoder} {'x'.join(map(str, shape.hidden))}{' (articles)' * shape.articles}"
+    suffix = " (articles)" if shape.articles else ""
+    return f"{shape.encoder} {'x'.join(map(str, shape.hidden))}{suffix}"
 
 
 def _shapes(plan: Plan, teacher: SearchPlayer, core_seconds: float) -> list[Shape]:
-    """The widest that the limit can feed, the articles' recipe, and then narrower ones."""
-    chosen, limit, encoder = plan.config.student, plan.config.export.limit, plan.student_encoder
+    """Return the shapes to try: the widest within the limit, the articles', then narrower ones."""
+    chosen = plan.config.student
+    limit = plan.config.export.limit
+    encoder = plan.student_encoder
     known = plan.game.articles
     articles = [Shape(known.encoder, known.hidden, articles=True)] if known else []
     if plan.articles:
@@ -91,7 +100,8 @@ def _shapes(plan: Plan, teacher: SearchPlayer, core_seconds: float) -> list[Shap
         return [Shape(encoder, chosen.hidden, sparse=_is_sparse(plan, encoder, chosen.hidden))]
     if _is_sparse(plan, encoder, teacher.hidden):
         return [Shape(encoder, teacher.hidden, sparse=True)]
-    ladder, (width, *second) = [], teacher.hidden
+    ladder = []
+    width, *second = teacher.hidden
     while width > NARROWEST:
         ladder.append(Shape(encoder, [width, *second]))
         # The engine works on 16 units at a time.
@@ -105,11 +115,12 @@ def _shapes(plan: Plan, teacher: SearchPlayer, core_seconds: float) -> list[Shap
 
 
 def _spare(plan: Plan, shape: Shape) -> int:
-    """The characters for its first layer."""
+    """Return the characters that the limit leaves for the shape's first layer."""
     return plan.config.export.limit - least_limit(plan.game, shape.encoder, shape.hidden)
 
 
 def _can_feed(plan: Plan, shape: Shape) -> bool:
+    """Say whether the limit leaves at least LEAST_BITS for each stored weight."""
     sharing = _sharing(plan, shape)
     stored = sharing.size * shape.hidden[0] // sharing.blocks
     return _spare(plan, shape) * BITS >= LEAST_BITS * stored
@@ -131,15 +142,15 @@ def _is_sparse(plan: Plan, encoder: str, hidden: list[int]) -> bool:
     """Say whether a bot has no room to list this net's sharing, but has room for a sparse layer."""
     if _can_list_sharing(plan, encoder, hidden):
         return False
-    more_code = code_length(plan.game, encoder, hidden, sparse=True) - code_length(
-        plan.game, encoder, hidden
-    )
+    sparse_code = code_length(plan.game, encoder, hidden, sparse=True)
+    more_code = sparse_code - code_length(plan.game, encoder, hidden)
     return _spare(plan, Shape(encoder, hidden)) - more_code >= LEAST_SPARSE_ROOM
 
 
 def note_on_ties(plan: Plan, teacher_hidden: list[int]) -> str | None:
-    """Say what the bot will keep of an input set that is too large for it, if this one is."""
-    encoder, hidden = plan.student_encoder, plan.config.student.hidden or teacher_hidden
+    """Return a note on what the bot keeps of an input set that is too large to list, or None."""
+    encoder = plan.student_encoder
+    hidden = plan.config.student.hidden or teacher_hidden
     if not plan.makes_bot or plan.articles or _can_list_sharing(plan, encoder, hidden):
         return None
     size = load_inputs(plan.game, encoder).size
@@ -161,7 +172,7 @@ def _fits(plan: Plan, shape: Shape, layers: Layers) -> bool:
 
 
 def _untrained(plan: Plan, teacher: SearchPlayer, shape: Shape) -> Layers | None:
-    """The teacher itself, if it has this shape and fits."""
+    """Return the teacher's own layers if they have this shape and fit, or else None."""
     if (shape.encoder, shape.hidden) != (teacher.net.encoder.name, teacher.hidden):
         return None
     if shape.sparse:
@@ -181,13 +192,14 @@ def _train(
     deadline: float,
     say: Callable[[str], None],
 ) -> list[Layers]:
-    """Side by side, on a core each."""
+    """Distil a student of each shape, side by side on one core each."""
     import torch
 
     from pocketzero.learner.compress.student import GAME_PASSES, DistillationJob, train_student
 
     torch.set_num_threads(1)
-    recipe, threads = plan.recipe, min(cores, len(shapes))
+    recipe = plan.recipe
+    threads = min(cores, len(shapes))
     replay = Replay(plan.game, recipe.window_megabytes, recipe.horizon)
 
     def compile_for(shape: Shape) -> None:
@@ -195,14 +207,15 @@ def _train(
         load_kernels(shape.hidden[0], shape.hidden[0] // _sharing(plan, shape).blocks)
 
     def train(shape: Shape, job: DistillationJob) -> Layers:
-        inputs, fits = load_inputs(plan.game, shape.encoder), partial(_fits, plan, shape)
+        inputs = load_inputs(plan.game, shape.encoder)
+        fits = partial(_fits, plan, shape)
         if shape.articles:
             passes = GAME_PASSES * len(replay.window) / recipe.batch
             job = replace(job, teacher=None, steps=min(job.steps, passes))
         layers = train_student(
             inputs, shape.hidden, _sharing(plan, shape), job, None if shape.sparse else fits
         )
-        levelled = shape.articles and with_levels(layers, ARTICLES_LEVELS)
+        levelled = with_levels(layers, ARTICLES_LEVELS) if shape.articles else None
         return levelled if levelled and fits(levelled) else layers
 
     with ThreadPoolExecutor(threads) as pool:

@@ -19,7 +19,10 @@ from pocketzero.storage.folder import Folder
 
 
 def distill(overrides: Sequence[str], listener: Listener) -> Folder:
-    """Make a run's bot again. These settings are not kept, and their minutes are its own."""
+    """Make a run's bot again, and return the run's folder.
+
+    The overrides are not stored, and `minutes` is the time for this distillation alone.
+    """
     folder = locate(overrides)
     if not (state := read_state(folder)):
         raise UserError(f"{folder.path} holds no trained teacher. Name a run with run.dir=FOLDER.")

@@ -31,7 +31,8 @@ def finish(listener: Listener, plan: Plan, state: RunState, ending: Ending) -> N
 
     It works on this machine, and leaves the trainer's files alone, so it can run beside one.
     """
-    folder, export, reporter = plan.folder, plan.config.export, Reporter(listener)
+    folder, export = plan.folder, plan.config.export
+    reporter = Reporter(listener)
     cores = min(plan.config.cores or available_cores(), available_cores())
     reporter.stage(WAITING, minor=True)
     with locked(folder, run.BOT_LOCK, wait=True):
@@ -40,15 +41,18 @@ def finish(listener: Listener, plan: Plan, state: RunState, ending: Ending) -> N
             student = _best_student(plan, state, bot_player(teacher), cores, ending, reporter)
             player = new_bot(plan, student, cores, ending.challenge, reporter)
         reporter.stage(f"playing {plan.reference.label}")
-        match, seconds = _closing_match(plan, player), ending.closing
+        match = _closing_match(plan, player)
         result = play_match(
-            match, export.games, plan.config.seed, on_threads(cores), seconds=seconds
+            match, export.games, plan.config.seed, on_threads(cores), seconds=ending.closing
         )
         _summary(plan, state, teacher, player, result).save(folder)
 
 
 def _closing_match(plan: Plan, player: NetPlayer) -> Match:
-    """An outside program meets the bot itself, and both keep the arena's clock."""
+    """Return the match against the reference.
+
+    An outside program meets the compiled bot, and both keep the arena's clock.
+    """
     if plan.reference.outside and plan.makes_bot:
         bot = source_player(plan.game, plan.folder.read(run.BOT).decode(), run.BOT)
         return Match(plan.game, bot, plan.reference, Limit())

@@ -18,7 +18,7 @@ POLL = 0.2  # Seconds.
 
 
 class InterimBots:
-    """A failure is reported, and does not end the run."""
+    """Makes a bot every export.every_minutes. A failure is reported, and does not end the run."""
 
     def __init__(
         self, plan: Plan, clock: Callable[[], float], until: float, listener: Listener
@@ -30,8 +30,9 @@ class InterimBots:
         # Beside self-play, a match on the arena's clock would be decided by late moves.
         reference = find_player(plan.game, "mcts") if plan.reference.outside else plan.reference
         self._plan = replace(plan, config=config, origin=None, reference=reference)
-        self._clock, self._listener = clock, labelled("interim bot", listener)
-        # One that would come just before the last is left out.
+        self._clock = clock
+        self._listener = labelled("interim bot", listener)
+        # Skip an interim bot that would come just before the final one.
         self._until = until - INTERIM_QUIET_SHARE * self._every if plan.makes_bot else 0
         self._state: RunState | None = None
         self._stop = threading.Event()

@@ -16,10 +16,10 @@ from pocketzero.pipeline.plan.plan import Plan
 from pocketzero.pipeline.reporting.tables import CandidateRow
 from pocketzero.storage.records import MatchRecord
 
-CORE_SECONDS = 100  # That a match needs at export.ms. With fewer, its moves get less time,
-LEAST_MS = 0.25  # down to this.
-TEACHER, FIRST_CANDIDATE = 0, 1  # Their numbers among the players.
-CERTAIN = 10**6  # The games that a draw between two equal nets counts as.
+CORE_SECONDS = 100  # Core seconds that a match needs at export.ms. With fewer, moves get less time.
+LEAST_MS = 0.25  # The least time per move, unless export.ms is less.
+TEACHER, FIRST_CANDIDATE = 0, 1  # Indices into the contest's players.
+CERTAIN = 10**6  # Two identical nets count as having drawn this many games.
 
 
 def hold_contest(
@@ -33,13 +33,15 @@ def hold_contest(
 
     The first candidate is the likeliest, so another must lead it by a standard error.
     """
-    export, players = plan.config.export, [teacher, *candidates.values()]
+    export = plan.config.export
+    players = [teacher, *candidates.values()]
     numbers = range(FIRST_CANDIDATE, len(players))
     has_a_final = len(numbers) > 1
     count = len(numbers) + 1 if has_a_final else 1
     affordable = export.ms * min(1, seconds * cores / count / CORE_SECONDS)
     ms = max(affordable, min(LEAST_MS, export.ms))
-    deadline, matches = time.monotonic() + seconds, list[MatchRecord]()
+    deadline = time.monotonic() + seconds
+    matches: list[MatchRecord] = []
 
     def play(a: int, b: int) -> Result | None:
         """Record a match, and return its games. Two equal nets are level, and need none."""
@@ -74,7 +76,8 @@ def choose(leads: Sequence[Rating]) -> int:
 def _row(
     name: str, player: SearchPlayer, result: Result | None, ms: float, elo: float, chosen: bool
 ) -> CandidateRow:
-    parts, layers = characters(player), player.net.layers
+    parts = characters(player)
+    layers = player.net.layers
     rows = layers["sparse_rows"] if is_sparse(layers) else stored_rows(layers)
     low, high = result.interval if result else (0.5, 0.5)
     return CandidateRow(
@@ -94,6 +97,7 @@ def _row(
 
 
 def as_text(rows: list[CandidateRow]) -> str:
+    """Format the candidates as a table, with a star on the chosen one."""
     lines = [f"  {'student':30} characters    weights     stored  bits   Elo  against the teacher"]
     for row in rows:
         score = "it is the teacher"

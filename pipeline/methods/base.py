@@ -25,7 +25,7 @@ class Method(ABC):
     game: Game
     config: Config
 
-    kind: ClassVar[str]  # Of its nets: one of arena/architectures.py.
+    kind: ClassVar[str]  # The architecture of its nets, as arena/architectures.py names it.
 
     @abstractmethod
     def net_settings(self) -> dict[str, float]:
@@ -46,9 +46,10 @@ class Method(ABC):
         """Raise UserError if the game lacks a member that the method needs."""
 
     def shard_positions(self, seconds: float, last: LearningRecord | None) -> int:
-        """Return the most positions of a shard, which the learner has these seconds for.
+        """Return the most positions that a shard may hold, if the learner has `seconds` for it.
 
-        `last` is its latest work. Most methods learn faster than they play, and need no limit.
+        `last` is the learner's latest record. Most methods learn faster than they play, and need
+        no limit.
         """
         return UNLIMITED
 

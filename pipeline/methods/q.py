@@ -15,8 +15,8 @@ from pocketzero.storage.records import LearningRecord
 if TYPE_CHECKING:
     from pocketzero.learner.methods.base import Learner
 
-FIRST_SHARD_POSITIONS = 2000
-MOST_THREADS = 16  # That work out targets.
+FIRST_SHARD_POSITIONS = 2000  # A shard's size until the learner's speed is known.
+MOST_THREADS = 16  # The most threads that compute targets.
 
 
 class QMethod(Method):
@@ -37,7 +37,7 @@ class QMethod(Method):
         load_rules(self.game).actions()
 
     def shard_positions(self, seconds: float, last: LearningRecord | None) -> int:
-        """Q-networks play far faster than they learn, so they play only what can be learned."""
+        """Limit a shard to what can be learned: Q-networks play far faster than they learn."""
         if last is None:
             return FIRST_SHARD_POSITIONS
         return math.ceil(seconds * last.positions / last.learn_seconds)

@@ -31,7 +31,10 @@ class SearchMethod(Method):
         load_kernels(hidden[0], hidden[0] // sharing.blocks)
 
     def learner_factory(self, cores: int, last_net: NetFile | None) -> LearnerFactory:
-        """A run keeps its weight sharing, whatever symmetries or factors the game has gained."""
+        """Return a factory that keeps a continued run's weight sharing.
+
+        The sharing stays the same whatever symmetries or factors the game has gained since.
+        """
         return partial(_learner, sharing=sharing_of(last_net.layers) if last_net else None)
 
 

@@ -1,1 +1,1 @@
-"""From a command's settings to all that a run will do, and when."""
+"""Turn a command's settings into a plan of what a run will do, and when."""

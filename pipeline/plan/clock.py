@@ -8,8 +8,8 @@ from pocketzero.errors import UserError
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 
-SAVE_EVERY = 3.0
-LAST_SAVE = 1.0  # Seconds to wait for it.
+SAVE_EVERY = 3.0  # Seconds between two saves of the clock.
+LAST_SAVE = 1.0  # Seconds to wait for the final save on exit.
 
 
 class RunClock:
@@ -17,7 +17,8 @@ class RunClock:
 
     def __init__(self, folder: Folder, started: float) -> None:
         before = folder.read_json(run.CLOCK)["seconds"] if folder.has(run.CLOCK) else 0
-        self._folder, self._origin = folder, started - float(before)
+        self._folder = folder
+        self._origin = started - float(before)
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._keep_saving, daemon=True)
 

@@ -12,9 +12,15 @@ GAMES_OWN = ("method", "reference", "selfplay", "learner", "q", "gate", "export"
 
 
 def configure_for(game: Game, overrides: Sequence[str] = ()) -> Config:
-    for setting in [] if game.built_in else game.train:
+    """Return the settings: `overrides` on top of the game's own defaults.
+
+    The defaults of a user's game are checked one by one, so that an error names its place.
+    """
+    unchecked = [] if game.built_in else game.train
+    for setting in unchecked:
         try:
-            if (key := key_of(setting)).split(".")[0] not in GAMES_OWN:
+            key = key_of(setting)
+            if key.split(".")[0] not in GAMES_OWN:
                 raise UserError(f"train cannot set {key}, only {', '.join(GAMES_OWN)}.")
             configure([setting])
         except UserError as error:

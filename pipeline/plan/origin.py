@@ -16,13 +16,18 @@ from pocketzero.storage.run import RunState
 
 @dataclass(frozen=True)
 class Origin:
+    """The teacher and the games that `from=` names, with a note for the user."""
+
     teacher: NetPlayer | None  # None where only the games can be used.
     folder: Folder | None  # The run that holds the games.
     encoder: str
     note: str
 
     def copy_into(self, folder: Folder) -> int:
-        """Returns the number of shards. Those that an interrupted copy left are replaced."""
+        """Copy the teacher and the shards into a run folder, and return the number of shards.
+
+        Shards that an interrupted copy left are replaced.
+        """
         if self.teacher:
             folder.write(run.ORIGIN, self.teacher.net.encode())
         if not self.folder:
@@ -34,11 +39,13 @@ class Origin:
 
 
 def origin_run(text: str) -> Folder | None:
+    """Return the run folder that `from=text` names, or None if it names no run."""
     folder = Folder.open(text)
     return folder if not text.endswith(".safetensors") and folder.has(run.STATE) else None
 
 
 def find_origin(game: Game, text: str, target: Folder) -> Origin:
+    """Resolve `from=text` for a new run in `target`. Raise UserError if it cannot be used."""
     if not (folder := origin_run(text)):
         named = text.lower() in ("teacher", "student") or text.startswith(S3)
         path = user_path(text)

@@ -22,12 +22,14 @@ from pocketzero.storage.run import RunState
 
 DEFAULT_MINUTES = 5.0
 BOT_KIND = "value"
-NARROWEST = 4  # The units of the student that the lowest limit allows.
+NARROWEST = 4  # Hidden units of the smallest student, which sets the lowest size limit.
 SECONDS_PER_COUNTED_ITERATION = 10  # What `iterations=N` is taken to cost when sizing the teacher.
 
 
 @dataclass(frozen=True)
 class Plan:
+    """A run's resolved settings, with its folder, its game and its learning method."""
+
     config: Config
     overrides: list[str]  # All that the user has given for this run, now or before.
     folder: Folder
@@ -35,12 +37,12 @@ class Plan:
     method: Method
     encoder: str
     reference: Player
-    device: str  # On a cluster it stays `auto` until that is joined.
-    origin: Origin | None  # Until the run holds its own copy.
+    device: str  # On a cluster, this stays `auto` until the cluster is joined.
+    origin: Origin | None  # None without `from=`, or once the run holds its own copy.
 
     @property
     def seconds(self) -> float:
-        """The whole run's. Infinite when it counts iterations."""
+        """Return the whole run's seconds, or infinity if the run counts iterations."""
         if self.config.iterations:
             return math.inf
         return 60 * (self.config.minutes or DEFAULT_MINUTES)
@@ -53,7 +55,7 @@ class Plan:
 
     @property
     def articles(self) -> Articles | None:
-        """The net to make, with recipe=articles."""
+        """Return the net that the game's articles describe if recipe=articles, or else None."""
         return self.game.articles if self.config.recipe == "articles" else None
 
     @property
@@ -70,22 +72,31 @@ class Plan:
         return (self.config.student.encoder or self.encoder).lower()
 
     def core_minutes(self, cores: int) -> float:
+        """Return the run's compute budget, which sizes the teacher and the self-play search."""
         if self.config.iterations:
             return self.config.iterations * SECONDS_PER_COUNTED_ITERATION / 60
         return cores * self.seconds / 60
 
     def teacher_shape(self, cores: int) -> list[int]:
-        """Unless the user chose one, as wide as the run can afford, or as its origin is."""
+        """Return the teacher's hidden layers.
+
+        Unless the user chose them, they are as wide as the run can afford. If the input set is
+        unchanged, they are at least as wide as the origin's teacher.
+        """
         if self.articles:
             return self.config.teacher.hidden or self.articles.hidden
         shapes = self.game.encoder(self.encoder).teacher
         hidden = shapes[max(cost for cost in shapes if cost <= self.core_minutes(cores))]
-        if (old := self.origin and self.origin.teacher) and old.net.encoder.name == self.encoder:
+        old = self.origin.teacher if self.origin else None
+        if old and old.net.encoder.name == self.encoder:
             hidden = max(old.hidden, hidden, key=lambda shape: shape[0])
         return self.config.teacher.hidden or hidden
 
     def style(self, cores: int) -> SelfPlayStyle:
-        """Longer runs search deeper. So do more cores, or one learner could not keep up."""
+        """Return the self-play settings for this many cores.
+
+        Longer runs search deeper. So do runs with more cores, or one learner could not keep up.
+        """
         crowd = 1 if self.config.iterations else cores / 2
         evals = self.game.selfplay_evals * max(1, crowd, (self.core_minutes(cores) / 20) ** 0.4)
         chosen = self.config.selfplay
@@ -100,8 +111,9 @@ class Plan:
     def player(
         self, hidden: list[int], nets: Nets, origin: str, encoder: str | None = None
     ) -> NetPlayer:
-        """Return the player of some new nets of this run's method."""
-        architecture, settings = Architecture(self.method.kind, hidden), self.method.net_settings()
+        """Return a player for new nets of this run's method. `origin` goes into its label."""
+        architecture = Architecture(self.method.kind, hidden)
+        settings = self.method.net_settings()
         net = new_net(self.game, encoder or self.encoder, architecture, nets, settings)
         return net_player(self.game, net, origin)
 

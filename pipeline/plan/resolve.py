@@ -1,4 +1,4 @@
-"""From a command's settings to its plan. Every mistake shows here, before any long work."""
+"""Resolve a command's settings into a plan. Every mistake shows here, before any long work."""
 
 import logging
 from collections.abc import Sequence
@@ -35,11 +35,13 @@ from pocketzero.storage.run import RunState
 
 
 def locate(overrides: Sequence[str]) -> Folder:
+    """Return the run folder that the settings name. The default is runs/GAME."""
     config = configure(overrides)
     return open_folder(config.run.dir or f"runs/{named_game(config).name}")
 
 
 def open_folder(address: str) -> Folder:
+    """Open a run folder. Raise UserError if Ray would delete it at the end of a job."""
     folder = Folder.open(address)
     if is_in_ray_working_dir(folder.path):
         raise UserError("Ray deletes a job's working folder. Give an absolute or an s3:// run.dir.")
@@ -51,7 +53,10 @@ def read_state(folder: Folder) -> RunState | None:
 
 
 def make_plan(overrides: Sequence[str], folder: Folder, state: RunState | None) -> Plan:
-    """A run that continues keeps its earlier settings, unless `overrides` changes them."""
+    """Check the settings, compile the game, and return the plan.
+
+    A run that continues keeps its earlier settings, unless `overrides` changes them.
+    """
     merged = merge(state.overrides if state else [], overrides)
     given = configure(overrides)
     game = named_game(given, folder if state else None)
@@ -68,7 +73,8 @@ def make_plan(overrides: Sequence[str], folder: Folder, state: RunState | None) 
             raise UserError(f"recipe=articles needs the key `articles` in {game.name}.yaml.")
         default = game.articles.encoder
     default = state.encoder.name if state else default
-    game.encoder(encoder := (config.encoder or default).lower())
+    encoder = (config.encoder or default).lower()
+    game.encoder(encoder)  # Raises UserError if the game has no such input set.
     device = config.device if cluster_address(config.cluster) else choose_device(config.device)
     _compile_and_check(game, encoder)
 
@@ -85,15 +91,15 @@ def make_plan(overrides: Sequence[str], folder: Folder, state: RunState | None) 
     if reference.outside:
         _try_out(game, reference)
     plan = Plan(
-        config,
-        kept_overrides(merged, config, game, folder),
-        folder,
-        game,
-        method,
-        encoder,
-        reference,
-        device,
-        origin,
+        config=config,
+        overrides=kept_overrides(merged, config, game, folder),
+        folder=folder,
+        game=game,
+        method=method,
+        encoder=encoder,
+        reference=reference,
+        device=device,
+        origin=origin,
     )
     if not state:
         hidden = plan.teacher_shape(config.cores or available_cores())
@@ -107,24 +113,29 @@ def make_plan(overrides: Sequence[str], folder: Folder, state: RunState | None) 
 
 
 def named_game(config: Config, existing: Folder | None = None) -> Game:
-    """The game that is named, or else that of the run which continues or is started from."""
+    """Return the game that `game=` names, or else that of the existing run or of `from=`."""
     if config.game is not None:
         return find_game(config.game)
-    if not (folder := existing or (config.from_ and origin_run(config.from_))):
+    folder = existing or (config.from_ and origin_run(config.from_))
+    if not folder:
         raise UserError(f"Name a game with game=NAME. Choose from: {', '.join(game_names())}.")
     state = RunState.read(folder)
     named = str(configure(state.overrides).game)
     if named in game_names() or Path(named).is_file():
         return find_game(named)
-    # The run has changed machines, and its own copy serves.
+    # The run has moved to another machine, so use its own copy of the game.
     header, settings = (f"game/{state.game.name}.{ending}" for ending in ("hpp", "yaml"))
     return Game.of(Path(folder.at(header)), *(folder.read(n).decode() for n in (header, settings)))
 
 
 def _compile_and_check(game: Game, encoder: str) -> None:
-    """A user's game gets a short check. A broken one would train badly, or crash a worker."""
+    """Compile the rules and the inputs, and give a user's game a short check.
+
+    A broken game would train badly, or crash a worker.
+    """
     with ThreadPoolExecutor() as pool:
-        rules, inputs = pool.submit(load_rules, game), pool.submit(load_inputs, game, encoder)
+        rules = pool.submit(load_rules, game)
+        inputs = pool.submit(load_inputs, game, encoder)
         if not game.built_in:
             _check_once(game)
         rules.result()
@@ -138,12 +149,14 @@ def _check_once(game: Game) -> None:
 
 
 def _require_room(plan: Plan) -> None:
+    """Raise UserError if even the smallest bot would exceed export.limit."""
     game, config = plan.game, plan.config
     encoder, hidden = plan.student_encoder, config.student.hidden
     if plan.articles:
         encoder, hidden = plan.articles.encoder, plan.articles.hidden
     require_size(load_inputs(game, encoder), hidden or [NARROWEST])
-    if (least := least_limit(game, encoder, hidden or [NARROWEST])) > config.export.limit:
+    least = least_limit(game, encoder, hidden or [NARROWEST])
+    if least > config.export.limit:
         bot = f"No bot with hidden layers {hidden}" if hidden else "No bot"
         raise UserError(
             f"{bot} fits export.limit={config.export.limit}. The smallest needs {least}."
@@ -151,6 +164,8 @@ def _require_room(plan: Plan) -> None:
 
 
 def _try_out(game: Game, reference: Player) -> None:
+    """Raise UserError if the reference forfeits both of two trial games."""
     match = Match(game, reference, RandomPlayer(game), Limit(ms=1))
-    if len(faults := play_match(match, 2, 1, on_threads(1)).forfeits(0)) == 2:
+    faults = play_match(match, 2, 1, on_threads(1)).forfeits(0)
+    if len(faults) == 2:
         raise UserError(f"The reference {reference.label} cannot play {game.name}. {faults[0]}")

@@ -18,6 +18,7 @@ from pocketzero.storage.run import RunState
 def require_the_same_run(
     game: Game, encoder: str, config: Config, folder: Folder, state: RunState
 ) -> None:
+    """Raise UserError if the method, inputs, teacher shape or rules differ from the run's."""
     if config.method != state.method:
         raise changed(folder, "method", state.method, config.method)
     if encoder != state.encoder.name:
@@ -32,6 +33,7 @@ def require_the_same_run(
 
 
 def origin_of(game: Game, config: Config, folder: Folder, state: RunState | None) -> Origin | None:
+    """Return what `from=` names, or None if it is not given or the run has already copied it."""
     if state and config.from_ and _source(config) != _source(configure(state.overrides)):
         raise UserError(
             f"from= starts a new run, and {folder.path} holds one. Choose another run.dir."
@@ -46,12 +48,16 @@ def _source(config: Config) -> str | None:
 
 
 def is_the_runs_copy(game: Game, folder: Folder) -> bool:
-    """It only stands in for the user's files."""
+    """Say whether the game comes from the run's copy, which only stands in for the user's files."""
     return game.path.parent == Path(folder.at("game")).absolute()
 
 
 def kept_overrides(overrides: list[str], config: Config, game: Game, folder: Folder) -> list[str]:
-    """What a run remembers. It can continue from any folder on any machine, and has no password."""
+    """Return the overrides that a run stores.
+
+    Paths become absolute, and passwords and settings of the machine are dropped. So the run can
+    continue from any folder on any machine.
+    """
     paths = {
         "game": None if is_the_runs_copy(game, folder) else game.argument,
         "from": _source(config),
@@ -68,6 +74,7 @@ def kept_overrides(overrides: list[str], config: Config, game: Game, folder: Fol
 
 
 def changed(folder: Folder, key: str, old: object, new: object) -> UserError:
+    """Return the error for a setting that cannot change when a run continues."""
     advice = "Choose another run.dir." if key in ("game", "method") else _start_anew(folder)
     return UserError(
         f"{folder.path} is a run with {key}={old}, and cannot continue with {key}={new}. {advice}"

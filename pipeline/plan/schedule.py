@@ -15,46 +15,47 @@ import math
 from dataclasses import astuple, dataclass, replace
 
 # Training.
-ITERATIONS = 36  # An iteration is this part of the run,
-SHORTEST_ITERATION, LONGEST_ITERATION = 3.0, 120.0  # within these seconds,
-MOST_ITERATIONS = 500  # unless there would be more than these, whose record would grow large.
+ITERATIONS = 36  # An iteration usually lasts the run's time divided by this.
+SHORTEST_ITERATION, LONGEST_ITERATION = 3.0, 120.0  # Bounds on an iteration's usual seconds.
+MOST_ITERATIONS = 500  # Iterations grow longer to stay under this count, to keep the record small.
 WARM_UP_ITERATIONS = 10  # The first nets change quickly, so the first iterations are shorter.
-ROUNDS = 5  # Of training in an iteration. A shard takes as long as one.
-SHORTEST_ROUND = 1.0
-ADOPTION_SHARE = 0.4  # Of the time left, at most, goes to learning what `from=` gave.
-LEAST_GRACE = 5.0  # Seconds for which the last iteration may run over.
-FIRST_NET_SECONDS = 60.0  # After Ray's start, that even the shortest run has for a trained net.
+ROUNDS = 5  # Training rounds in an iteration. Playing a shard takes as long as one round.
+SHORTEST_ROUND = 1.0  # Seconds.
+ADOPTION_SHARE = 0.4  # The largest share of the time left for learning what `from=` gave.
+LEAST_GRACE = 5.0  # The last iteration may run over by at least these seconds.
+FIRST_NET_SECONDS = 60.0  # Every run gets this long after Ray's start to train its first net.
 
 # The gate.
-SHORTEST_GATE_MATCH = 3.0  # Otherwise one may take half of an iteration.
-REFERENCE_SHARE = 0.03  # Of an iteration goes to the reference's games,
-SHORTEST_REFERENCE, LONGEST_REFERENCE = 0.3, 6.0  # within these seconds.
+SHORTEST_GATE_MATCH = 3.0  # A gate match may take half of an iteration, or at least these seconds.
+REFERENCE_SHARE = 0.03  # The share of an iteration for games against the reference.
+SHORTEST_REFERENCE, LONGEST_REFERENCE = 0.3, 6.0  # Bounds on the reference games' seconds.
 
 # The ending.
-STUDY_SHARE = 0.12  # Of the run goes to the students,
-LONGEST_STUDY = 3600.0  # up to these seconds.
-CHOOSING_SHARE = 0.4  # Of that goes to their matches, and the rest to distilling them.
+STUDY_SHARE = 0.12  # The share of the run for distilling students and choosing one.
+LONGEST_STUDY = 3600.0  # The most seconds for distilling students and choosing one.
+CHOOSING_SHARE = 0.4  # The share of the students' time for their matches. Distilling gets the rest.
 VERIFY_SECONDS = 10.0  # About what it takes to compile and check a bot.
-MATCH_SHARE = 0.025  # Of the run goes to the closing match,
-SHORTEST_MATCH, LONGEST_MATCH = 2.0, 300.0  # within these seconds.
-COUNTED_MATCH = 20.0  # Its seconds in a run that counts iterations.
-ARENA_SLOWER = 4  # It lasts this many times as long where it keeps the arena's time.
-SHORTEST_CHALLENGE = 15.0  # A new bot's match against the present one is as long, or these seconds.
-SHORTEST_EXTENSION = 30.0  # Seconds of starting and training that are worth another bot.
+MATCH_SHARE = 0.025  # The share of the run for the closing match.
+SHORTEST_MATCH, LONGEST_MATCH = 2.0, 300.0  # Bounds on the closing match's seconds.
+COUNTED_MATCH = 20.0  # Seconds for the closing match, and for choosing, in a counted run.
+ARENA_SLOWER = 4  # The closing match lasts this many times as long on the arena's clock.
+# A new bot plays the present one for the closing match's usual time, but at least these seconds.
+SHORTEST_CHALLENGE = 15.0
+SHORTEST_EXTENSION = 30.0  # The fewest seconds of start-up and training that justify another bot.
 
 # The bots that a long run makes on its way.
-INTERIM_SHARE = 0.08  # Of the time between two bots goes to making one.
-INTERIM_QUIET_SHARE = 0.1  # None is begun within this share of that time before training ends.
+INTERIM_SHARE = 0.08  # The share of the interval between two bots that goes to making one.
+INTERIM_QUIET_SHARE = 0.1  # No bot starts within this share of an interval before training ends.
 
 
 @dataclass(frozen=True)
 class Terms:
     """All that a schedule depends on, besides the time that is used."""
 
-    seconds: float  # The whole run's.
+    seconds: float  # The length of the whole run.
     makes_bot: bool
-    has_bot: bool  # From before. A new one must beat it.
-    outside_reference: bool  # A program, which the bot meets at the arena's time.
+    has_bot: bool  # There will be an earlier bot, which the new one must beat.
+    outside_reference: bool  # The reference is a program, which is played on the arena's clock.
 
 
 @dataclass(frozen=True)
@@ -74,11 +75,11 @@ class Ending:
 
 @dataclass(frozen=True)
 class Schedule:
-    """Its deadlines are on the run's clock, which adds up over restarts."""
+    """A run's deadlines. They are on the run's clock, which adds up over restarts."""
 
     terms: Terms
     training_ends: float
-    iteration: float  # The seconds of a full one.
+    iteration: float  # The seconds of a full-length iteration.
     ending: Ending
 
     @property
@@ -86,7 +87,7 @@ class Schedule:
         return self.terms.seconds
 
     def iteration_seconds(self, done: int) -> float:
-        """Return the length of the iteration after so many."""
+        """Return the seconds of the next iteration, when `done` iterations are finished."""
         return self.iteration * min(1, (done + 2) / WARM_UP_ITERATIONS)
 
     def next_iteration(self, done: int, now: float, gate_seconds: float) -> "Turn | None":
@@ -94,7 +95,8 @@ class Schedule:
 
         `gate_seconds` is what the latest gate took.
         """
-        seconds, left = self.iteration_seconds(done), self.training_ends - now
+        seconds = self.iteration_seconds(done)
+        left = self.training_ends - now
         if done and left <= seconds / 3:
             return None
         if left >= 1.5 * seconds:
@@ -103,6 +105,7 @@ class Schedule:
         return Turn(done + 1, max(1, left - gate_seconds - seconds / ROUNDS / 2), is_last=True)
 
     def adoption_seconds(self, now: float) -> float:
+        """Return the most seconds for learning what `from=` gave."""
         return max(1, ADOPTION_SHARE * (self.run_ends - now))
 
     def cut_off(self, started: float, has_a_teacher: bool) -> float:
@@ -155,16 +158,23 @@ class Turn:
 
 
 def schedule(terms: Terms, ended: float = 0) -> Schedule:
-    """Divide a run's time. If it `ended` before, at so many seconds, it is being extended."""
+    """Divide a run's time between training and the ending.
+
+    When a finished run is extended, `ended` is the time on its clock at which it finished.
+    """
     seconds = _checks(terms).seconds
     if terms.makes_bot:
         study = min(STUDY_SHARE * terms.seconds, LONGEST_STUDY)
-        if ended and terms.seconds >= least_extended(terms, ended):  # Half of what is added trains.
+        if ended and terms.seconds >= least_extended(terms, ended):
+            # Leave half of the added time for training.
             study = _within((terms.seconds - ended) / 2 - seconds, 0, study)
         seconds += study
     ending = ending_within(terms, min(seconds, terms.seconds))
     return Schedule(
-        terms, max(0, terms.seconds - ending.seconds), _iteration(terms.seconds), ending
+        terms,
+        training_ends=max(0, terms.seconds - ending.seconds),
+        iteration=_iteration(terms.seconds),
+        ending=ending,
     )
 
 
@@ -182,17 +192,18 @@ def ending_within(terms: Terms, seconds: float) -> Ending:
 
 
 def least_extended(terms: Terms, used: float) -> float:
-    """Return the seconds that a finished run must have in all, to train on."""
+    """Return the smallest total budget, in seconds, with which a finished run trains further."""
     checks = _checks(replace(terms, seconds=used))
     return used + checks.seconds + _iteration(used) + SHORTEST_EXTENSION
 
 
 def round_seconds(iteration: float) -> float:
+    """Return the seconds of one training round in an iteration of this many seconds."""
     return max(iteration / ROUNDS, min(iteration, SHORTEST_ROUND))
 
 
 def _checks(terms: Terms) -> Ending:
-    """Return the ending less the students, who get what these steps leave."""
+    """Return the ending without the students' time. The students get what these steps leave."""
     match = COUNTED_MATCH
     if terms.seconds < math.inf:
         match = _within(MATCH_SHARE * terms.seconds, SHORTEST_MATCH, LONGEST_MATCH)

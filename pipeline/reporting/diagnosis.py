@@ -12,7 +12,7 @@ from pocketzero.storage.records import MatchRecord
 from pocketzero.storage.run import RunState
 
 FEWEST_ITERATIONS = 12
-LEAST_EDGE = 0.02  # Over the best net, in the gate's games, that circles need.
+LEAST_EDGE = 0.02  # A run counts as circling only if its gate score is this far above 50%.
 
 
 class Diagnosis(NamedTuple):
@@ -21,14 +21,17 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose(state: RunState) -> Diagnosis:
+    """Diagnose a run from the matches of the last third of its iterations."""
     count = state.iteration // 3
     recent = [match for match in state.matches if match.a > state.iteration - count]
-    gates = list({match.a: match for match in reversed(recent)}.values())  # Each net's first.
+    # Each net's first match is its gate match.
+    gates = list({match.a: match for match in reversed(recent)}.values())
     distant = [match for match in recent if match not in gates]
     if state.iteration < FEWEST_ITERATIONS or not distant:
         text = f"It takes {FEWEST_ITERATIONS} iterations to tell whether a run still learns."
         return Diagnosis("early", text)
-    (near, near_margin), (far, margin) = _pooled(gates), _pooled(distant)
+    near, near_margin = _pooled(gates)
+    far, margin = _pooled(distant)
     evidence = (
         f"Its last {count} nets scored {far:.0%} ({max(0, far - margin):.0%} to "
         f"{min(1, far + margin):.0%}) against older ones"
@@ -56,6 +59,6 @@ def diagnose(state: RunState) -> Diagnosis:
 
 
 def _pooled(matches: Sequence[MatchRecord]) -> tuple[float, float]:
-    """Their score, and the most that the half-width of its interval can be."""
+    """Return the matches' pooled score, and an upper bound on its interval's half-width."""
     games = sum(match.evidence for match in matches)
     return sum(match.evidence * match.score for match in matches) / games, Z / 2 / games**0.5

@@ -70,6 +70,7 @@ Listener = Callable[[Event], object]
 
 
 def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, such as "1 core" or "2 cores"."""
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
@@ -91,16 +92,16 @@ def labelled(label: str, listener: Listener) -> Listener:
 
 
 class Reporter:
-    """It makes the events of some work, and hands them to a listener one at a time."""
+    """Makes the events of some work, and hands them to a listener one at a time."""
 
     def __init__(
         self, listener: Listener, clock: Callable[[], float] = lambda: 0, seconds: float = math.inf
     ) -> None:
         self._listener, self._clock, self._end = listener, clock, seconds
-        self._turn = threading.RLock()
+        self._lock = threading.RLock()
 
     def relay(self, event: Event) -> None:
-        with self._turn:
+        with self._lock:
             self._listener(event)
 
     def say(self, text: str) -> None:
@@ -111,7 +112,7 @@ class Reporter:
         self.relay(Stage(without_passwords(name), used, self._end - used, minor))
 
     def iteration(self, number: int, record: IterationRecord, count: int | None) -> None:
-        """With a `count` of iterations, the time left is estimated from this one."""
+        """Report an iteration. With a total `count`, estimate the time left from its length."""
         used = self._clock()
         if count:
             self._end = used + (count - number) * record.timing.seconds

@@ -32,6 +32,7 @@ class Logbook(logging.Handler):
 
 @contextmanager
 def logbook(folder: Folder, name: str, listener: Listener) -> Iterator[Logbook]:
+    """Yield a Logbook that writes to `name` in the folder, and log a failure or an interruption."""
     logger = logging.getLogger("pocketzero")
     with Log(folder, name) as log:
         book = Logbook(log, listener)

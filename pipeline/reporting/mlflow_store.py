@@ -39,6 +39,7 @@ SETTINGS = {
 
 
 def tracking_uri(chosen: str | None) -> str:
+    """Return MLflow's address: the chosen one, MLFLOW_TRACKING_URI or the default database."""
     home = Path.home() if is_in_ray_working_dir(str(Path.cwd())) else Path.cwd()
     uri = chosen or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_DATABASE
     is_file = uri.endswith(".db") and "://" not in uri
@@ -46,11 +47,12 @@ def tracking_uri(chosen: str | None) -> str:
 
 
 def database(uri: str) -> Path | None:
+    """Return the file that an SQLite address names, or None for any other address."""
     return Path(unquote(uri.removeprefix(SQLITE))).absolute() if uri.startswith(SQLITE) else None
 
 
 def configure_mlflow() -> None:
-    """Call this before importing mlflow."""
+    """Set MLflow's environment variables. Call this before importing mlflow."""
     for name, value in SETTINGS.items():
         os.environ.setdefault(name, value)
 
@@ -94,8 +96,10 @@ def _open_experiment(uri: str, experiment: str) -> tuple[Any, str, Path | None]:
     logging.getLogger("alembic").setLevel(logging.ERROR)
     # Processes that create a new store together break it.
     with FileLock(file.with_name(f".{file.name}.lock")) if file else nullcontext():
-        if file and not file.exists():  # So does a kill, unless it appears whole.
-            (partial := file.with_name(f".{file.name}.new")).unlink(missing_ok=True)
+        # A kill during creation breaks it too, so make it under another name and rename it.
+        if file and not file.exists():
+            partial = file.with_name(f".{file.name}.new")
+            partial.unlink(missing_ok=True)
             MlflowClient(SQLITE + quote(str(partial))).search_experiments()
             partial.replace(file)
         client = MlflowClient(uri)

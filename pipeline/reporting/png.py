@@ -10,6 +10,7 @@ from pocketzero.storage.run import RunState
 
 
 def draw_chart(plan: Plan, state: RunState) -> None:
+    """Write the chart of each iteration's score against the reference."""
     from matplotlib.figure import Figure  # Slow, and not needed before the first chart.
     from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -34,6 +35,7 @@ def draw_chart(plan: Plan, state: RunState) -> None:
 
 
 def draw_students(plan: Plan, rows: list[CandidateRow]) -> None:
+    """Write the chart of each candidate's score against the teacher, by its size."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import EngFormatter, PercentFormatter
 
@@ -56,7 +58,7 @@ def draw_students(plan: Plan, rows: list[CandidateRow]) -> None:
 
 
 def ratings_chart(rows: list[RatingRow]) -> bytes:
-    """A line for each job, in the colour of its arm."""
+    """Return a PNG of a sweep's ratings, with a line for each job in the colour of its arm."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import EngFormatter
 

@@ -23,8 +23,12 @@ History = Sequence[dict[str, float]]
 
 
 def write_report(folder: Folder) -> None:
-    """From the folder alone, since a trainer and a distillation may both be at work in it."""
-    state, config = RunState.read(folder), yaml.safe_load(folder.read(run.CONFIG))
+    """Write report.html.
+
+    It is made from the folder alone, since a trainer and a distillation may both be at work there.
+    """
+    state = RunState.read(folder)
+    config = yaml.safe_load(folder.read(run.CONFIG))
     rated = ratings(state.iteration + 1, state.matches) if state.iteration else []
     history = [
         record.flat()
@@ -50,24 +54,26 @@ def write_report(folder: Folder) -> None:
 
 
 def _plots(history: History, config: Mapping[str, Any]) -> list[Plot | None]:
-    gate, whole = config["gate"], (0, 1)
+    gate = config["gate"]
+    whole = (0, 1)
     forfeits = sum(m.get("reference_forfeits", 0) for m in history)
+    forfeit_note = f" It forfeited {forfeits:,.0f} of these games." if forfeits else ""
     return [
         plot(
             f"Score against {config['reference']}",
             f"At {gate['reference_ms']:g} ms a move, with its 95% interval. A program may keep its "
-            "own clock." + f" It forfeited {forfeits:,.0f} of these games." * bool(forfeits),
+            f"own clock.{forfeit_note}",
             history,
             {"reference_score": "score"},
-            ".0%",
-            whole,
+            form=".0%",
+            including=whole,
         ),
         plot(
             "Rating",
             "Elo above the run's first net, fitted to all matches between its nets.",
             history,
             {"rating": "rating"},
-            "+,.0f",
+            form="+,.0f",
         ),
         plot(
             "The gate",
@@ -75,44 +81,44 @@ def _plots(history: History, config: Mapping[str, Any]) -> list[Plot | None]:
             "Over 50% promotes it.",
             history,
             {"gate_score": "score"},
-            ".0%",
-            (0.4, 0.6),
+            form=".0%",
+            including=(0.4, 0.6),
         ),
         plot(
             "Best moves",
             "The share of solved positions in which the net keeps the exact result.",
             history,
             {"exact_moves_seat0": "seat 0", "exact_moves_seat1": "seat 1"},
-            ".0%",
-            (0.5, 1),
+            form=".0%",
+            including=(0.5, 1),
         ),
         plot(
             "Loss",
             "It may rise while the nets improve, since their games grow harder to judge.",
             history,
             {"loss": "in training", "fresh_loss": "on new games"},
-            ".3g",
+            form=".3g",
         ),
         plot(
             "Throughput",
             "New positions a second.",
             history,
             {"positions_per_second": "positions"},
-            ",.0f",
+            form=",.0f",
         ),
         plot(
             "Time at work",
             "CPU time. Workers get less while they wait for the learner, or share their cores.",
             history,
             {"workers_busy": "workers", "learner_busy": "learner", "gate_busy": "gate"},
-            ".0%",
-            whole,
+            form=".0%",
+            including=whole,
         ),
     ]
 
 
 def _times(folder: Folder, state: RunState) -> dict[str, float]:
-    """The run's seconds, by what they went to."""
+    """Return the run's seconds, by what they were spent on."""
     if not state.history:
         return {}
     loop = sum(record.timing.seconds for record in state.history)

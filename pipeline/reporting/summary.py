@@ -16,12 +16,12 @@ class NetFacts:
     id: str
     encoder: str
     hidden: list[int]
-    iteration: int | None = None  # A teacher's.
+    iteration: int | None = None  # Only a teacher has one.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Strength(MatchResult):
-    """The closing match."""
+    """The result of the closing match against the reference."""
 
     opponent: str
     ms: float

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 WIDTH, HEIGHT = 480, 230
-LEFT, RIGHT, TOP, BOTTOM = 58, 470, 10, 196  # Of the area inside the axes.
+LEFT, RIGHT, TOP, BOTTOM = 58, 470, 10, 196  # The edges of the area inside the axes.
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,10 @@ def plot(
     form: str,
     including: Sequence[float] = (0,),
 ) -> Plot | None:
-    """A curve over the iterations for each metric in `names`, with `_low` and `_high` as its band.
+    """Lay out a curve over the iterations for each metric in `names`. Return None with no data.
 
-    `form` formats the vertical axis, which reaches at least the values `including`.
+    A metric's `_low` and `_high` values are its band. `form` formats the vertical axis, which
+    reaches at least the values `including`.
     """
 
     def series(key: str) -> list[tuple[int, float]]:
@@ -50,10 +51,12 @@ def plot(
     if not data:
         return None
     values = [*including, *(y for points, band in data.values() for _, y in points + band)]
-    levels, last = _round_numbers(min(values), max(values)), max(len(history), 2)
+    levels = _round_numbers(min(values), max(values))
+    last = max(len(history), 2)
 
     def place(x: float, y: float) -> tuple[float, float]:
-        across, up = (x - 1) / (last - 1), (y - levels[0]) / (levels[-1] - levels[0])
+        across = (x - 1) / (last - 1)
+        up = (y - levels[0]) / (levels[-1] - levels[0])
         return round(LEFT + across * (RIGHT - LEFT), 1), round(BOTTOM + up * (TOP - BOTTOM), 1)
 
     curves = [
@@ -66,7 +69,7 @@ def plot(
 
 
 def _round_numbers(low: float, high: float) -> list[float]:
-    """About five, evenly spaced, from at most `low` to at least `high`."""
+    """Return about five evenly spaced round numbers, from at most `low` to at least `high`."""
     rough = (high - low or 1) / 6
     power = 10 ** math.floor(math.log10(rough))
     step = next(power * digit for digit in (1, 2, 5, 10) if power * digit >= rough)

@@ -33,8 +33,8 @@ class RatingRow:
 
     game: str
     job: str
-    percent: int  # Of its run's positions,
-    positions: int  # and how many of them it has learned from.
+    percent: int  # How far through its run's positions the net was taken.
+    positions: int  # The positions that the net has learned from.
     elo: int  # Above the mean.
     elo_low: int
     elo_high: int
@@ -54,8 +54,8 @@ class DuelRow:
     score: float
     score_low: float  # The interval covers the luck of the games.
     score_high: float
-    worst: float  # These two are the scores of single pairs of seeds.
-    best: float
+    worst: float  # The lowest score of a single pair of seeds.
+    best: float  # The highest score of a single pair of seeds.
     games: int
     ms: float
 

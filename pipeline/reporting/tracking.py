@@ -35,12 +35,14 @@ ARTIFACTS = (
     run.STUDENTS,
     run.STUDENTS_CHART,
 )
-BOT_ONLY = "bot"  # In place of a status.
-PATIENCE = 60.0  # Seconds to wait for the last mirror,
-SERVER_PATIENCE = 15.0  # unless a server has not answered for this long.
+BOT_ONLY = "bot"  # Given in place of a status, to mirror only the bot.
+PATIENCE = 60.0  # Seconds to wait for the last mirror on exit.
+SERVER_PATIENCE = 15.0  # The wait on exit ends once a server has been silent for these seconds.
 
 
 class Tracker:
+    """Mirrors a run into MLflow on a background thread."""
+
     def __init__(self, plan: Plan, reporter: Reporter, parent: str | None = None) -> None:
         self._plan, self._reporter, self._parent = plan, reporter, parent
         self._requests: queue.SimpleQueue[tuple[RunState, str] | None] = queue.SimpleQueue()
@@ -71,11 +73,15 @@ class Tracker:
         return since is not None and awake() > since + SERVER_PATIENCE
 
     def mirror(self, state: RunState, finished: bool = False) -> None:
+        """Queue this state to be mirrored, and return at once."""
         self._latest = state.copy()
         self._requests.put((self._latest, "FINISHED" if finished else "RUNNING"))
 
     def mirror_bot(self, state: RunState) -> None:
-        """The run's status and its iterations are left to its trainer, which may be at work."""
+        """Queue the bot to be mirrored.
+
+        The run's status and its iterations are left to its trainer, which may be at work.
+        """
         self._requests.put((state, BOT_ONLY))
 
     def _serve(self) -> None:
@@ -83,10 +89,12 @@ class Tracker:
         while not closing and (request := self._requests.get()):
             while not self._requests.empty():  # The newest state holds all that older ones do.
                 newer = self._requests.get()
-                request, closing = newer or request, newer is None
+                request = newer or request
+                closing = newer is None
             try:
                 self._mirror(*request)
-                failing, self._silent_since = False, None
+                failing = False
+                self._silent_since = None
             except Exception as error:  # Nothing in MLflow may end a run.
                 if not failing:
                     self._reporter.say(describe_failure(error, self._plan.config.tracking.uri))

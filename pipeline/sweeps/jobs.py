@@ -16,14 +16,14 @@ from pocketzero.pipeline.training.train import train
 
 STOPPING = 7.0  # Seconds that the jobs get after Ctrl-C.
 
-Jobs = Mapping[str, list[str]]  # Each one's overrides, by its name.
+Jobs = Mapping[str, list[str]]  # Each job's overrides, by the job's name.
 
 
 @dataclass(frozen=True)
 class SweepWork:
     jobs: Jobs
-    address: str | None  # Of the cluster, or None for a private one,
-    gpus: int  # which has so many.
+    address: str | None  # The cluster's address, or None for a private cluster.
+    gpus: int  # The number of GPUs of a private cluster.
     parent: str | None  # The sweep's run in MLflow.
     held: Tournament | None  # An earlier tournament.
 
@@ -45,16 +45,20 @@ def in_turn(jobs: Jobs) -> list[str]:
 def _run_jobs(
     work: SweepWork, connection: Connection, reporter: Reporter, listener: Listener
 ) -> list[str]:
-    """Give all equally many cores, unless `cores` says otherwise. Return those that failed."""
+    """Run the jobs, and return the names of those that failed.
+
+    All jobs get equally many cores, unless `cores` says otherwise.
+    """
     from pocketzero.actors.cluster import await_cores, resources
     from pocketzero.actors.learner import GPU_SHARE
 
     configs = {name: configure(settings) for name, settings in work.jobs.items()}
 
     def side_by_side() -> int:
-        """A job whose learner waited for a GPU would use up its time."""
-        on_gpu = any(config.device != "cpu" for config in configs.values()) and resources("GPU")
-        return min(len(configs), int(on_gpu / GPU_SHARE) or len(configs))
+        """Return how many jobs may run at once. One that waited for a GPU would use up its time."""
+        wants_gpu = any(config.device != "cpu" for config in configs.values())
+        gpus = resources("GPU") if wants_gpu else 0
+        return min(len(configs), int(gpus / GPU_SHARE) or len(configs))
 
     def cores_for(name: str) -> int:
         return configs[name].cores or max(1, resources("CPU") // side_by_side())
@@ -64,7 +68,9 @@ def _run_jobs(
         return not running or (len(running) < side_by_side() and cores_for(name) <= free)
 
     await_cores(reporter.say)
-    waiting, running, failed = in_turn(work.jobs), dict[str, Child[None]](), list[str]()
+    waiting = in_turn(work.jobs)
+    running: dict[str, Child[None]] = {}
+    failed: list[str] = []
     cores: dict[str, int] = {}
     try:
         while waiting or running:
@@ -73,8 +79,10 @@ def _run_jobs(
                 cores[name] = cores_for(name)
                 reporter.say(f"Starting {name} on {counted(cores[name], 'core')}.")
                 place = [f"cluster={connection.address}", f"cores={cores[name]}"]
-                arguments = merge(work.jobs[name], place), connection, work.parent
-                running[name] = Child(_train, *arguments, listener=labelled(name, listener))
+                overrides = merge(work.jobs[name], place)
+                running[name] = Child(
+                    _train, overrides, connection, work.parent, listener=labelled(name, listener)
+                )
             time.sleep(0.2)
             for name in [name for name, child in running.items() if child.poll()]:
                 try:

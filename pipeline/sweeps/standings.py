@@ -19,9 +19,11 @@ Results = Mapping[tuple[int, int], Result]  # By the numbers of the entrants A a
 
 
 class Entrant(NamedTuple):
+    """A tournament's player: a job's bot, or one of its earlier nets."""
+
     job: str
-    percent: int  # Of its run's positions,
-    positions: int  # and how many of them it has learned from.
+    percent: int  # How far through its run's positions the net was taken.
+    positions: int  # The positions that the net has learned from.
     player: NetPlayer
 
 
@@ -64,7 +66,8 @@ def duel_rows(field: Sequence[Entrant], results: Results, game: str, ms: float) 
             met[arm_of(a.job), a.percent, arm_of(b.job)].append(scores)
     rows = []
     for (arm, percent, opponent), matches in met.items():
-        pooled, means = [score for scores in matches for score in scores], list(map(fmean, matches))
+        pooled = [score for scores in matches for score in scores]
+        means = [fmean(scores) for scores in matches]
         low, high = interval(pooled)
         row = DuelRow(
             game=game,

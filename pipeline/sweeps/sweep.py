@@ -43,27 +43,31 @@ def sweep(overrides: Sequence[str], listener: Listener, publish: Callable[[str],
     jobs = jobs_of(overrides)
     configs = {name: configure(settings) for name, settings in jobs.items()}
     games = {name: named_game(config).name for name, config in configs.items()}
-    config, experiment = next(iter(configs.values())), "+".join(dict.fromkeys(games.values()))
+    config = next(iter(configs.values()))
+    experiment = "+".join(dict.fromkeys(games.values()))
     folder = open_folder(config.run.dir or f"runs/{experiment}-sweep")
     if not folder.has(run.SWEEP_STATE) and set(folder.names()) - {run.TRAINING_LOG}:
         raise UserError(f"{folder.path} is not empty, and holds no sweep. Choose another run.dir.")
     address = cluster_address(config.cluster)
-    gpus = not address and any(choose_device(c.device) == "cuda" for c in configs.values())
+    needs_gpu = not address and any(choose_device(c.device) == "cuda" for c in configs.values())
     experiment = config.tracking.experiment or experiment
     places = {
         name: merge(settings, [f"run.dir={folder.at(name)}", f"tracking.experiment={experiment}"])
         for name, settings in jobs.items()
     }
     with locked(folder, run.TRAINER_LOCK), logbook(folder, run.TRAINING_LOG, listener) as book:
-        state, reporter = _open(folder), Reporter(labelled("sweep", book))
+        state = _open(folder)
+        reporter = Reporter(labelled("sweep", book))
         parent = _Parent(config, experiment, state["id"], folder, reporter)
         held = Tournament.read(state["tournament"]) if "tournament" in state else None
-        work = SweepWork(places, address, int(gpus), parent.run_id(), held)
+        gpus = 1 if needs_gpu else 0
+        work = SweepWork(places, address, gpus, parent=parent.run_id(), held=held)
         failed, tournament = _supervise(work, reporter, book)
         folder.write_json(run.SWEEP_STATE, state | {"tournament": asdict(tournament)})
         files = _write_results(tournament, folder)
         if files:
-            book.write(results := _describe(tournament, folder, files))
+            results = _describe(tournament, folder, files)
+            book.write(results)
             publish(results)
         parent.close(list(map(locate, places.values())), files, bool(failed))
         if failed:
@@ -94,7 +98,7 @@ def _supervise(work: SweepWork, reporter: Reporter, book: Logbook) -> tuple[list
 
 
 def jobs_of(overrides: Sequence[str]) -> Jobs:
-    """A job is named for the settings that differ between the jobs."""
+    """Return a job for each combination, named for the settings that differ between the jobs."""
     options = [choices(override) for override in merge([], overrides)]
     combinations = list(itertools.islice(itertools.product(*options), MOST_JOBS + 1))
     if len(combinations) > MOST_JOBS:
@@ -105,7 +109,8 @@ def jobs_of(overrides: Sequence[str]) -> Jobs:
     jobs = {}
     for settings in combinations:
         name = ",".join(without_passwords(one) for one in settings if key_of(one) in swept)
-        jobs[re.sub(r"[^\w=,.+-]+", "_", name.replace("[", "").replace("]", ""))] = list(settings)
+        folder_name = re.sub(r"[^\w=,.+-]+", "_", name.replace("[", "").replace("]", ""))
+        jobs[folder_name] = list(settings)
     if len(jobs) < len(combinations):
         raise UserError("Two jobs would get the same folder. Make their values differ by a letter.")
     return jobs
@@ -137,7 +142,7 @@ def _describe(tournament: Tournament, folder: Folder, files: Iterable[str]) -> s
 
 
 class _Parent:
-    """The sweep's own run in MLflow. Nothing there may end a sweep."""
+    """The sweep's own run in MLflow. A failure in MLflow never ends a sweep."""
 
     def __init__(
         self, config: Config, experiment: str, identity: str, folder: Folder, reporter: Reporter

@@ -17,14 +17,14 @@ from pocketzero.pipeline.reporting.tables import WHOLE, DuelRow, RatingRow
 from pocketzero.pipeline.sweeps.standings import Entrant, Results, duel_rows, rating_rows
 from pocketzero.storage.run import RunState
 
-SHARE = 0.2  # Of the time that its jobs trained, at most,
-LEAST_SECONDS = 60.0  # unless that is less than this.
-EARLIER_SHARE = 0.25  # Of the games between two bots, for an earlier net against a bot.
+SHARE = 0.2  # The tournament's time limit, as a share of the time that its jobs trained.
+LEAST_SECONDS = 60.0  # The tournament's time limit is never shorter than this.
+EARLIER_SHARE = 0.25  # An earlier net plays a bot for this share of the games that two bots play.
 
 
 @dataclass
 class Tournament:
-    """As sweep.json holds it."""
+    """A tournament's entrants and results, as sweep.json holds them."""
 
     entrants: dict[str, list[Any]]  # For each job, its match settings and the ids of its nets.
     rows: list[RatingRow]
@@ -32,14 +32,15 @@ class Tournament:
 
     @staticmethod
     def read(facts: dict[str, Any]) -> "Tournament":
-        rows, duels = [RatingRow(**row) for row in facts["rows"]], facts["duels"]
-        return Tournament(facts["entrants"], rows, [DuelRow(**duel) for duel in duels])
+        rows = [RatingRow(**row) for row in facts["rows"]]
+        duels = [DuelRow(**duel) for duel in facts["duels"]]
+        return Tournament(facts["entrants"], rows, duels)
 
 
 def hold_tournament(
     jobs: Mapping[str, list[str]], held: Tournament | None, reporter: Reporter
 ) -> Tournament:
-    """Have each game's bots play each other. One that was `held` on the same terms stands."""
+    """Have each game's bots play each other. Return `held` if its nets and settings still apply."""
     from pocketzero.actors.workers import Workers
 
     plans = {name: _plan(overrides) for name, overrides in jobs.items()}
@@ -54,9 +55,11 @@ def hold_tournament(
     tournament = Tournament(terms, [], [])
     with Workers(None, reporter.say) as workers:
         for game in dict.fromkeys(plan.game for plan in plans.values()):
-            if len(names := [name for name in plans if plans[name].game == game]) > 1:
+            names = [name for name in plans if plans[name].game == game]
+            if len(names) > 1:
                 reporter.say(f"The {len(names)} bots for {game.name} play each other.")
-                plan, field = plans[names[0]], [one for name in names for one in entrants[name]]
+                plan = plans[names[0]]
+                field = [one for name in names for one in entrants[name]]
                 results = _play(plan, field, len(names), workers.play_pairs)
                 tournament.rows += rating_rows(field, results, game.name, plan.config.export.ms)
                 tournament.duels += duel_rows(field, results, game.name, plan.config.export.ms)
@@ -69,7 +72,7 @@ def _plan(overrides: list[str]) -> Plan:
 
 
 def _entrants(job: str, plan: Plan) -> list[Entrant]:
-    """For each percentage of the run's positions its last net by then, and finally its bot."""
+    """Return a job's last net by each `tournament.earlier` share of positions, then its bot."""
     history = RunState.read(plan.folder).history
     played = list(itertools.accumulate(record.learning.positions for record in history))
     entrants = []
@@ -81,8 +84,12 @@ def _entrants(job: str, plan: Plan) -> list[Entrant]:
 
 
 def _play(plan: Plan, field: list[Entrant], jobs: int, runner: Runner) -> Results:
-    """Everyone meets every bot. Each match has openings of its own, so that they can be pooled."""
-    config, limit = plan.config, Limit(ms=plan.config.export.ms)
+    """Play every entrant against every bot.
+
+    Each match has openings of its own, so that the results can be pooled.
+    """
+    config = plan.config
+    limit = Limit(ms=config.export.ms)
     shares = {
         (a, b): 1 if field[a].percent == field[b].percent else EARLIER_SHARE
         for a, b in itertools.combinations(range(len(field)), 2)
@@ -92,6 +99,7 @@ def _play(plan: Plan, field: list[Entrant], jobs: int, runner: Runner) -> Result
     results = {}
     for number, ((a, b), share) in enumerate(shares.items()):
         match = Match(plan.game, field[a].player, field[b].player, limit, config.gate.opening_plies)
-        games, seed = math.ceil(share * config.export.games), config.seed * 10**7 + number
+        games = math.ceil(share * config.export.games)
+        seed = config.seed * 10**7 + number
         results[a, b] = play_match(match, games, seed, runner, seconds=share * seconds)
     return results

@@ -16,7 +16,7 @@ from pocketzero.storage.run import RunState
 
 @dataclass(frozen=True)
 class Saved:
-    """The run folder holds this state."""
+    """The driver's message to its supervisor that the run folder now holds this state."""
 
     state: RunState
 
@@ -24,14 +24,16 @@ class Saved:
 def drive(
     send: Callable[[Event | Saved], None], plan: Plan, schedule: Schedule, used: float
 ) -> None:
-    """Train on from the folder's state. The run's clock shows `used` now."""
-    began, address = awake() - used, cluster_address(plan.config.cluster)
+    """Start Ray and train from the folder's state. `used` is the run's clock now, in seconds."""
+    began = awake() - used
+    address = cluster_address(plan.config.cluster)
+    gpus = 1 if plan.device == "cuda" else 0
 
     def clock() -> float:
         return awake() - began
 
     reporter = Reporter(send, clock, plan.seconds)
-    with connected(address, plan.config.cores, gpus=int(plan.device == "cuda")):
+    with connected(address, plan.config.cores, gpus=gpus):
         from pocketzero.actors.cluster import await_cores  # Ray must be imported after its start.
         from pocketzero.actors.learner import learner_device
         from pocketzero.actors.workers import Workers
@@ -42,7 +44,8 @@ def drive(
         cores = plan.config.cores or present  # A cluster may still be growing.
         if not address:
             cores = min(cores, available_cores())
-        playing, device = min(cores, present), learner_device(plan.device)
+        playing = min(cores, present)
+        device = learner_device(plan.device)
         state = open_run(plan, read_state(plan.folder), cores)
         record_settings(plan, state, device, playing)
         reporter.say(_introduction(plan, schedule, state, playing, device))

@@ -24,8 +24,8 @@ from pocketzero.storage import run
 from pocketzero.storage.records import GateRecord, MatchRecord, ReferenceRecord
 from pocketzero.storage.run import RunState
 
-RECENT = 4  # How many iterations back the recent one of the earlier nets is.
-REFERENCE_OVERRUN = 3  # A reference that has taken this many times its share sits out.
+RECENT = 4  # Every other net also plays the net from this many iterations before.
+REFERENCE_OVERRUN = 3  # The reference is skipped while it is over this multiple of its time.
 
 
 @dataclass(frozen=True)
@@ -33,16 +33,16 @@ class Verdict:
     """All that the gate found out about one net, for the main thread to commit."""
 
     snapshot: Snapshot
-    spent: Tallies  # While the net was learned.
+    spent: Tallies  # What was spent while the net was trained.
     record: GateRecord
     matches: list[MatchRecord]
     best: int
-    playing: int  # The iteration whose net is to play the next games,
-    next_player: NetPlayer  # and that net.
+    playing: int  # The iteration whose net plays the next self-play games.
+    next_player: NetPlayer  # The net of iteration `playing`.
 
 
 class Gate:
-    """It judges one net at a time on a thread. `commit` gets the verdict, during a `poll`."""
+    """Judges one net at a time on a thread. `poll` passes the verdict to `commit`."""
 
     def __init__(
         self,
@@ -61,13 +61,15 @@ class Gate:
         return self._verdict is not None
 
     def judge(self, snapshot: Snapshot, turn: Turn) -> None:
+        """Start the matches of the snapshot's net in the background."""
         trial = Trial(self._plan, self._state.copy(), self._workers, snapshot, turn)
         self._verdict = in_background(partial(trial.verdict, self._meter.lap()))
 
     def poll(self) -> None:
         """Commit the verdict if it has come."""
         if self._verdict and self._verdict.done():
-            verdict, self._verdict = self._verdict, None
+            verdict = self._verdict
+            self._verdict = None
             self._commit(verdict.result())
 
     def finish(self) -> None:
@@ -85,19 +87,22 @@ class Trial:
         self, plan: Plan, state: RunState, workers: Workers, snapshot: Snapshot, turn: Turn
     ) -> None:
         self._plan, self._state, self._workers = plan, state, workers
-        self._snapshot, self._turn, self._number = snapshot, turn, state.iteration + 1
+        self._snapshot, self._turn = snapshot, turn
+        self._number = state.iteration + 1
         self._seed = plan.config.seed * 10**7 + self._number
         self._challenger = plan.player(state.hidden, snapshot.nets, f"net {self._number}")
 
     def verdict(self, spent: Tallies) -> Verdict:
-        plan, state, number, began = self._plan, self._state, self._number, awake()
+        """Store the net and its checkpoint, play its matches, and return the verdict."""
+        plan, state, number = self._plan, self._state, self._number
+        began = awake()
         gate = plan.config.gate
         plan.folder.write(run.net_name(number), self._challenger.net.encode())
         plan.folder.write(run.checkpoint_name(number), self._snapshot.checkpoint)
         with self._workers.reserved():
             contest = self._against(state.best, gate.games, CLEAR)
             matches = [contest.record(number, state.best)]
-            # The earlier net alternates between a recent and a distant one, so that circles show.
+            # Alternate between a recent and a distant opponent, to reveal cycles in strength.
             earlier = max(0, number - RECENT) if number % 2 else number // 2
             if earlier != state.best:
                 matches.append(self._against(earlier, gate.rating_games).record(number, earlier))
@@ -126,25 +131,35 @@ class Trial:
             exact_moves_seat1=exact[1],
             reference=reference,
         )
-        return Verdict(self._snapshot, spent, record, matches, best, playing, next_player)
+        return Verdict(
+            snapshot=self._snapshot,
+            spent=spent,
+            record=record,
+            matches=matches,
+            best=best,
+            playing=playing,
+            next_player=next_player,
+        )
 
     def _against(self, iteration: int, games: int, test: SequentialTest | None = None) -> Result:
         plan, gate = self._plan, self._plan.config.gate
-        opponent, limit = plan.stored_player(iteration), Limit(evals=gate.evals)
+        opponent = plan.stored_player(iteration)
+        limit = Limit(evals=gate.evals)
         match = Match(plan.game, self._challenger, opponent, limit, gate.opening_plies)
         seconds = self._turn.gate_match_seconds
         return play_match(match, games, self._seed, self._workers.play_pairs, test, seconds)
 
     def _against_reference(self) -> ReferenceRecord | None:
         """Play the reference, unless it is so slow that it must sit this iteration out."""
-        plan, gate, began = self._plan, self._plan.config.gate, awake()
+        plan, gate = self._plan, self._plan.config.gate
+        began = awake()
         seconds = self._turn.reference_seconds
         played = (record.gate.reference for record in self._state.history)
         used = sum(record.reference_seconds for record in played if record)
         if used > REFERENCE_OVERRUN * seconds * self._state.iteration:
             return None
         match = Match(plan.game, self._challenger, plan.reference, Limit(ms=gate.reference_ms))
-        # Only this machine has an outside program.
+        # An outside program exists only on the driver's machine.
         runner = on_threads(1) if plan.reference.outside else self._workers.play_pairs
         result = play_match(match, gate.reference_games, self._seed, runner, seconds=seconds)
         figures = result.figures()

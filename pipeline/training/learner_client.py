@@ -21,7 +21,7 @@ from pocketzero.storage.records import LearningRecord
 from pocketzero.storage.run import RunState
 from pocketzero.storage.shard_store import ShardStore
 
-RECALLED_AT_ONCE = 16  # Shards.
+RECALLED_AT_ONCE = 16  # Shards sent in one call when the replay window is refilled.
 PATIENCE = 60.0  # Seconds beyond its time, after which a call in a timed run counts as hung.
 OPENING_SECONDS = 300.0  # For loading torch and compiling.
 
@@ -33,9 +33,9 @@ class TrainingRound:
     """Some new shards, and the training on the window that follows them."""
 
     shards: Sequence[int]
-    progress: float  # Along the learning rate's fall, from 0 to 1.
-    seconds: float  # At most.
-    rounds: int  # In its iteration.
+    progress: float  # How far the learning rate has decayed, from 0 to 1.
+    seconds: float  # The round's time limit.
+    rounds: int  # The number of rounds in this iteration.
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Snapshot:
 
     nets: Nets
     checkpoint: bytes
-    shards: int  # It has taken in those with a lower number.
+    shards: int  # The learner has taken in all shards with a lower number.
     record: LearningRecord
 
 
@@ -61,13 +61,13 @@ class LearnerClient:
         meanwhile: Callable[[], None] = lambda: None,
         patience: float = PATIENCE,
     ) -> None:
-        """`meanwhile` is called again and again while a call is under way."""
+        """Prepare a client. `meanwhile` is called repeatedly while it waits for the learner."""
         self._plan, self._state, self._store = plan, state, store
         self._workers, self._reporter = workers, reporter
         self._meanwhile, self._patience = meanwhile, patience
         self._rounds: list[LearningRecord] = []  # Since the last snapshot.
         self._opening: list[Future[None]] = []
-        self.shards = state.shards  # The first that it has not been given.
+        self.shards = state.shards  # The number of the first shard not yet given to the learner.
 
     def __enter__(self) -> "LearnerClient":
         self._device = learner_device(self._plan.device)
@@ -82,7 +82,7 @@ class LearnerClient:
 
     @property
     def has_learned(self) -> bool:
-        """Say whether it has done a training round since the last snapshot."""
+        """Say whether the learner has done a training round since the last snapshot."""
         return bool(self._rounds)
 
     @property
@@ -90,7 +90,7 @@ class LearnerClient:
         return self._rounds[-1] if self._rounds else None
 
     def start_opening(self, cores: int, rate_share: float = 1) -> None:
-        """Have it load torch and make its nets, with this share of the run's learning rate."""
+        """Start loading torch and making the nets. `rate_share` scales the learning rate."""
         plan, state = self._plan, self._state
         recipe = replace(plan.recipe, rate=rate_share * plan.recipe.rate)
         setup = LearnerSetup(
@@ -107,6 +107,7 @@ class LearnerClient:
         ]
 
     def await_opening(self) -> None:
+        """Wait until the calls of `start_opening` are done."""
         for step in self._opening:
             self._await(step, math.inf if self._waits_for_a_gpu else OPENING_SECONDS)
 
@@ -117,21 +118,22 @@ class LearnerClient:
         self._recall()
 
     def inherit(self) -> None:
-        """Take the shards so far as the run's past."""
+        """Count the shards stored so far as the run's past, and fill the window from them."""
         self.shards = self._state.shards
         if positions := self._store.positions_before(self.shards):
             self._await(self._actor.call(LearnerActor.inherit, positions))
             self._recall()
 
     def holds(self, origin: NetFile) -> bool:
-        """Say whether its nets can start with exactly the origin's values."""
+        """Say whether the learner's nets can start with exactly the origin's values."""
         return self._await(self._actor.call(LearnerActor.holds, origin))
 
     def adopt(self, origin: NetFile | None, steps: float, seconds: float) -> None:
-        """Start from the origin's nets and the window, learning them up to either limit."""
+        """Start from the origin's nets and the window, training up to `steps` or `seconds`."""
         self._await(self._actor.call(LearnerActor.adopt, origin, steps, seconds), seconds)
 
     def learn(self, work: TrainingRound) -> None:
+        """Send a round's shards to the learner, and wait while it trains."""
         shards = [self._store.read(number) for number in work.shards]
         self.shards = work.shards[-1] + 1
         call = self._actor.call(
@@ -148,7 +150,8 @@ class LearnerClient:
 
     def snapshot(self) -> Snapshot:
         """End an iteration, and return the learner as it is now."""
-        record, self._rounds = combined(self._rounds), []
+        record = combined(self._rounds)
+        self._rounds = []
         self._await(self._actor.call(LearnerActor.end_iteration))
         checkpoint = self._await(self._actor.call(LearnerActor.checkpoint))
         return Snapshot(self.nets(), checkpoint, self.shards, record)
@@ -159,6 +162,7 @@ class LearnerClient:
         return self._workers.result(answer, allowed, self._meanwhile)
 
     def _recall(self) -> None:
+        """Send stored shards to the learner, the newest first, until its window has enough."""
         shards = self._store.before(self.shards)
         while some := list(islice(shards, RECALLED_AT_ONCE)):
             if self._await(self._actor.call(LearnerActor.recall, some)):
@@ -166,7 +170,11 @@ class LearnerClient:
 
 
 def combined(rounds: Sequence[LearningRecord]) -> LearningRecord:
-    """Return an iteration's record from those of its rounds. What is not summed is the last's."""
+    """Combine the records of an iteration's rounds.
+
+    Counts and times are summed, and losses and reuse are averaged by positions. All other fields
+    come from the last round.
+    """
     positions = sum(one.positions for one in rounds)
     return replace(
         rounds[-1],

@@ -14,16 +14,16 @@ from pocketzero.pipeline.training.pace import CountedPace, Pace, TimedPace
 from pocketzero.pipeline.training.stages import Stages
 from pocketzero.storage import run
 
-RETRIES = 3  # Of a learner that fails before it has finished another iteration.
-COUNTED_ADOPTION_STEPS = 500
-ADOPTION_SHARDS = 8  # That each worker plays during an adoption,
-LONGEST_ADOPTION_SHARD = 30.0  # each of up to these seconds.
+RETRIES = 3  # Restarts of a learner that fails before it has finished another iteration.
+COUNTED_ADOPTION_STEPS = 500  # Training steps on what `from=` gave, in a counted run.
+ADOPTION_SHARDS = 8  # Shards that each worker plays while the learner adopts the origin.
+LONGEST_ADOPTION_SHARD = 30.0  # The most seconds of a shard played during an adoption.
 
 
 def train_with_learners(stages: Stages, cores: int) -> None:
     """Run the loop to its end. After a learner fails, another goes on from the last checkpoint."""
     plan, state = stages.plan, stages.state
-    failures: list[int] = []  # The iteration after which each came.
+    failures: list[int] = []  # For each failure, the last iteration finished before it.
     rate_share = 1.0
     while True:
         patience = PATIENCE * 2 ** len(failures)  # In case its work just takes that long.
@@ -55,7 +55,7 @@ def train_with_learners(stages: Stages, cores: int) -> None:
 
 
 def _continue(stages: Stages, learner: LearnerClient, pace: Pace) -> None:
-    """Restore the learner. The workers need not wait for that."""
+    """Restore the learner from its checkpoint. Self-play starts without waiting for it."""
     state, feed = stages.state, stages.feed
     pace.set_self_play(stages.schedule.iteration_seconds(state.iteration), progress=1)
     player = stages.plan.stored_player(state.playing)
@@ -98,7 +98,9 @@ def _adopt(stages: Stages, learner: LearnerClient) -> None:
 
 
 def _play_first_games(stages: Stages, seconds: float) -> None:
-    end, state = stages.clock() + seconds, stages.state
+    """Have the origin's teacher play games, and record them as inherited."""
+    state = stages.state
+    end = stages.clock() + seconds
     if stages.plan.config.iterations:
         stages.feed.play_counted(0)
     else:

@@ -18,7 +18,7 @@ def loop(pace: Pace, learner: LearnerClient, gate: Gate) -> None:
     for turn in pace.iterations():
         for training_round in pace.rounds(turn):  # Each brings self-play's newest shards.
             learner.learn(training_round)
-        gate.finish()  # The verdict on the net before is committed, and self-play follows it.
+        gate.finish()  # Commit the previous net's verdict, which chooses self-play's net.
         if learner.has_learned:
             gate.judge(learner.snapshot(), turn)
     gate.finish()

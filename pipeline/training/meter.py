@@ -12,11 +12,11 @@ class Tallies(NamedTuple):
     """Running totals, or their growth over an iteration. The seconds of workers are summed."""
 
     seconds: float
-    played: float  # Positions.
-    present_seconds: float
-    busy_seconds: float  # With a job.
-    job_seconds: float  # Of the jobs that were finished,
-    job_cpu_seconds: float  # and their CPU time.
+    played: float  # Positions played.
+    present_seconds: float  # Time for which workers existed.
+    busy_seconds: float  # Time for which workers had a job.
+    job_seconds: float  # Wall time of the finished jobs.
+    job_cpu_seconds: float  # CPU time of the finished jobs.
 
     def timing(self, learning: LearningRecord, run_seconds: float) -> TimingRecord:
         occupied = self.busy_seconds / self.present_seconds if self.present_seconds else 0
@@ -33,13 +33,16 @@ class Tallies(NamedTuple):
 
 
 class Meter:
+    """A lap timer over the totals of the workers and the shard store."""
+
     def __init__(self, workers: Workers, store: ShardStore) -> None:
         self._workers, self._store = workers, store
         self._before = self._totals()
 
     def lap(self) -> Tallies:
         """Return what was spent since the last lap, and begin the next."""
-        before, self._before = self._before, self._totals()
+        before = self._before
+        self._before = self._totals()
         return Tallies(*(now - then for now, then in zip(self._before, before, strict=True)))
 
     def _totals(self) -> Tallies:

@@ -20,10 +20,16 @@ def open_run(plan: Plan, state: RunState | None, cores: int) -> RunState:
     """Save the state under this plan's settings, with the game's files and what `from=` gives."""
     game, folder = plan.game, plan.folder
     if state is None:
-        fingerprints = game_fingerprint(game), encoder_fingerprint(game, plan.encoder)
-        hidden = plan.teacher_shape(cores)
-        state = RunState(uuid.uuid4().hex, *fingerprints, hidden, [], plan.config.method)
-    state.overrides, state.finished = plan.overrides, None
+        state = RunState(
+            uuid.uuid4().hex,
+            game=game_fingerprint(game),
+            encoder=encoder_fingerprint(game, plan.encoder),
+            hidden=plan.teacher_shape(cores),
+            overrides=[],
+            method=plan.config.method,
+        )
+    state.overrides = plan.overrides
+    state.finished = None
     state.save(folder)
     folder.sweep_up()
     for name, text in _game_files(plan).items():

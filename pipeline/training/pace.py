@@ -9,10 +9,12 @@ from pocketzero.pipeline.plan.schedule import Turn, round_seconds
 from pocketzero.pipeline.training.learner_client import LearnerClient, TrainingRound
 from pocketzero.pipeline.training.stages import Stages
 
-HEAD_START = 0.5  # How far along the learning rate's fall a run with `from=` begins.
+HEAD_START = 0.5  # A run with `from=` begins this far along the learning rate's decay.
 
 
 class Pace(ABC):
+    """Decides when iterations and training rounds begin, and sizes self-play's shards."""
+
     def __init__(self, stages: Stages, learner: LearnerClient) -> None:
         self._stages, self._learner = stages, learner
         self._plan, self._state, self._feed = stages.plan, stages.state, stages.feed
@@ -26,8 +28,9 @@ class Pace(ABC):
         """Yield each of an iteration's training rounds, once self-play has its shards."""
 
     def set_self_play(self, iteration_seconds: float, progress: float) -> None:
-        """Size the shards for such an iteration, this far through the run."""
-        method, seconds = self._plan.method, round_seconds(iteration_seconds)
+        """Size the shards for an iteration of this length. `progress` runs from 0 to 1."""
+        method = self._plan.method
+        seconds = round_seconds(iteration_seconds)
         against_random = self._state.inherited is None and method.plays_against_random(progress)
         order = replace(self._feed.order, seconds=seconds, against_random=against_random)
         if seconds < math.inf:
@@ -38,14 +41,14 @@ class Pace(ABC):
         self._feed.follow(order)
 
     def _rate_progress(self, progress: float) -> float:
-        """Return how far the learning rate has fallen. A trained net would lose by high rates."""
+        """Return how far the learning rate has decayed. High rates would harm a trained net."""
         if self._state.inherited is None:
             return progress
         return HEAD_START + (1 - HEAD_START) * progress
 
 
 class CountedPace(Pace):
-    """The stages run in turn, so that a seed repeats its teacher."""
+    """Runs the stages one after another, so that the same seed gives the same teacher."""
 
     def iterations(self) -> Iterator[Turn]:
         count = self._plan.config.iterations or 0
@@ -64,7 +67,7 @@ class CountedPace(Pace):
 
 
 class TimedPace(Pace):
-    """The stages run side by side, and the schedule says how long an iteration is."""
+    """Runs the stages side by side, in iterations whose length the schedule sets."""
 
     def iterations(self) -> Iterator[Turn]:
         stages, done = self._stages, self._state.iteration
@@ -84,9 +87,10 @@ class TimedPace(Pace):
             stages.gate.finish()
 
     def rounds(self, turn: Turn) -> Iterator[TrainingRound]:
-        """Go on for at least the turn's seconds and one round, and until the gate is free."""
+        """Yield rounds until the turn's time is up, one round is done and the gate is free."""
         stages, clock = self._stages, self._stages.clock
-        end, due = clock() + turn.seconds, clock()
+        end = clock() + turn.seconds
+        due = clock()  # The earliest start of the next round.
 
         def has_a_round() -> bool:
             return clock() >= min(due, end) and stages.store.end > self._learner.shards

@@ -14,8 +14,8 @@ from pocketzero.engine.play.selfplay import SelfPlayStyle
 from pocketzero.pipeline.plan.plan import Plan
 from pocketzero.storage.shard_store import ShardStore
 
-COUNTED_SHARDS = 8  # Per counted iteration, whatever the cores.
-BACKLOG = 4  # Shards for each worker may wait for the learner. Beyond that, the workers wait.
+COUNTED_SHARDS = 8  # Shards in a counted iteration, whatever the number of cores.
+BACKLOG = 4  # Shards per worker that may wait for the learner. Beyond that, the workers wait.
 SHORTEST_SHARD = 0.1  # Seconds.
 
 
@@ -23,22 +23,22 @@ SHORTEST_SHARD = 0.1  # Seconds.
 class Order:
     """What the workers are to play from now on."""
 
-    player: NetPlayer | None = None  # With none, they wait.
-    seconds: float = SHORTEST_SHARD  # Of one shard, at most,
-    positions: int = UNLIMITED  # and its positions.
+    player: NetPlayer | None = None  # With None, the workers wait.
+    seconds: float = SHORTEST_SHARD  # The time limit of one shard.
+    positions: int = UNLIMITED  # The limit on one shard's positions.
     until: float = math.inf  # No shard goes on beyond this, on the run's clock.
-    first_waiting: int | None = None  # The first shard that waits for the learner, if they count.
+    first_waiting: int | None = None  # The first shard of the backlog. None lifts the limit on it.
     against_random: bool = False
 
 
 class Feed:
-    """The main thread gives it orders, and the pool's thread asks it for jobs."""
+    """Turns the main thread's orders into self-play jobs, which the pool's thread asks for."""
 
     def __init__(
         self, plan: Plan, store: ShardStore, workers: Workers, clock: Callable[[], float]
     ) -> None:
         self._plan, self._store, self._workers, self._clock = plan, store, workers, clock
-        # A restart begins at a later shard, unless none of its seeds gave one.
+        # Seeds depend on the first free shard number, so a restart repeats no stored shard.
         self._seeds = (self._seed(f"{store.end}+{count}") for count in itertools.count())
         self._order = Order()
         if not plan.config.iterations:
@@ -59,9 +59,10 @@ class Feed:
     def play_counted(self, first: int) -> list[int]:
         """Play one counted iteration's shards, and return their numbers.
 
-        Those that an interrupted iteration left are kept.
+        Shards that an interrupted iteration left are kept.
         """
-        order, numbers = self._order, list(range(first, first + COUNTED_SHARDS))
+        order = self._order
+        numbers = list(range(first, first + COUNTED_SHARDS))
         positions = math.ceil(self._plan.config.selfplay.positions / COUNTED_SHARDS)
         assert order.player
         started = {}
@@ -79,9 +80,8 @@ class Feed:
         waiting = 0 if order.first_waiting is None else self._store.end - order.first_waiting
         if not order.player or seconds < SHORTEST_SHARD or waiting >= self.backlog:
             return None
-        return order.player, ShardJob(
-            self._style(order), next(self._seeds), order.positions, seconds
-        )
+        job = ShardJob(self._style(order), next(self._seeds), order.positions, seconds)
+        return order.player, job
 
     def _style(self, order: Order) -> SelfPlayStyle:
         style = self._plan.style(max(1, len(self._workers)))

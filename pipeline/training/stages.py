@@ -24,6 +24,8 @@ POLL = 0.02  # Seconds.
 
 
 class Stages:
+    """The shard store, the self-play feed, the meter and the gate of one driver."""
+
     def __init__(
         self,
         plan: Plan,
@@ -43,6 +45,7 @@ class Stages:
         self._on_commit = on_commit
 
     def wait_until(self, is_ready: Callable[[], bool]) -> None:
+        """Wait until `is_ready()`, while committing verdicts and raising the pool's errors."""
         while True:
             self.workers.check()
             self.gate.poll()
@@ -51,7 +54,7 @@ class Stages:
             time.sleep(POLL)
 
     def _commit(self, verdict: Verdict) -> None:
-        """Make an iteration count, by saving the state. All that it names was written before."""
+        """Commit an iteration by saving the state. Every file that it names is already written."""
         plan, state, folder = self.plan, self.state, self.plan.folder
         self.feed.follow(replace(self.feed.order, player=verdict.next_player))
         learning = verdict.snapshot.record
@@ -66,6 +69,7 @@ class Stages:
         for name in filter(run.is_checkpoint, folder.names("checkpoints")):
             if name != run.checkpoint_name(state.iteration):
                 folder.delete(name)
-        if (gigabytes := plan.config.run.shard_gigabytes) is not None:
+        gigabytes = plan.config.run.shard_gigabytes
+        if gigabytes is not None:
             self.store.prune(learning.oldest_shard, gigabytes * 2**30)
         self._on_commit()

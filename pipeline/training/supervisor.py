@@ -21,10 +21,12 @@ from pocketzero.storage import run
 from pocketzero.storage.run import RunState
 
 CHART_EVERY = 120.0  # Seconds.
-RESTARTS = 2  # Of a driver that dies before it has finished another iteration.
+RESTARTS = 2  # Restarts of a driver that dies before it has finished another iteration.
 
 
 class Supervisor:
+    """Runs the driver in a child, and updates the reports and interim bots as it saves states."""
+
     def __init__(
         self, plan: Plan, clock: RunClock, reporter: Reporter, book: Logbook, tracker: Tracker
     ) -> None:
@@ -36,9 +38,11 @@ class Supervisor:
 
     def train(self, state: RunState | None, schedule: Schedule) -> None:
         """Train for as long as the schedule says, or until the iterations are done."""
-        plan, clock, began = self._plan, self._clock, self._clock()
-        self._state, until = state, schedule.training_ends
-        deaths: list[int] = []  # The iteration after which each came.
+        plan, clock = self._plan, self._clock
+        began = clock()
+        until = schedule.training_ends
+        self._state = state
+        deaths: list[int] = []  # For each death, the last iteration finished before it.
 
         def is_overdue() -> bool:
             has_a_teacher = bool(self._state and self._state.is_trained)

@@ -58,7 +58,7 @@ def train(
 
 
 def _is_finished(plan: Plan, state: RunState, used: float) -> bool:
-    """Say whether it ended under these settings, or with a budget that adds too little to train.
+    """Say whether the run ended under these settings, or a new budget adds too little to train.
 
     After an edit that keeps the rules, such as to the protocol, the bot must be made again.
     """
@@ -87,9 +87,14 @@ def _work(
     book: Logbook,
     tracker: Tracker,
 ) -> RunState:
-    times, count = schedule(plan.terms(), state.ended if state else 0), plan.config.iterations
-    until = times.training_ends
-    if state and state.is_trained and (state.iteration >= count if count else clock() > until):
+    """Train if any time or iterations are left, make the bot, and return the final state."""
+    times = schedule(plan.terms(), state.ended if state else 0)
+    count = plan.config.iterations
+
+    def is_budget_spent(iteration: int) -> bool:
+        return iteration >= count if count else clock() > times.training_ends
+
+    if state and state.is_trained and is_budget_spent(state.iteration):
         advice = _how_to_extend(plan, state, clock() + times.ending.seconds)
         reporter.say(f"Only this run's end is left. {advice}")
         _reopen(plan, state)
@@ -107,7 +112,8 @@ def _work(
             f"bot. {_how_to_extend(plan, state, clock())}"
         )
     _end(plan, state, times.ending_at(clock()), reporter)
-    state.finished, state.ended = plan.overrides, clock()
+    state.finished = plan.overrides
+    state.ended = clock()
     state.save(plan.folder)
     return state
 
@@ -127,7 +133,8 @@ def _after_a_last_bot(
     plan: Plan, ending: Ending, reporter: Reporter, error: UserError
 ) -> UserError:
     """Make a bot of what a failed run has learned, and return the error to end with."""
-    state, folder = read_state(plan.folder), plan.folder
+    folder = plan.folder
+    state = read_state(folder)
     summary = Summary.read(folder)
     is_new = state and (not summary or summary.teacher.iteration != state.best)
     if state and state.is_trained and is_new and plan.makes_bot:

@@ -15,7 +15,8 @@ from pocketzero.pipeline.cli.new_game import new_game as write_new_game
 
 def games(arguments: Namespace) -> None:
     for game in map(find_game, game_names()):
-        encoders, turn_ms = list(game.encoders), game.clock.turn_ms if game.arena else None
+        encoders = list(game.encoders)
+        turn_ms = game.clock.turn_ms if game.arena else None
         record = {"game": game.name, "title": game.title, "encoders": encoders, "turn_ms": turn_ms}
         pace = f"{turn_ms:g} ms a move" if game.arena else "with no arena"
         text = f"{game.name:12} {game.title}, {pace}. Inputs: {', '.join(encoders)}"

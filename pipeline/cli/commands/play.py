@@ -27,6 +27,6 @@ def play(arguments: Namespace) -> None:
 
 
 def _read_log(path: Path) -> str:
-    """The page finds the games in it, as it does in text that is pasted."""
+    """Return a log's raw text. The page finds the games in it, as it does in pasted text."""
     with path.open("rb") as file:
         return read_text(file, path, LARGEST_LOG, strict=False)

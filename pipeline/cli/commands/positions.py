@@ -17,8 +17,11 @@ RESULTS = {1: "seat 0 won", 0: "a draw", -1: "seat 1 won"}
 def analyse(arguments: Namespace) -> None:
     stop_at_once_on_interrupt()
     game = find_game(arguments.game)
-    positions, limits = _positions(arguments, game), (arguments.evals, arguments.ms)
-    for analysis in analyse_each(game, positions, arguments.player, *limits, arguments.threads):
+    positions = _positions(arguments, game)
+    analyses = analyse_each(
+        game, positions, arguments.player, arguments.evals, arguments.ms, arguments.threads
+    )
+    for analysis in analyses:
         record = asdict(analysis)
         if analysis.moves is None:
             del record["moves"]

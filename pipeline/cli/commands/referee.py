@@ -17,7 +17,8 @@ from pocketzero.pipeline.cli.commands.shared import clean_up_on_signals, note
 
 def referee(arguments: Namespace) -> None:
     clean_up_on_signals()
-    game, seed = find_game(arguments.game), _seed(arguments)
+    game = find_game(arguments.game)
+    seed = _seed(arguments)
     commands = [split_command(text) for text in (arguments.p1, arguments.p2)]
     if arguments.log:
         _require_a_logs_place(arguments.log)
@@ -31,7 +32,10 @@ def referee(arguments: Namespace) -> None:
 
 
 def _require_a_logs_place(path: Path) -> None:
-    """League tools use one name again and again. Nothing but an earlier log may be replaced."""
+    """Raise UserError if the path holds anything but an earlier log.
+
+    League tools use one name again and again, so an earlier log may be replaced.
+    """
     if not path.is_file() or not path.stat().st_size:
         return
     with suppress(ValueError, TypeError, KeyError, RecursionError):
@@ -41,9 +45,13 @@ def _require_a_logs_place(path: Path) -> None:
 
 
 def _seed(arguments: Namespace) -> int:
-    """The tools' other parameters, such as a league, mean nothing in these games."""
+    """Return the seed from -seed or -d seed=N, or else a random one.
+
+    The league tools' other parameters, such as a league, mean nothing in these games.
+    """
     given = re.findall(r"\bseed=(\S*)", " ".join(arguments.d))
-    if (text := arguments.seed or next(iter(given), None)) is None:
+    text = arguments.seed or next(iter(given), None)
+    if text is None:
         return secrets.randbits(63)
     if not re.fullmatch(r"-?[0-9]{1,19}", text) or not -(2**63) <= int(text) < 2**63:
         raise UserError(f"The seed must be a whole number of 64 bits, not '{text[:40]}'.")

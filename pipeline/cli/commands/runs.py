@@ -16,7 +16,8 @@ def train(arguments: Namespace) -> None:
     if _listed_settings(arguments):
         return
     clean_up_on_signals()
-    if (experiment := expand_experiment(arguments.overrides)) or arguments.multirun:
+    experiment = expand_experiment(arguments.overrides)
+    if experiment or arguments.multirun:
         from pocketzero.pipeline.sweeps.sweep import sweep
 
         sweep(experiment or arguments.overrides, listener=Progress(), publish=print)
@@ -39,6 +40,7 @@ def distill(arguments: Namespace) -> None:
 
 
 def _listed_settings(arguments: Namespace) -> bool:
+    """Print all settings if --settings was given, and return whether it was."""
     if arguments.settings:
         config = configure(arguments.overrides)
         if config.game:
