@@ -23,6 +23,7 @@ import psutil
 
 from pocketzero.awake import awake
 from pocketzero.engine.native.faults import on_hang
+from pocketzero.engine.native.sources import adopt_engine_sources, engine_sources
 from pocketzero.errors import UserError
 
 PULSE = 1.0  # Seconds between a child's signs of life.
@@ -77,18 +78,18 @@ class Child(Generic[T]):
         self._heard = awake()
         self._is_interrupted = False
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
+        import_path = json.dumps([entry for entry in sys.path if isinstance(entry, str)])
+        job = engine_sources(), function, arguments
         ours, theirs = Pipe()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", START, json.dumps(sys.path), str(theirs.fileno())],
+                [sys.executable, "-P", "-c", START, import_path, str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
                 stdout=self._output,
                 stderr=self._output,
                 pass_fds=[theirs.fileno()],
             )
-        self._reader = threading.Thread(
-            target=self._read, args=(ours, (function, arguments)), daemon=True
-        )
+        self._reader = threading.Thread(target=self._read, args=(ours, job), daemon=True)
         self._reader.start()
 
     def __enter__(self) -> "Child[T]":
@@ -232,7 +233,8 @@ def serve(descriptor: int) -> NoReturn:
         vanish()
 
     try:
-        function, arguments = connection.recv()
+        sources, function, arguments = connection.recv()
+        adopt_engine_sources(sources)
         threading.Thread(target=follow_parent, daemon=True).start()
         on_hang(lambda fault: end(_Outcome(error=fault)))
         logging.getLogger("pocketzero").addHandler(_Forwarder(send))

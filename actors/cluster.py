@@ -2,14 +2,14 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from pocketzero.actors.start import REAL_HOME
-from pocketzero.engine.native.sources import engine_digest
+from pocketzero.engine.native.sources import adopt_engine_sources, engine_sources
 from pocketzero.errors import UserError
 
 
@@ -60,8 +60,10 @@ class Actor:
         if home := os.environ.get(REAL_HOME):
             os.environ["HOME"] = home
 
-    def require_engine(self, digest: str) -> None:
-        """Raise UserError if this node's engine sources differ from the driver's."""
-        if digest != engine_digest():
+    def require_engine(self, sources: Mapping[str, str]) -> None:
+        """Take the driver's engine sources. Raise UserError on a cluster's node that has others."""
+        if REAL_HOME in os.environ:  # A private Ray has the driver's own installation.
+            adopt_engine_sources(sources)
+        if sources != engine_sources():
             node = ray.util.get_node_ip_address()
             raise UserError(f"The node {node} has another version of pocketzero than the driver.")

@@ -25,7 +25,7 @@ from pocketzero.arena.openings import Opening
 from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.results import Pair
 from pocketzero.awake import awake
-from pocketzero.engine.native.sources import engine_digest
+from pocketzero.engine.native.sources import engine_sources
 from pocketzero.errors import UserError
 
 TICK = 0.05  # Seconds between two looks at a feed that had nothing.
@@ -228,7 +228,7 @@ class Workers:
 
     def _call_up(self, actor: Handle) -> None:
         self._starting.add(actor)
-        self._then(actor.call(Worker.require_engine, engine_digest()), partial(self._greet, actor))
+        self._then(actor.call(Worker.require_engine, engine_sources()), partial(self._greet, actor))
 
     def _assign(self) -> None:
         while self._idle and (task := self._next_task()):

@@ -3,9 +3,14 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from pocketzero.passwords import without_passwords
+
 
 class UserError(Exception):
     """Something that the user can put right. The command line shows it without a traceback."""
+
+    def __str__(self) -> str:
+        return without_passwords(super().__str__())
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

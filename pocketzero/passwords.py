@@ -14,8 +14,9 @@ def without_passwords(text: str) -> str:
     return _QUERY_VALUE.sub(rf"\1{HIDDEN}", _USER_INFO.sub(f"{HIDDEN}@", text))
 
 
-def has_password(text: str) -> bool:
-    return without_passwords(text) != text
+def lacks_its_password(text: str) -> bool:
+    """Say whether `without_passwords` has hidden something in this text."""
+    return f"://{HIDDEN}@" in text or f"={HIDDEN}" in text
 
 
 def without_pieces_of(address: str, text: str) -> str:

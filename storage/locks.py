@@ -1,6 +1,7 @@
 """Keep two processes from the same work in one folder: a lock on a disk, and a lease on S3."""
 
 import contextlib
+import logging
 import threading
 import time
 import uuid
@@ -11,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from pocketzero.awake import awake
 from pocketzero.errors import UserError
 from pocketzero.storage.folder import Bucket, Folder
 
@@ -28,17 +30,21 @@ class Busy(UserError):
 
 
 @contextlib.contextmanager
-def locked(folder: Folder, name: str, wait: bool = False) -> Iterator[None]:
-    """Hold the named lock of a folder. If another process has it, wait or raise Busy."""
+def locked(folder: Folder, name: str, patience: float = 0) -> Iterator[None]:
+    """Hold the named lock of a folder. Raise Busy if another process keeps it for these seconds."""
+    deadline, has_said_so = awake() + patience, False
     with contextlib.ExitStack() as stack:
         while True:
             try:
                 held = Lease(folder, name) if isinstance(folder, Bucket) else _lock(folder, name)
                 stack.enter_context(held)
                 break
-            except Busy:
-                if not wait:
+            except Busy as error:
+                if awake() >= deadline:
                     raise
+                if not has_said_so:
+                    logging.getLogger(__name__).warning(f"{error} This one waits for it.")
+                has_said_so = True
             time.sleep(0.5)
         yield
 

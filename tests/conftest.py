@@ -39,4 +39,4 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.parent.name == "unit":
             item.add_marker("unit")
-    items.sort(key=lambda item: item.path.parent.name not in ("faults", "runs"))
+    items.sort(key=lambda item: item.path.parent.name not in ("faults", "integration"))

@@ -114,7 +114,8 @@ def find_game(text: str) -> Game:
     if header.is_file():
         found = [header]
     elif text:
-        found = sorted(path.glob("*.hpp"))
+        # A run keeps the earlier versions of its game beside the present one.
+        found = [file for file in path.glob("*.hpp") if ".kept-" not in file.name]
     else:
         found = []
     if len(found) != 1:

@@ -10,6 +10,7 @@ from pocketzero.actors.child import Child, Crashed
 from pocketzero.awake import awake
 from pocketzero.engine.definition.game import Game
 from pocketzero.errors import UserError
+from pocketzero.passwords import without_passwords
 from pocketzero.paths import user_path
 from pocketzero.pipeline.api.arguments import Name, file_errors, text_of
 from pocketzero.pipeline.reporting.events import Event, Listener, Stage
@@ -68,9 +69,13 @@ class Run:
         """Return a row for each stored game, the oldest first, with the columns of a shard."""
         tables = [SCHEMA.empty_table()]
         for name in run.shard_names(self._folder):
-            shard = Shard(run.shard_number(name), self._folder.at(name), self._folder.read(name))
             try:
+                shard = Shard(
+                    run.shard_number(name), self._folder.at(name), self._folder.read(name)
+                )
                 tables.append(decode_shard(shard)[0])
+            except FileNotFoundError:  # A run with run.shard_gigabytes has just deleted it.
+                continue
             except Damaged as error:
                 logger.warning(f"{error} It is skipped.")
         return pa.concat_tables(tables)
@@ -109,7 +114,7 @@ def train(
     try:
         return Run(child.result())
     except Crashed as crash:
-        logger.error(crash.details)
+        logger.error(without_passwords(crash.details))
         raise UserError(f"The run's process died ({crash}). The same call continues it.") from crash
     finally:
         child.stop(STOPPING)

@@ -8,32 +8,41 @@ from pocketzero.engine.native.faults import GameFault
 from pocketzero.errors import UserError
 from pocketzero.export.verify import bot_player
 from pocketzero.pipeline.distillation.bots import publish_plain_bot
-from pocketzero.pipeline.distillation.finishing import WAITING, finish
+from pocketzero.pipeline.distillation.finishing import finish
 from pocketzero.pipeline.plan.plan import Plan
 from pocketzero.pipeline.plan.schedule import Ending
 from pocketzero.pipeline.reporting.events import Event, Listener, Reporter, Stage
 from pocketzero.storage import run
-from pocketzero.storage.locks import locked
+from pocketzero.storage.locks import Busy, locked
 from pocketzero.storage.run import RunState
 
-SLACK = 180.0  # Seconds beyond twice its time, after which the work counts as hung.
+SLACK = 120.0  # Seconds for a slow compiler or a busy machine.
+OVERRUN = 1.2  # The work counts as hung after this many times its seconds, and the slack.
 
 
-def make_bot(plan: Plan, state: RunState, ending: Ending, reporter: Reporter) -> None:
+def make_bot(
+    plan: Plan, state: RunState, ending: Ending, reporter: Reporter, patience: float = math.inf
+) -> None:
     """Distil, verify and measure in about the ending's seconds.
 
     If that fails, a run with no bot gets one straight from its teacher before the error is raised.
+    Another distillation in the folder is waited for, up to the seconds `patience`.
     """
-    deadline = math.inf
+    try:
+        with locked(plan.folder, run.BOT_LOCK, patience):
+            _make_or_rescue(plan, state, ending, reporter)
+    except Busy as error:
+        raise UserError(f"{error} Once it is done, the same command makes this bot.") from error
+
+
+def _make_or_rescue(plan: Plan, state: RunState, ending: Ending, reporter: Reporter) -> None:
+    deadline = awake() + OVERRUN * ending.seconds + SLACK
 
     def hear(event: Event) -> None:
-        nonlocal deadline
-        if not isinstance(event, Stage):
+        if isinstance(event, Stage):
+            reporter.stage(event.name, event.minor)  # On the run's clock, which the child lacks.
+        else:
             reporter.relay(event)
-            return
-        if event.name != WAITING:
-            deadline = min(deadline, awake() + 2 * ending.seconds + SLACK)
-        reporter.stage(event.name, event.minor)
 
     try:
         with Child(finish, plan, state, ending, listener=hear) as child:
@@ -61,5 +70,4 @@ def _rescue(plan: Plan, state: RunState, reporter: Reporter, cause: str) -> None
 
 
 def _publish_teacher(_: Listener, plan: Plan, state: RunState) -> None:
-    with locked(plan.folder, run.BOT_LOCK, wait=True):
-        publish_plain_bot(plan, bot_player(plan.stored_player(state.best)))
+    publish_plain_bot(plan, bot_player(plan.stored_player(state.best)))

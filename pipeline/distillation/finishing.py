@@ -14,38 +14,32 @@ from pocketzero.pipeline.distillation.bots import new_bot
 from pocketzero.pipeline.distillation.candidates import make_candidates
 from pocketzero.pipeline.distillation.selection import as_text, hold_contest
 from pocketzero.pipeline.plan.plan import Plan
-from pocketzero.pipeline.plan.schedule import Ending
+from pocketzero.pipeline.plan.schedule import SHORTEST_CHALLENGE, Ending
 from pocketzero.pipeline.reporting.events import Listener, Reporter
 from pocketzero.pipeline.reporting.png import draw_students
 from pocketzero.pipeline.reporting.summary import BotFacts, NetFacts, Strength, Summary
 from pocketzero.pipeline.reporting.tables import as_csv
 from pocketzero.storage import run
-from pocketzero.storage.locks import locked
 from pocketzero.storage.run import RunState
-
-WAITING = "waiting for another distillation"
 
 
 def finish(listener: Listener, plan: Plan, state: RunState, ending: Ending) -> None:
     """Publish a bot where there is an arena, and measure the net that will play.
 
-    It works on this machine, and leaves the trainer's files alone, so it can run beside one.
+    The caller holds the folder's BOT_LOCK. This works on one machine, and leaves the trainer's
+    files alone, so it can run beside a trainer.
     """
-    folder, export = plan.folder, plan.config.export
     reporter = Reporter(listener)
     cores = min(plan.config.cores or available_cores(), available_cores())
-    reporter.stage(WAITING, minor=True)
-    with locked(folder, run.BOT_LOCK, wait=True):
-        player = teacher = plan.stored_player(state.best)
-        if plan.makes_bot:
-            student = _best_student(plan, state, bot_player(teacher), cores, ending, reporter)
-            player = new_bot(plan, student, cores, ending.challenge, reporter)
-        reporter.stage(f"playing {plan.reference.label}")
-        match = _closing_match(plan, player)
-        result = play_match(
-            match, export.games, plan.config.seed, on_threads(cores), seconds=ending.closing
-        )
-        _summary(plan, state, teacher, player, result).save(folder)
+    player = teacher = plan.stored_player(state.best)
+    if plan.makes_bot:
+        student = _best_student(plan, state, bot_player(teacher), cores, ending, reporter)
+        # Another command may have made a bot since the schedule was drawn up.
+        player = new_bot(plan, student, cores, max(ending.challenge, SHORTEST_CHALLENGE), reporter)
+    reporter.stage(f"playing {plan.reference.label}")
+    match, games = _closing_match(plan, player), plan.config.export.games
+    result = play_match(match, games, plan.config.seed, on_threads(cores), seconds=ending.closing)
+    _summary(plan, state, teacher, player, result).save(plan.folder)
 
 
 def _closing_match(plan: Plan, player: NetPlayer) -> Match:

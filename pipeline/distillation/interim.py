@@ -1,5 +1,6 @@
 """The bots that a long run makes on its way, each in a process beside the training."""
 
+import math
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,6 +13,7 @@ from pocketzero.pipeline.plan.plan import Plan
 from pocketzero.pipeline.plan.schedule import INTERIM_QUIET_SHARE, INTERIM_SHARE, ending_within
 from pocketzero.pipeline.reporting.events import Listener, Message, labelled
 from pocketzero.storage import run
+from pocketzero.storage.locks import locked
 from pocketzero.storage.run import RunState
 
 POLL = 0.2  # Seconds.
@@ -60,15 +62,15 @@ class InterimBots:
                 self._make(self._state)
 
     def _make(self, state: RunState) -> None:
-        plan = self._plan
-        child = Child(
-            finish, plan, state, ending_within(plan.terms(), plan.seconds), listener=self._listener
-        )
         try:
-            child.result(is_overdue=self._stop.is_set)
-            self._listener(Message(f"{plan.folder.at(run.BOT)} is up to date."))
+            with Child(_make_interim_bot, self._plan, state, listener=self._listener) as child:
+                child.result(is_overdue=self._stop.is_set)
+            self._listener(Message(f"{self._plan.folder.at(run.BOT)} is up to date."))
         except (Crashed, UserError, OSError) as error:
             if not self._stop.is_set():
                 self._listener(Message(f"It failed, and the run goes on: {error}"))
-        finally:
-            child.stop()
+
+
+def _make_interim_bot(listener: Listener, plan: Plan, state: RunState) -> None:
+    with locked(plan.folder, run.BOT_LOCK, patience=math.inf):
+        finish(listener, plan, state, ending_within(plan.terms(), plan.seconds))

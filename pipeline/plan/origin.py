@@ -62,6 +62,8 @@ def find_origin(game: Game, text: str, target: Folder) -> Origin:
     if not state.iteration:
         raise UserError(f"{folder.path} has not finished an iteration, so has no teacher yet.")
     if not state.is_trained:
+        if not run.shard_names(folder):
+            raise UserError(f"{folder.path} has neither a trained net nor any games.")
         note = f"{folder.path} has no trained net. So this run starts from its games alone."
         return Origin(None, folder, state.encoder.name, note)
     try:

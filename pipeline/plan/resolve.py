@@ -24,6 +24,7 @@ from pocketzero.engine.rules.positions import load_rules
 from pocketzero.errors import UserError
 from pocketzero.export.size import least_limit
 from pocketzero.learner.device import choose_device
+from pocketzero.passwords import lacks_its_password
 from pocketzero.pipeline.methods import find_method
 from pocketzero.pipeline.plan.game_config import configure_for
 from pocketzero.pipeline.plan.origin import origin_run
@@ -87,6 +88,10 @@ def make_plan(overrides: Sequence[str], folder: Folder, state: RunState | None) 
         and not (state or config.encoder or config.recipe == "articles")
     ):
         encoder = origin.encoder
+    if lacks_its_password(config.reference):
+        raise UserError(
+            f"A run stores no password. Give reference={config.reference} again, whole."
+        )
     reference = find_player(game, config.reference)
     if reference.outside:
         _try_out(game, reference)

@@ -9,7 +9,7 @@ from pocketzero.conf.compose import configure, key_of, merge
 from pocketzero.conf.schema import Config
 from pocketzero.engine.definition.game import Game
 from pocketzero.errors import UserError
-from pocketzero.passwords import has_password
+from pocketzero.passwords import without_passwords
 from pocketzero.pipeline.plan.origin import Origin, find_origin
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.run import RunState
@@ -55,8 +55,8 @@ def is_the_runs_copy(game: Game, folder: Folder) -> bool:
 def kept_overrides(overrides: list[str], config: Config, game: Game, folder: Folder) -> list[str]:
     """Return the overrides that a run stores.
 
-    Paths become absolute, and passwords and settings of the machine are dropped. So the run can
-    continue from any folder on any machine.
+    Paths become absolute, passwords are hidden, and settings of the machine are dropped. So the run
+    can continue from any folder on any machine.
     """
     paths = {
         "game": None if is_the_runs_copy(game, folder) else game.argument,
@@ -66,10 +66,9 @@ def kept_overrides(overrides: list[str], config: Config, game: Game, folder: Fol
         paths["reference"] = absolute_player(config.reference)
     merged = merge(overrides, [f"{key}={path}" for key, path in paths.items() if path])
     return [
-        text
+        without_passwords(text)
         for text in merged
         if not re.match(r"\+*(run\.dir=|cluster=|cores=|tournament\.|tracking\.uri=.*[@?])", text)
-        and not has_password(text)
     ]
 
 

@@ -2,7 +2,7 @@
 
 Ten minutes for a game with an arena go like this:
 
-    0:00  start-up, then about 30 iterations of 17 s. In each, the learner has five rounds.
+    0:00  start-up, then iterations that grow from 3 to 17 s. Each has up to five training rounds.
     8:23  distilling the students, 43 s
     9:06  their matches, which choose one, 29 s
     9:35  verifying the bot, 10 s
@@ -34,6 +34,7 @@ SHORTEST_REFERENCE, LONGEST_REFERENCE = 0.3, 6.0  # Bounds on the reference game
 STUDY_SHARE = 0.12  # The share of the run for distilling students and choosing one.
 LONGEST_STUDY = 3600.0  # The most seconds for distilling students and choosing one.
 CHOOSING_SHARE = 0.4  # The share of the students' time for their matches. Distilling gets the rest.
+LEAST_STUDY_SHARE = 0.25  # Of the students' time is theirs, however late training ends.
 VERIFY_SECONDS = 10.0  # About what it takes to compile and check a bot.
 MATCH_SHARE = 0.025  # The share of the run for the closing match.
 SHORTEST_MATCH, LONGEST_MATCH = 2.0, 300.0  # Bounds on the closing match's seconds.
@@ -116,10 +117,12 @@ class Schedule:
         return max(moment, self.run_ends + LEAST_GRACE, started + FIRST_NET_SECONDS)
 
     def ending_at(self, now: float) -> Ending:
-        """Return the ending that begins now. The students get any time that training has left."""
-        if self.run_ends - now <= self.ending.seconds:
+        """Return the ending that begins now. The students gain or lose what training has."""
+        study = self.ending.distilling + self.ending.choosing
+        if self.run_ends == math.inf:
             return self.ending
-        return ending_within(self.terms, self.run_ends - now)
+        least = self.ending.seconds - (1 - LEAST_STUDY_SHARE) * study
+        return ending_within(self.terms, max(self.run_ends - now, least))
 
     def __str__(self) -> str:
         steps = {

@@ -10,7 +10,7 @@ from typing import TypeVar
 from pocketzero.actors.cluster import resources
 from pocketzero.actors.learner import LearnerActor, learner_device, start_learner
 from pocketzero.actors.workers import Workers
-from pocketzero.engine.native.sources import engine_digest
+from pocketzero.engine.native.sources import engine_sources
 from pocketzero.engine.nets.layers import Nets
 from pocketzero.learner.recipe import LearnerSetup
 from pocketzero.pipeline.plan.plan import Plan
@@ -100,7 +100,7 @@ class LearnerClient:
             NetFile.read(plan.folder, run.net_name(state.iteration)) if state.iteration else None
         )
         self._opening = [
-            self._actor.call(LearnerActor.require_engine, engine_digest()),
+            self._actor.call(LearnerActor.require_engine, engine_sources()),
             self._actor.call(
                 LearnerActor.open, plan.method.learner_factory(cores, last_net), setup
             ),

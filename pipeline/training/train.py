@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pocketzero.conf.compose import BUDGETS, key_of
 from pocketzero.cores import available_cores
 from pocketzero.errors import UserError
-from pocketzero.pipeline.distillation.ending import make_bot
+from pocketzero.pipeline.distillation.ending import SLACK, make_bot
 from pocketzero.pipeline.plan.clock import RunClock
 from pocketzero.pipeline.plan.plan import Plan
 from pocketzero.pipeline.plan.resolve import locate, make_plan, read_state
@@ -98,6 +98,7 @@ def _work(
         advice = _how_to_extend(plan, state, clock() + times.ending.seconds)
         reporter.say(f"Only this run's end is left. {advice}")
         _reopen(plan, state)
+        ending = times.ending_at(min(clock(), times.training_ends))  # It gets all its time.
     else:
         try:
             Supervisor(plan, clock, reporter, book, tracker).train(state, times)
@@ -106,12 +107,13 @@ def _work(
                 raise
             raise _after_a_last_bot(plan, times.ending, reporter, error) from error
         state = read_state(plan.folder)
+        ending = times.ending_at(clock())
     if not state or not state.is_trained:
         raise UserError(
             "No net of this run has beaten the untrained one that it began with, so it has no "
             f"bot. {_how_to_extend(plan, state, clock())}"
         )
-    _end(plan, state, times.ending_at(clock()), reporter)
+    _end(plan, state, ending, reporter)
     state.finished = plan.overrides
     state.ended = clock()
     state.save(plan.folder)
@@ -126,7 +128,7 @@ def _reopen(plan: Plan, state: RunState) -> None:
 def _end(plan: Plan, state: RunState, ending: Ending, reporter: Reporter) -> None:
     draw_chart(plan, state)
     plan.publish_teacher(state)
-    make_bot(plan, state, ending, reporter)
+    make_bot(plan, state, ending, reporter, patience=ending.seconds + SLACK)
 
 
 def _after_a_last_bot(

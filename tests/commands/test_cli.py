@@ -131,6 +131,10 @@ def test_a_positions_file_as_windows_saves_it(call):
         (f"train game=connect4 from={MODELS}/oware/student.safetensors", "is for the game oware"),
         ("train game=oware from=bad.jsonl", "not a run folder, a net file (.safetensors), teacher"),
         ("export oware --player bad.jsonl -o a.cpp", "Choose from: teacher, student, a run folder"),
+        (
+            "train game=oware reference=cmd:ws://***@host",
+            "A run stores no password. Give reference=",
+        ),
         ("export oware -o bot.rs", "A bot is C++"),
         ("train game=oware run.dir=http://me:sesame@host", "not 'http://***@host'"),
         ("train game=oware method=q", "Q-learning needs `actions` and `action` in oware.hpp"),

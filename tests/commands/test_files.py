@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import sys
 import time
 from pathlib import Path
 
 import pytest
 
 from pocketzero import UserError
+from pocketzero.actors.child import Child
 from pocketzero.engine.native import cache, sources
 from pocketzero.engine.native.compiler import build
 from pocketzero.export.output import require_a_bots_name, write_bot
@@ -96,6 +98,18 @@ def test_an_edit_to_the_engine_does_not_reach_a_running_process(monkeypatch):
     monkeypatch.setattr(sources, "INCLUDE", Path("include").absolute())
     monkeypatch.setenv("POCKETZERO_CACHE", "cache")
     assert build("program", '#include "pocketzero/random.hpp"\nint main() {}', []).exists()
+
+
+def snapshot_of(_, name):
+    return sources.engine_sources()[name]
+
+
+def test_a_child_builds_from_its_parents_engine_sources(monkeypatch):
+    name = "pocketzero/random.hpp"
+    monkeypatch.setitem(sources.engine_sources(), name, "// As it was before an edit.")
+    monkeypatch.setattr(sys, "path", [*sys.path, Path("a notebook's folder")])
+    with Child(snapshot_of, name, listener=print) as child:
+        assert child.result() == "// As it was before an edit."
 
 
 def test_mlflow_follows_a_move_and_tells_a_copy_from_its_original():

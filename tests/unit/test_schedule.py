@@ -58,3 +58,9 @@ def test_a_counted_run_limits_only_its_matches():
     ending = times.ending_at(100)
     assert ending == ending_within(plain(math.inf), math.inf)
     assert (ending.distilling, ending.choosing, ending.closing) == (math.inf, 20, 20)
+
+
+def test_training_that_ends_late_takes_its_time_from_the_students():
+    times = schedule(plain(10))
+    assert times.ending_at(540).seconds == pytest.approx(60)
+    assert times.ending_at(595).seconds == pytest.approx(25 + 72 / 4)

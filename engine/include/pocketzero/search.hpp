@@ -29,7 +29,7 @@ inline constexpr int most_narrow_moves = 16;
 struct Tuning {
   float c;     // The weight of the exploration term.
   float mean;  // A move's rank is this share of its mean value, and its minimax value for the rest.
-  float trust;  // The move played has the highest minimax value + trust * ln(visits).
+  float trust;  // The move played has the highest minimax value + trust * ln(visits + 1).
   int megabytes;
   int threads = 1;
 };

@@ -1,20 +1,20 @@
 """What a released main has stored opens, continues and exports."""
 
-from pocketzero.arena.lookup import find_net_player
-from pocketzero.export.source import bot_source
-from pocketzero.pipeline.reporting.summary import Summary
 import json
 import tarfile
 from pathlib import Path
 
 import pytest
 
+from pocketzero.arena.lookup import find_net_player
 from pocketzero.arena.nets import open_net
 from pocketzero.engine.definition.game import find_game
+from pocketzero.export.source import bot_source
+from pocketzero.pipeline.reporting.summary import Summary
 from pocketzero.storage import run as layout
 from pocketzero.storage.folder import Folder
-from pocketzero.storage.shard_store import ShardStore
 from pocketzero.storage.run import RunState
+from pocketzero.storage.shard_store import ShardStore
 from pocketzero.storage.shards import count_positions, decode_shard
 from support import DATA, QUIET, run
 
