@@ -166,7 +166,7 @@ def test_a_damaged_net_file_is_refused(head, length):
     except UserError as error:
         assert "net.safetensors" in str(error)
     else:
-        assert player.net.encode() == STUDENT
+        assert player.net.encode() == find_net_player(OWARE, "student").net.encode()
 
 
 @pytest.mark.parametrize("name", ["onitama", "dandelions"])

@@ -9,6 +9,7 @@
 #include <array>
 #include <cstdlib>
 #include <stdexcept>
+#include <thread>
 
 #include "pocketzero/game.hpp"
 
@@ -106,6 +107,7 @@ struct Game {
          x >= 0 && x < width && y >= 0 && y < width && board[y * width + x] == board[cell];
          x += dx, y += dy)
       length = length + 1;
+    if (heap_buffer) std::this_thread::yield();  // The threads meet even if they share a core.
     return length;
   }
 

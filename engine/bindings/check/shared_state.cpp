@@ -1,5 +1,6 @@
 // A program that finds state which games share, such as a static buffer. Games run side by side on
 // threads, where they would overwrite it for each other. See engine/rules/check.py.
+#include <ctime>
 #include <future>
 
 #include "check/report.hpp"
@@ -104,11 +105,12 @@ inline bool static_memory_stays(size_t games, double seconds) {
 }
 
 // This also finds what lies on the heap, or is put back after each use.
-inline bool threads_agree(const std::vector<uint64_t>& digests, double seconds) {
-  const double deadline = now() + seconds;
+// It counts CPU time, so that the threads meet as often on a busy machine.
+inline bool threads_agree(const std::vector<uint64_t>& digests, double cpu_seconds) {
+  const std::clock_t deadline = std::clock() + cpu_seconds * CLOCKS_PER_SEC;
   auto replay = [&](size_t seed) {
     try {
-      for (; now() < deadline; seed = (seed + 1) % digests.size())
+      for (; std::clock() < deadline; seed = (seed + 1) % digests.size())
         if (digest_of_game(seed, [](auto&&...) {}) != digests[seed]) return false;
     } catch (...) {
       return false;
@@ -121,7 +123,7 @@ inline bool threads_agree(const std::vector<uint64_t>& digests, double seconds) 
 }
 
 inline void check_shared_state() {
-  constexpr double seconds = 0.1;  // For each of the three parts.
+  constexpr double seconds = 0.1;  // For each part on one thread.
   std::vector<uint64_t> digests;
   say("stage", "alone");
   alarm(patience);
@@ -130,7 +132,7 @@ inline void check_shared_state() {
   if (!static_memory_stays(digests.size(), seconds)) return;
   say("stage", "together");
   alarm(patience);
-  if (threads_agree(digests, 2 * seconds)) say("passed", "0 0");
+  if (threads_agree(digests, 4 * seconds)) say("passed", "0 0");
 }
 
 __attribute__((constructor(101))) static void set_first_alarm() { alarm(patience); }
