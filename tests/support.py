@@ -137,6 +137,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def _heed_signals():
+    """Undo what the tests may inherit: a background job ignores SIGINT, and nohup SIGHUP."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class Background:
     """A command that a test disturbs. Whatever it has started must be gone soon after it."""
 
@@ -148,8 +154,7 @@ class Background:
                 stdout=log,
                 stderr=log,
                 env=os.environ | {"POCKETZERO_TEST": self._mark, "SPT_NOENV": "1"},
-                # A shell's background job, as CI may be, inherits an ignored SIGINT.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+                preexec_fn=_heed_signals,
             )
 
     def __enter__(self):

@@ -118,9 +118,9 @@ class Schedule:
 
     def ending_at(self, now: float) -> Ending:
         """Return the ending that begins now. The students gain or lose what training has."""
-        study = self.ending.distilling + self.ending.choosing
         if self.run_ends == math.inf:
-            return self.ending
+            return ending_within(self.terms, math.inf)
+        study = self.ending.distilling + self.ending.choosing
         least = self.ending.seconds - (1 - LEAST_STUDY_SHARE) * study
         return ending_within(self.terms, max(self.run_ends - now, least))
 
