@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pocketzero.arena.players import SearchPlayer
+from pocketzero.engine.nets.bisection import lowest_fitting
 from pocketzero.engine.nets.inputs import Inputs
 from pocketzero.engine.nets.layers import (
     LATER,
@@ -188,10 +189,4 @@ def _lowest_price(fits: Callable[[float], bool]) -> float | None:
     low, high = PRICES
     if not fits(high):
         return None
-    while high - low > PRICE_TOLERANCE:
-        middle = (low + high) / 2
-        if fits(middle):
-            high = middle
-        else:
-            low = middle
-    return high
+    return lowest_fitting(fits, low, high, PRICE_TOLERANCE)

@@ -11,6 +11,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from pocketzero.engine.nets.bisection import lowest_fitting
 from pocketzero.engine.nets.layers import WEIGHT_SCALE, Layers
 from pocketzero.learner.optimising.trainer import TABLE, Trainer
 
@@ -157,10 +158,4 @@ class Squeeze:
                     low = near
                     near += reach
                 reach *= 4
-        while high - low > tolerance:
-            middle = (low + high) / 2
-            if fits(middle):
-                high = middle
-            else:
-                low = middle
-        return high
+        return lowest_fitting(fits, low, high, tolerance)
