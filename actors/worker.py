@@ -12,13 +12,17 @@ from typing import Generic, TypeVar
 
 from pocketzero.actors.child import Child, Crashed, Send
 from pocketzero.actors.cluster import Actor
+from pocketzero.arena.book.chances import Leaf
+from pocketzero.arena.book.growth import sketched_leaves
+from pocketzero.arena.book.search import Request, search_all
 from pocketzero.arena.match import Match, on_threads
 from pocketzero.arena.openings import Opening
-from pocketzero.arena.players import NetPlayer
+from pocketzero.arena.players import EngineSeat, NetPlayer, SearchPlayer
 from pocketzero.arena.results import Pair
 from pocketzero.engine.native.faults import ADVICE, GameFault, watched
 from pocketzero.engine.play.searcher import UNLIMITED
 from pocketzero.engine.play.selfplay import TRACE_BYTES, SelfPlayStyle, traced_position
+from pocketzero.storage.books import BookSearch
 from pocketzero.storage.shards import encode_shard
 
 # How much nicer a worker is than the learner. Two workers then weigh as much with the scheduler as
@@ -54,6 +58,7 @@ class Worker(Actor):
         super().__init__()
         os.nice(NICER)
         self._player: NetPlayer | None = None
+        self._searching: tuple[str, EngineSeat] | None = None  # A player's label and its seat.
 
     def play_shard(self, player: NetPlayer, job: ShardJob, again: bool) -> Done[bytes]:
         """Play and encode one shard. `again` says that a worker died of this job, or during it."""
@@ -65,6 +70,18 @@ class Worker(Actor):
             player = cached
         self._player = player
         return _timed(lambda: _play(player, job))
+
+    def search_positions(
+        self, player: SearchPlayer, requests: Sequence[Request], evals: int
+    ) -> Done[list[BookSearch]]:
+        """Search positions for a book. The seat stays loaded, so that its memory stays warm."""
+        if not self._searching or self._searching[0] != player.label:
+            self._searching = player.label, player.seat()
+        seat = self._searching[1]
+        return _timed(lambda: search_all(player, seat, requests, evals))
+
+    def sketch_book(self, player: SearchPlayer, positions: int, evals: int) -> Done[list[Leaf]]:
+        return _timed(lambda: sketched_leaves(player, positions, evals))
 
     def play_pairs(
         self, match: Match, openings: Sequence[Opening], seconds: float

@@ -20,18 +20,22 @@ from typing import Any, TypeVar, cast
 from pocketzero.actors.cluster import Died, own_errors, resources
 from pocketzero.actors.remote import Remote, shared
 from pocketzero.actors.worker import SLOWER, Done, ShardJob, Worker
+from pocketzero.arena.book.chances import Leaf
+from pocketzero.arena.book.search import Request
 from pocketzero.arena.match import Match, Watcher
 from pocketzero.arena.openings import Opening
-from pocketzero.arena.players import NetPlayer
+from pocketzero.arena.players import NetPlayer, SearchPlayer
 from pocketzero.arena.results import Pair
 from pocketzero.awake import awake
 from pocketzero.engine.native.sources import engine_sources
 from pocketzero.errors import UserError
+from pocketzero.storage.books import BookSearch
 
 TICK = 0.05  # Seconds between two looks at a feed that had nothing.
 RECOUNT = 1.0  # Seconds between two looks at the cluster's size.
 ATTEMPTS = 6  # Workers that may die on one job before the job is blamed.
 MOST_RESERVED = 8  # The most workers that are kept free for a match.
+SEARCH_JOBS = 16  # For each worker, in a batch of a book's searches.
 PATIENCE = 20.0  # Seconds beyond its time, after which a job counts as hung.
 FIRST_JOB_PATIENCE = 180.0  # A new worker may have to compile the engine.
 
@@ -146,6 +150,27 @@ class Workers:
             pairs.append(pair)
         return pairs
 
+    def search_positions(
+        self, player: SearchPlayer, requests: Sequence[Request], evals: int, seconds_each: float
+    ) -> list[BookSearch]:
+        """Search positions for a book, in several jobs for each worker, since searches vary."""
+        size = math.ceil(len(requests) / (SEARCH_JOBS * max(1, len(self))))
+        futures = [
+            self._start_searches(player, requests[start : start + size], evals, seconds_each)
+            for start in range(0, len(requests), size)
+        ]
+        return list(chain.from_iterable(map(self.result, futures)))
+
+    def start_sketch(
+        self, player: SearchPlayer, positions: int, evals: int, seconds: float
+    ) -> Future[list[Leaf]]:
+        stored = self._share(player)
+        return self._start(
+            lambda worker: worker.call(Worker.sketch_book, stored, positions, evals),
+            about=f"a small book by {player.label}",
+            seconds=seconds,
+        )
+
     @contextmanager
     def reserved(self) -> Iterator[None]:
         """Keep some workers from the feed, so that a match's rounds need not wait for shards."""
@@ -173,14 +198,27 @@ class Workers:
         self, match: Match, openings: Sequence[Opening], seconds: float
     ) -> Future[list[Pair]]:
         stored = self._share(match)
-        future: Future[list[Pair]] = Future()
-        task = _Task(
-            lambda worker, _: worker.call(Worker.play_pairs, stored, openings, seconds),
-            future.set_result,
+        return self._start(
+            lambda worker: worker.call(Worker.play_pairs, stored, openings, seconds),
             about=f"{match.a.label} against {match.b.label}, from {openings[0]} on",
             seconds=seconds,
         )
-        self._submit(task)
+
+    def _start_searches(
+        self, player: SearchPlayer, requests: Sequence[Request], evals: int, seconds_each: float
+    ) -> Future[list[BookSearch]]:
+        stored = self._share(player)
+        return self._start(
+            lambda worker: worker.call(Worker.search_positions, stored, requests, evals),
+            about=f"the book's searches from {requests[0]} on",
+            seconds=seconds_each * len(requests),
+        )
+
+    def _start(
+        self, call: Callable[[Handle], Future[Done[T]]], about: str, seconds: float
+    ) -> Future[T]:
+        future: Future[T] = Future()
+        self._submit(_Task(lambda worker, _: call(worker), future.set_result, about, seconds))
         return future
 
     def _submit(self, task: _Task) -> None:

@@ -27,7 +27,7 @@ MODELS = Path(__file__).parent.parent / "models"
 BUILT_IN = ("random", "mcts", "perfect", "teacher", "student")
 CHOICES = f"{', '.join(BUILT_IN)}, a run folder, a .safetensors or .cpp file, or cmd:COMMAND"
 NET_CHOICES = "teacher, student, a run folder or a .safetensors file"
-NET_SETTINGS = get_type_hints(Tuning)
+NET_SETTINGS = get_type_hints(Tuning) | {"book": int}
 
 
 def find_player(game: Game, text: str, choices: str = CHOICES) -> Player:
@@ -123,7 +123,11 @@ def _command(text: str) -> tuple[str, ...]:
 
 def _run_net(folder: Folder) -> str:
     """Return the file name of a run's student, or of its teacher if it has no student."""
-    if folder.has(run.STATE) and not RunState.read(folder).is_trained:
+    if (
+        folder.has(run.STATE)
+        and not run.present_bot(folder)
+        and not RunState.read(folder).is_trained
+    ):
         raise UserError(f"{folder.path} has no trained net yet. Train on with more minutes.")
     for name in (run.STUDENT, run.TEACHER):
         if folder.has(name):

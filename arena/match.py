@@ -1,6 +1,7 @@
 """Matches: each opening is played twice, with the seats swapped."""
 
 import math
+import random
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -8,8 +9,7 @@ from concurrent.futures import wait
 from dataclasses import dataclass
 from itertools import islice
 
-from pocketzero.arena.openings import Opening, level_ones, openings
-from pocketzero.arena.players import NetPlayer
+from pocketzero.arena.openings import Opening, Openings, RandomOpenings
 from pocketzero.arena.results import Pair, Played, Result
 from pocketzero.arena.seats import Forfeit, Player, Seat
 from pocketzero.arena.statistics import SequentialTest
@@ -20,6 +20,8 @@ from pocketzero.engine.rules.check import require_thread_safety
 from pocketzero.engine.rules.positions import IllegalMove, Position, load_rules
 
 ROUND = 32  # Pairs between two looks at a sequential test. It must not depend on the cores.
+VARIATION = 0.15  # From an opening that repeats, a game's limit is up to this share more or less.
+RANDOM = RandomOpenings()
 STOPPING = 3.0  # Seconds for which a match that fails waits for its other games to end.
 
 
@@ -29,8 +31,8 @@ class Match:
     a: Player
     b: Player
     limit: Limit
-    opening_plies: int | None = None  # Overrides the game's opening length.
-    judge: NetPlayer | None = None  # It picks the openings that are most nearly level.
+    openings: Openings = RANDOM
+    odds: float = 1  # A gets this many times the limit.
 
 
 # Plays a match's openings, but starts no pair after the given seconds. At least one is played.
@@ -49,16 +51,15 @@ def play_match(
     """Play `games`, rounded up to whole pairs, or fewer once `test` decides or time is up."""
     deadline = time.monotonic() + seconds
     wanted = (games + 1) // 2
-    rules = load_rules(match.game)
-    supply = openings(rules, seed, match.opening_plies)
-    if match.judge:
-        supply = level_ones(rules, supply, match.judge.seat())
-    result = Result([])
+    supply = match.openings.supply(load_rules(match.game), seed)
+    # Level openings take time to find, so a match with a deadline finds them round by round.
+    in_rounds = test or (seconds < math.inf and not isinstance(match.openings, RandomOpenings))
+    result = Result([], match.openings.name)
     while left := wanted - len(result.pairs):
-        size = min(left, max(ROUND, len(result.pairs) // 2)) if test else left
+        size = min(left, max(ROUND, len(result.pairs) // 2)) if in_rounds else left
         pairs = runner(match, list(islice(supply, size)), deadline - time.monotonic())
-        result = Result(result.pairs + pairs)
-        if time.monotonic() >= deadline or (test and test.verdict(result.samples) is not None):
+        result = Result(result.pairs + pairs, result.openings)
+        if time.monotonic() >= deadline or (test and result.verdict(test) is not None):
             break
     return result
 
@@ -102,9 +103,13 @@ def _play_game(
     players = match.a, match.b
     seconds = [0.0, 0.0]
     moves = [0, 0]
+    limit = match.limit
+    if opening.repeats:
+        limit = limit.times(1 + random.Random(opening.seed + a_seat).uniform(-VARIATION, VARIATION))
+    limits = limit.times(match.odds), limit
     try:
         for side, seat in enumerate(seats):
-            seat.begin(opening.seed + 2 * a_seat + side, opening.moves)
+            seat.begin(opening.seed + 2 * a_seat + side, opening.moves, varies=opening.repeats)
         with located(lambda: position_line(position.setup, position.moves)):
             while not position.over:
                 if stop.is_set():
@@ -114,7 +119,7 @@ def _play_game(
                     position = _opening_move(position, opening)
                     continue
                 began = time.perf_counter()
-                position = seats[side].move(position, match.limit)
+                position = seats[side].move(position, limits[side])
                 seconds[side] += time.perf_counter() - began
                 moves[side] += 1
         a_result = (position.result or 0) * (1 - 2 * a_seat)

@@ -1,6 +1,7 @@
 """Where net files meet the engine: stamp new ones, and check stored ones against the game."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from pocketzero.arena.architectures import kind_of
 from pocketzero.arena.players import NetPlayer
@@ -44,9 +45,14 @@ def new_net(
 
 
 def net_player(game: Game, net: NetFile, origin: str, **settings: float) -> NetPlayer:
-    """Return the net's player, whose label begins with `origin`."""
+    """Return the net's player, whose label begins with `origin`.
+
+    The settings are those of its search, and `book`, which is 0 to leave its book out.
+    """
     if settings:
         origin += ":" + ",".join(f"{name}={value:g}" for name, value in settings.items())
+    if not settings.pop("book", 1):
+        net = replace(net, book=())
     widths = "x".join(map(str, net.architecture.hidden))
     label = f"{origin} ({net.encoder.name}, {widths}, id {net.id})"
     return kind_of(net).player(game, net, label, settings)

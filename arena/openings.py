@@ -1,11 +1,12 @@
-"""Seeded random openings that all differ."""
+"""Where a match's games begin. Each kind of openings gives a seeded supply without end."""
 
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import cycle, islice
+from typing import Protocol
 
-from pocketzero.arena.players import EngineSeat
+from pocketzero.arena.players import MctsPlayer, NetPlayer
 from pocketzero.engine.play.searcher import Limit
 from pocketzero.engine.rules.positions import Position, Rules
 
@@ -21,9 +22,87 @@ class Opening:
     setup: str
     moves: tuple[str, ...]
     seed: int  # For the players' own choices.
+    repeats: bool = False  # Other pairs begin alike, so the variety must come from the players.
 
 
-def openings(rules: Rules, seed: int, plies: int | None = None) -> Iterator[Opening]:
+class Openings(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def supply(self, rules: Rules, seed: int) -> Iterator[Opening]: ...
+
+
+@dataclass(frozen=True)
+class RandomOpenings:
+    """Random moves, in openings that all differ."""
+
+    plies: int | None = None  # Overrides the game's opening length.
+    name = "random"
+
+    def supply(self, rules: Rules, seed: int) -> Iterator[Opening]:
+        return _random_openings(rules, seed, self.plies)
+
+
+@dataclass(frozen=True)
+class LevelOpenings:
+    """The most nearly level of every CANDIDATES_PER_OPENING random openings, by a judge's search.
+
+    A pair of games from an opening that is as good as won says nothing about the players.
+    """
+
+    judge: NetPlayer | MctsPlayer
+    name = "level"
+
+    def supply(self, rules: Rules, seed: int) -> Iterator[Opening]:
+        seat = self.judge.seat()
+        candidates = _random_openings(rules, seed, None)
+
+        def lead(opening: Opening) -> float:
+            seat.begin(opening.seed)
+            return abs(seat.think(rules.position(opening.moves, opening.setup), JUDGES_LIMIT).value)
+
+        while True:
+            yield min(islice(candidates, CANDIDATES_PER_OPENING), key=lead)
+
+
+@dataclass(frozen=True)
+class FirstPosition:
+    """No moves at all, as in the arena. A game with a random setup gets a new one for each pair."""
+
+    name = "start"
+
+    def supply(self, rules: Rules, seed: int) -> Iterator[Opening]:
+        chance = random.Random(seed)
+        while True:
+            yield Opening(rules.deal(chance.getrandbits(63)), (), chance.getrandbits(63), True)
+
+
+@dataclass(frozen=True)
+class ListedOpenings:
+    """The user's positions, in their order, and again from the first once all are used."""
+
+    name: str
+    lines: tuple[tuple[str, tuple[str, ...]], ...]  # Each one's setup and moves.
+
+    def supply(self, rules: Rules, seed: int) -> Iterator[Opening]:
+        chance = random.Random(seed)
+        for index, (setup, moves) in enumerate(cycle(self.lines)):
+            yield Opening(setup, moves, chance.getrandbits(63), repeats=index >= len(self.lines))
+
+
+@dataclass(frozen=True)
+class ArenaOpenings:
+    """Level openings and the first position in turns, for the matches that judge a bot."""
+
+    judge: NetPlayer
+    name = "level and start"
+
+    def supply(self, rules: Rules, seed: int) -> Iterator[Opening]:
+        kinds = LevelOpenings(self.judge).supply(rules, seed), FirstPosition().supply(rules, seed)
+        return map(next, cycle(kinds))
+
+
+def _random_openings(rules: Rules, seed: int, plies: int | None) -> Iterator[Opening]:
     """Yield random openings without end, at first of `plies` plies or else the game's number.
 
     Two openings in which each side made the same moves in another order count as one. Repeats are
@@ -67,17 +146,3 @@ def _random_line(
         played.append((position.mover, move))
         position = position.play(move)
     return position, played
-
-
-def level_ones(rules: Rules, supply: Iterator[Opening], judge: EngineSeat) -> Iterator[Opening]:
-    """Yield the most nearly level opening of every CANDIDATES_PER_OPENING, by the judge's search.
-
-    A pair of games from an opening that is as good as won says nothing about the players.
-    """
-
-    def lead(opening: Opening) -> float:
-        judge.begin(opening.seed)
-        return abs(judge.think(rules.position(opening.moves, opening.setup), JUDGES_LIMIT).value)
-
-    while True:
-        yield min(islice(supply, CANDIDATES_PER_OPENING), key=lead)

@@ -1,6 +1,7 @@
 """The engine's players. Each is a picklable description, so it can be sent to a worker."""
 
 import math
+import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
@@ -17,22 +18,41 @@ from pocketzero.engine.nets.network import Network
 from pocketzero.engine.nets.qnets import QNets
 from pocketzero.engine.play.searcher import Limit, Line, Searcher, Thought
 from pocketzero.engine.play.selfplay import SelfPlayStyle
+from pocketzero.engine.rules.book import Book
 from pocketzero.engine.rules.positions import Position, load_rules
+from pocketzero.storage.books import BookTree
 from pocketzero.storage.nets import NetFile
+
+# A seat that varies chooses, in a game's first plies, among the moves that are about its best.
+VARIED_PLIES = 16
+VARIED_MOVES = 4
+EQUAL_VALUE = 0.02
+EQUAL_VISITS = 0.6  # The least share of the best move's visits.
+
+
+def _no_book(_: Position) -> list[str]:
+    return []
 
 
 class EngineSeat:
     """A seat for one of the engine's players. It keeps one searcher through each game."""
 
-    def __init__(self, searcher: Callable[[int], Searcher]) -> None:
-        self._make = searcher
+    def __init__(
+        self,
+        searcher: Callable[[int], Searcher],
+        book_moves: Callable[[Position], list[str]] = _no_book,
+    ) -> None:
+        self._make, self._book_moves = searcher, book_moves
+        self._chance = random.Random(0)
+        self._varies = False
         self._searcher: Searcher | None = None
         self._seed = 0
         self._known = 0  # The moves of this game that the searcher has been told.
 
-    def begin(self, seed: int, opening: Sequence[str] = ()) -> None:
+    def begin(self, seed: int, opening: Sequence[str] = (), varies: bool = False) -> None:
         self._searcher = None
-        self._seed = seed
+        self._seed, self._varies = seed, varies
+        self._chance.seed(seed)
 
     def think(self, position: Position, limit: Limit) -> Thought:
         """Search a position. Within one game, each position must follow from the one before."""
@@ -45,12 +65,37 @@ class EngineSeat:
         self._known = len(position.moves)
         return self._searcher.think(limit)
 
+    def think_without(self, move: str, position: Position, limit: Limit) -> Thought:
+        """Search a position with an empty tree, as if one of its moves were lost."""
+        self._searcher = self._make(self._seed)
+        self._searcher.reset(position.state)
+        self._searcher.exclude(move)
+        self._known = len(position.moves)
+        return self._searcher.think(limit)
+
     def lines(self, count: int) -> list[Line]:
         """Return up to `count` best lines of the last search."""
         return self._searcher.lines(count) if self._searcher else []
 
     def move(self, position: Position, limit: Limit) -> Position:
-        return position.play(self.think(position, limit).move)
+        """Play a move. One from the book leaves its time to the position after it, as in a bot."""
+        if known := self._book_moves(position):
+            after = position.play(self._chance.choice(known))
+            self.think(after, limit)
+            return after
+        thought = self.think(position, limit)
+        if self._varies and not thought.proven and len(position.moves) < VARIED_PLIES:
+            return position.play(self._chance.choice(self._equal_moves() or [thought.move]))
+        return position.play(thought.move)
+
+    def _equal_moves(self) -> list[str]:
+        lines = self.lines(VARIED_MOVES)
+        return [
+            line.moves[0]
+            for line in lines
+            if line.visits >= EQUAL_VISITS * lines[0].visits
+            and line.estimate >= lines[0].estimate - EQUAL_VALUE
+        ]
 
     def end(self) -> None:
         self._searcher = None
@@ -127,9 +172,19 @@ class SearchPlayer(NetPlayer):
     def network(self) -> Network:
         return Network(load_inputs(self.game, self.net.encoder.name), self.hidden, self.net.layers)
 
+    @cached_property
+    def book(self) -> Book:
+        return Book(self.game, self.net.book)
+
+    def book_moves(self, position: Position) -> list[str]:
+        return self.book.moves(position) if self.net.book else []
+
+    def with_book(self, trees: tuple[BookTree, ...]) -> "SearchPlayer":
+        return replace(self, net=replace(self.net, book=trees))
+
     def seat(self) -> EngineSeat:
         searcher = self.network.searcher(self.tuning)  # One for all games: its memory stays warm.
-        return EngineSeat(lambda _: searcher)
+        return EngineSeat(lambda _: searcher, self.book.moves if self.net.book else _no_book)
 
     def self_play(
         self, style: SelfPlayStyle, seed: int, positions: int, seconds: float

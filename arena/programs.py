@@ -85,7 +85,7 @@ class ProgramSeat:
         self._older: set[int] = set()  # The processes that existed before the program started.
         self.errors: list[bytes] = []  # Its standard error in each turn of the last game.
 
-    def begin(self, seed: int, opening: Sequence[str] = ()) -> None:
+    def begin(self, seed: int, opening: Sequence[str] = (), varies: bool = False) -> None:
         self.end()
         if Path(self._command[0]).parent == cache_folder():  # So that a long match keeps it there.
             mark_used(Path(self._command[0]))

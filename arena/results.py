@@ -1,12 +1,13 @@
 """What came of a match, from player A's side."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean
+from statistics import fmean, harmonic_mean
 from typing import NamedTuple
 
 from pocketzero.arena.seats import Forfeit
-from pocketzero.arena.statistics import elo, interval
+from pocketzero.arena.statistics import SequentialTest, effective_count, elo, interval
 from pocketzero.storage.records import MatchRecord
 
 
@@ -81,6 +82,7 @@ class MatchResult:
     seat1_low: float
     seat1_high: float
     seat1_distinct: int
+    openings: str = "random"  # Their kind, or the name of their file.
     sprt: str | None = None  # The verdict of a sequential test.
 
 
@@ -89,6 +91,7 @@ class Result:
     """A match's games."""
 
     pairs: list[Pair]
+    openings: str
 
     @cached_property
     def games(self) -> list[Played]:
@@ -96,14 +99,13 @@ class Result:
 
     @cached_property
     def samples(self) -> list[float]:
-        """List each pair's score, leaving out repeated pairs, which are no new evidence."""
-        distinct = {(a.setup, a.moves, b.moves): (a.points + b.points) / 2 for a, b in self.pairs}
-        return list(distinct.values())
+        """List each pair's score."""
+        return [(first.points + second.points) / 2 for first, second in self.pairs]
 
-    @property
-    def distinct(self) -> int:
-        """Count the games that are evidence: those of the pairs that repeat no other."""
-        return 2 * len(self.samples)
+    @cached_property
+    def evidence(self) -> float:
+        """Return how many independent pairs the games are worth. A repeated game adds nothing."""
+        return harmonic_mean([effective_count(self._repeats(seat).values()) for seat in (0, 1)])
 
     @property
     def score(self) -> float:
@@ -111,7 +113,10 @@ class Result:
 
     @property
     def interval(self) -> tuple[float, float]:
-        return interval(self.samples, self.score)
+        return interval(self.samples, self.evidence)
+
+    def verdict(self, test: SequentialTest) -> bool | None:
+        return test.verdict(self.samples, self.evidence)
 
     def ms_a_move(self, side: int) -> float:
         """Return the mean milliseconds a move of player A (`side` 0) or B (`side` 1)."""
@@ -124,14 +129,18 @@ class Result:
 
     def record(self, a: int, b: int) -> MatchRecord:
         """Return the record that ratings use, as a match between players number `a` and `b`."""
-        return MatchRecord(a, b, len(self.games), self.score, self.distinct)
+        return MatchRecord(a, b, len(self.games), self.score, round(2 * self.evidence))
 
     def from_seat(self, seat: int) -> SeatScore:
-        """Return A's score from one seat. Its interval counts a repeated game only once."""
-        games = [game for game in self.games if game.a_seat == seat]
-        score = fmean(game.points for game in games)
-        distinct = list({(game.setup, game.moves): game.points for game in games}.values())
-        return SeatScore(score, *interval(distinct, score), len(distinct))
+        """Return A's score from one seat. A repeated game does not narrow its interval."""
+        points = [game.points for game in self.games if game.a_seat == seat]
+        repeats = self._repeats(seat)
+        low, high = interval(points, effective_count(repeats.values()))
+        return SeatScore(fmean(points), low, high, len(repeats))
+
+    def _repeats(self, seat: int) -> Counter[tuple[str, tuple[str, ...]]]:
+        """Count how often each game occurred with A in this seat."""
+        return Counter((game.setup, game.moves) for game in self.games if game.a_seat == seat)
 
     def figures(self) -> MatchResult:
         points = [game.points for game in self.games]
@@ -162,6 +171,7 @@ class Result:
             seat1_low=seat1.low,
             seat1_high=seat1.high,
             seat1_distinct=seat1.distinct,
+            openings=self.openings,
         )
 
 
@@ -184,8 +194,8 @@ def caveats(result: MatchResult) -> list[str]:
     notes = []
     if result.unfollowed_openings:
         notes.append(
-            f"In {result.unfollowed_openings} games a program ignored the random opening. Its "
-            "opponent's first moves may still have been random, which favours the program."
+            f"In {result.unfollowed_openings} games a program ignored the opening. Its "
+            "opponent's first moves may still have been forced, which favours the program."
         )
     if result.a_forfeits:
         notes.append(f"The scored player forfeited {result.a_forfeits} games.")

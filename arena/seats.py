@@ -14,8 +14,11 @@ class Forfeit(Exception):
 class Seat(Protocol):
     """A player's state while it plays games, one at a time, on one thread."""
 
-    def begin(self, seed: int, opening: Sequence[str] = ()) -> None:
-        """Get ready for a new game. An outside program is asked to follow the opening."""
+    def begin(self, seed: int, opening: Sequence[str] = (), varies: bool = False) -> None:
+        """Get ready for a new game. An outside program is asked to follow the opening.
+
+        If it `varies`, a net chooses by chance among its early moves that are about equally good.
+        """
 
     def move(self, position: Position, limit: Limit) -> Position:
         """Return the position after this player's move."""

@@ -1,4 +1,4 @@
-"""The settings of `train` and `distill`.
+"""The settings of `train`, `distill` and `book`.
 
 A setting that is left as None is filled in from the game, the time and the cores.
 """
@@ -47,6 +47,8 @@ class SelfPlay:
     temperature: float = within(0.03, 0, 10)  # Noise on move values: variety, or clean results.
     side_games: float = within(0.05, 0, 100)  # Per ply. They show what a bad move leads to.
     side_plies: int = within(8, 1, 10**6)  # The length of a side game.
+    start_positions: str | None = None  # A positions file, for games to begin in.
+    start_share: float = within(0.25, 0, 1)  # Of the games begin there, or at the book's leaves.
     positions: int = within(200_000, 1, 10**9)  # Per iteration, when `iterations` is set.
 
 
@@ -85,8 +87,17 @@ class Gate:
 class Export:
     limit: int = within(100_000, 1, 10**8)  # In UTF-16 code units.
     games: int = within(400, 2, 10**6)  # At most, in each match that measures a student.
-    ms: float = within(5.0, 0.01, 60_000)  # Per move, in the matches that measure a student.
+    # Per move, in those matches. By default it is as near the arena's time as the run can afford.
+    ms: float | None = within(None, 0.01, 60_000)
     every_minutes: float = within(50.0, 0.01, 10**7)  # A long run starts on a bot this often.
+
+
+@dataclass
+class Book:
+    share: float = within(0.05, 0, 0.9)  # Of the run's time, for growing the opening book.
+    evals: int | None = within(None, 1, 10**10)  # Per position. As many as a bot has in a turn.
+    limit: int | None = within(None, 0, 10**8)  # Characters in the bot. Otherwise matches decide.
+    games: str | None = None  # A log of games to learn from, such as those lost in the arena.
 
 
 @dataclass
@@ -127,6 +138,7 @@ class Config:
     learner: Learner = field(default_factory=Learner)
     q: Q = field(default_factory=Q)
     gate: Gate = field(default_factory=Gate)
+    book: Book = field(default_factory=Book)
     export: Export = field(default_factory=Export)
     tournament: Tournament = field(default_factory=Tournament)
     tracking: Tracking = field(default_factory=Tracking)

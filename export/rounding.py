@@ -31,7 +31,7 @@ from pocketzero.engine.play.selfplay import SelfPlayStyle
 from pocketzero.engine.rules.positions import load_rules
 from pocketzero.engine.rules.states import States, replay
 from pocketzero.export.packing import packed_length
-from pocketzero.export.size import can_list_sharing, code_length, utf16_length
+from pocketzero.export.size import book_length, can_list_sharing, code_length, utf16_length
 from pocketzero.export.source import bot_source
 
 SLIGHT_ERROR = 0.02  # The mean change in value beyond which a net is better distilled again.
@@ -77,7 +77,7 @@ def rounded_to_fit(player: SearchPlayer, limit: int) -> Rounded | None:
     counts = np.bincount(inputs.encode(sample)[0].ravel(), minlength=inputs.size + 1)[:-1]
     at_price = _sparse_rounding(inputs, layers, counts) if sparse else _rounding(layers, counts)
     later = {name: layers[name] for name in LATER if name in layers}
-    room = limit - code_length(game, encoder, player.hidden, sparse)
+    room = limit - code_length(game, encoder, player.hidden, sparse) - book_length(player)
     price = _lowest_price(lambda price: packed_length({**at_price(price), **later}) <= room)
     if price is None:
         return None

@@ -13,7 +13,7 @@ from pocketzero.engine.nets.sharing import Sharing
 from pocketzero.export.packing import packed_length
 from pocketzero.export.source import bot_source, code_parts
 
-MAIN_ALLOWANCE = 440  # Characters for the first line and main(), less weights and struct names.
+MAIN_ALLOWANCE = 450  # Characters for the first line and main(), less weights and struct names.
 LEAST_TABLE = 200  # Characters that hold a few rows of input weights.
 
 
@@ -52,18 +52,28 @@ def can_list_sharing(
 def characters(player: SearchPlayer) -> dict[str, int]:
     """Return the characters of each part. They add up to the length of the player's bot."""
     layers = player.net.layers
-    whole = utf16_length(bot_source(player))
+    whole = utf16_length(bot_source(player.with_book(())))
     two_layers = len(player.hidden) > 1
     _, game_code = code_parts(player.game, player.net.encoder.name, two_layers, is_sparse(layers))
     rules = utf16_length(game_code)
     weights = packed_length(layers)
     first = packed_length({name: t for name, t in layers.items() if name not in LATER[1:]})
-    return {
+    parts = {
         "engine": whole - weights - rules,
         "game": rules,
         "first layer": first,
         "later layers": weights - first,
     }
+    if player.net.book:
+        parts["book"] = book_length(player)
+    return parts
+
+
+def book_length(player: SearchPlayer) -> int:
+    """Return the characters that a player's book adds to its bot, with the code that reads it."""
+    if not player.net.book:
+        return 0
+    return utf16_length(bot_source(player)) - utf16_length(bot_source(player.with_book(())))
 
 
 def describe_characters(parts: dict[str, int]) -> str:

@@ -10,6 +10,7 @@ from pocketzero.engine.native.sources import engine_sources
 from pocketzero.engine.nets.inputs import load_inputs
 from pocketzero.engine.nets.layers import flatten, is_sparse
 from pocketzero.errors import UserError
+from pocketzero.export.blocks import for_bots, with_images
 from pocketzero.export.constants import with_constants_written_out, without_assertions
 from pocketzero.export.packing import checksum, pack
 from pocketzero.export.prune import (
@@ -42,34 +43,37 @@ TARGET = """\
 """
 OWN_INCLUDE = re.compile(r'#\s*include\s*["<](pocketzero/[\w/]+\.hpp)[">]')
 STANDARD_INCLUDE = re.compile(r"#\s*include\s*<([a-z_]+|bits/stdc\+\+\.h)>")
-FOR_TRAINING, FOR_CHECKING = "#ifndef POCKETZERO_BOT", "#ifdef POCKETZERO_CHECK"
-SILENCER = tokenise("[[maybe_unused]]")  # It only silences warnings, which a bot can spare.
 HEADERS = ("bot.hpp", "search.hpp")
 SEARCHER = "pz::tree::Search<Game,decltype(bot_net)>"
-USED_BY_MAIN = ("load", "intact", "run_bot")
+USED_BY_MAIN = ("load", "intact", "run_bot", "unpack_book")
 
 
 @cache
-def code_parts(game: Game, encoder: str, two_layers: bool, sparse: bool = False) -> tuple[str, str]:
+def code_parts(
+    game: Game, encoder: str, two_layers: bool, sparse: bool = False, has_book: bool = False
+) -> tuple[str, str]:
     """Return the engine's code and the game's code.
 
     The game's comes second in a bot, so that its macros cannot reach the engine. A bot with a
-    `sparse` first layer calls `factors`, so it keeps the game's code for training.
+    `sparse` first layer calls `factors`, and one with a book `image`. Both may stand among the
+    game's code for training.
     """
-    rules = _for_bots(game.header, with_training=sparse)
-    own = [
-        *filter(OWN_INCLUDE.match, rules),
-        *(f'#include "pocketzero/{name}"' for name in HEADERS),
-    ]
-    if sparse:
-        own.append('#include "pocketzero/sparse.hpp"')
-    engine = _inlined(own, set(), with_training=sparse)
-    if not pastes_tokens(rules):
+    if sparse or (has_book and pastes_tokens(tokenise(game.header))):
+        rules = for_bots(game.header, keeps=lambda _: True)
+    else:
+        rules = with_images(game.header) if has_book else for_bots(game.header)
+    is_prunable = not pastes_tokens(rules)
+    if is_prunable:
         for other in game.encoders.values():
             if other.struct != game.encoder(encoder).struct:
                 rules = without_struct(rules, other.struct)
-        names = words_in(rules)
-        false = [] if two_layers else ["Second"]
+
+    headers = [*HEADERS, *(["sparse.hpp"] if sparse else []), *(["book.hpp"] if has_book else [])]
+    own = [*filter(OWN_INCLUDE.match, rules), *(f'#include "pocketzero/{h}"' for h in headers)]
+    names = words_in(rules)
+    engine = _inlined(own, set(), with_training="Meaning" in names)
+    if is_prunable:
+        false = [*([] if two_layers else ["Second"]), *([] if has_book else ["HasBook"])]
         engine = without_dead_branches(engine, names, false)
         unpacker = "unpack_sparse" if sparse else "unpack"
         engine = without_unused_functions(engine, [*names, *USED_BY_MAIN, unpacker])
@@ -83,33 +87,6 @@ def code_parts(game: Game, encoder: str, two_layers: bool, sparse: bool = False)
     return STANDARD + OPTIMISE + render(standard) + TARGET + ours, theirs
 
 
-def _for_bots(source: str, with_training: bool = False) -> list[str]:
-    """Return the tokens of `source`, less its blocks for checking and for training.
-
-    `with_training` keeps the blocks for training. A block with an #else always stays:
-    POCKETZERO_BOT is never defined, so the bot takes the branch that training uses.
-    """
-    dropped = [FOR_CHECKING] if with_training else [FOR_CHECKING, FOR_TRAINING]
-    kept: list[str] = []
-    blocks: list[int | None] = []  # Where each open #if began, if it is to be dropped.
-    for token in tokenise(source):
-        directive = re.sub(r"^# ?", "#", token)
-        if directive.startswith("#if"):
-            blocks.append(len(kept) if directive in dropped else None)
-        elif directive.startswith("#el") and blocks:
-            blocks[-1] = None
-        elif directive == "#endif" and blocks:
-            start = blocks.pop()
-            if start is not None:
-                del kept[start:]
-                continue
-        if directive != "#pragma once":
-            kept.append(token)
-        if kept[-len(SILENCER) :] == SILENCER:
-            del kept[-len(SILENCER) :]
-    return kept
-
-
 def _inlined(tokens: list[str], included: set[str], with_training: bool) -> list[str]:
     """Replace each include of an engine header with its tokens, unless it is in `included`."""
     whole: list[str] = []
@@ -120,7 +97,8 @@ def _inlined(tokens: list[str], included: set[str], with_training: bool) -> list
             included.add(found[1])
             # A game's code for training may use that of game.hpp.
             needed = with_training and found[1] == "pocketzero/game.hpp"
-            header = _for_bots(engine_sources()[found[1]], needed)
+            source = engine_sources()[found[1]]
+            header = for_bots(source, keeps=lambda _: True) if needed else for_bots(source)
             whole += _inlined(header, included, with_training)
     return whole
 
@@ -141,15 +119,21 @@ def bot_source(player: SearchPlayer) -> str:
     times = f"{game.clock.first_ms / 2:g},{game.clock.thinking_ms:g}"
     struct = game.encoder(net.encoder.name).struct
     sparse = is_sparse(net.layers)
-    weights = pack(net.layers)
     unpack = f"unpack_sparse<{struct},{first}>" if sparse else "unpack"
+    has_book = bool(net.book)
+    book = f"pz::unpack_book<Game>({_checked(player.book.packed())})" if has_book else "0"
     return sealed(
-        f"{SIGNATURE} The string at the end holds the weights of net {net.id}.\n"
-        f"{''.join(code_parts(game, net.encoder.name, bool(second), sparse))}"
+        f"{SIGNATURE} The first string in main holds the weights of net {net.id}.\n"
+        f"{''.join(code_parts(game, net.encoder.name, bool(second), sparse, has_book))}"
         f"pz::Net<Game,{struct},{first},{second}>bot_net;\n"
-        f"int main(){{bot_net.load([numbers=pz::{unpack}(pz::intact(\n"
-        f'u"{weights}"\n'
-        f",{len(weights)},{checksum(weights)})),i=0]()mutable{{return numbers[i++];}});\n"
-        f'pz::run_bot<Game,{SEARCHER}>(bot_net,{{{constants}}},"{net.id}",{times});}}\n'
+        f"int main(){{bot_net.load([numbers=pz::{unpack}({_checked(pack(net.layers))}),"
+        "i=0]()mutable{return numbers[i++];});\n"
+        f"pz::run_bot<Game,{SEARCHER},{int(has_book)}>"
+        f'(bot_net,{book},{{{constants}}},"{net.id}",{times});}}\n'
         "#endif\n"
     )
+
+
+def _checked(text: str) -> str:
+    """Return C++ for packed text, which the bot compares with its checksum."""
+    return f'pz::intact(\nu"{text}"\n,{len(text)},{checksum(text)})'

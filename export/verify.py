@@ -1,4 +1,4 @@
-"""Prove a bot before it is written: its size, its values, its search and its play."""
+"""Prove a bot before it is written: its size, its values, its book, its search and its play."""
 
 import os
 import subprocess
@@ -27,6 +27,7 @@ ATTEMPTS = 3  # Tries at the play check. CPU time comes in ticks, so any program
 PATIENCE = 60  # Seconds for all of a bot's answers.
 SEARCHED_GAMES = 3  # The most games in which the bot's search is compared with the engine's.
 SEARCHED_PLIES = 60  # The most plies compared in each game.
+BOOK_LINES = 100  # The most lines compared in each of a book's trees.
 EVALS = 3000  # Evaluations in each compared search.
 MEGABYTES = 1  # The compared searches' memory, as in bot.hpp. So small a tree is pruned often.
 
@@ -66,12 +67,17 @@ def verified_source(player: SearchPlayer, limit: int) -> str:
 
 
 def check_values(player: SearchPlayer, command: tuple[str, ...]) -> None:
-    """Require the engine's value in every position of the fixed games."""
-    games = _fixed_games(player.game)
-    states = stack(load_rules(player.game), (position for game in games for position in game[:-1]))
-    expected = [str(value) for value in player.network.values(states)]
-    if _answers(command, games, evals=0) != expected:
+    """Require the engine's value and book moves along the fixed games and the book's lines."""
+    games = [*_fixed_games(player.game), *_book_lines(player)]
+    positions = [position for game in games for position in game[:-1]]
+    values = player.network.values(stack(load_rules(player.game), positions))
+    answers = [answer.split("\t") for answer in _answers(command, games, evals=0)]
+    if [answer[-1] for answer in answers] != [str(value) for value in values]:
         raise UserError("The bot's values differ from the engine's.")
+    for position, (*moves, _) in zip(positions, answers, strict=True):
+        if set(moves) != set(player.book_moves(position)):
+            place = position_line(position.setup, position.moves)
+            raise UserError(f"The bot's book differs from the engine's in {place}.")
 
 
 def check_search(player: SearchPlayer, command: tuple[str, ...]) -> None:
@@ -88,7 +94,7 @@ def check_search(player: SearchPlayer, command: tuple[str, ...]) -> None:
             with located(partial(position_line, position.setup, position.moves)):
                 thought = seat.think(position, Limit(evals=EVALS))
             expected = f"{round(thought.value * VALUE_SCALE)} {thought.evals} {thought.move}"
-            answer = next(answers, "nothing")
+            answer = next(answers, "nothing").rpartition("\t")[2]
             if answer != expected:
                 place = position_line(position.setup, position.moves)
                 raise UserError(
@@ -102,6 +108,19 @@ def _fixed_games(game: Game) -> list[list[Position]]:
     positions = fixed_positions(game)
     starts = [index for index, position in enumerate(positions) if not position.moves]
     return [positions[start:end] for start, end in pairwise([*starts, len(positions)])]
+
+
+def _book_lines(player: SearchPlayer) -> list[list[Position]]:
+    """Return the positions along some lines of each of the book's trees, evenly spread."""
+    lines = []
+    for tree in player.net.book:
+        stride = len(tree.moves) // BOOK_LINES + 1
+        path = [load_rules(player.game).position(setup=tree.setup)]
+        for index, (ply, move) in enumerate(zip(tree.plies, tree.moves, strict=True)):
+            path[ply + 1 :] = [path[ply].play(move)]
+            if index % stride == 0:
+                lines.append(list(path))
+    return lines
 
 
 def _answers(command: tuple[str, ...], games: Sequence[list[Position]], evals: int) -> list[str]:

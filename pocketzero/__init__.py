@@ -12,11 +12,13 @@ from pocketzero.errors import UserError
 
 if TYPE_CHECKING:
     from pocketzero.arena.results import MatchResult
+    from pocketzero.arena.review import Mistake, Review
     from pocketzero.engine.definition.game import Game
     from pocketzero.pipeline.api.analysis import Analysis, analyse
     from pocketzero.pipeline.api.arguments import load_game
     from pocketzero.pipeline.api.bots import ExportedBot, export_bot
     from pocketzero.pipeline.api.matches import match
+    from pocketzero.pipeline.api.reviews import review
     from pocketzero.pipeline.api.runs import Run, train
     from pocketzero.pipeline.reporting.events import Event, Iteration, Message, Stage
 
@@ -28,6 +30,8 @@ __all__ = [
     "Iteration",
     "MatchResult",
     "Message",
+    "Mistake",
+    "Review",
     "Run",
     "Stage",
     "UserError",
@@ -35,16 +39,19 @@ __all__ = [
     "export_bot",
     "load_game",
     "match",
+    "review",
     "train",
 ]
 
 _MODULES = {
     "arena.results": ("MatchResult",),
+    "arena.review": ("Mistake", "Review"),
     "engine.definition.game": ("Game",),
     "pipeline.api.analysis": ("Analysis", "analyse"),
     "pipeline.api.arguments": ("load_game",),
     "pipeline.api.bots": ("ExportedBot", "export_bot"),
     "pipeline.api.matches": ("match",),
+    "pipeline.api.reviews": ("review",),
     "pipeline.api.runs": ("Run", "train"),
     "pipeline.reporting.events": ("Event", "Iteration", "Message", "Stage"),
 }

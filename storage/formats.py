@@ -32,6 +32,7 @@ MIGRATIONS: dict[str, list[Callable[[Stored], Stored]]] = {
     "checkpoint": [],
     "run": [],
     "sweep": [],
+    "book": [],
 }
 
 

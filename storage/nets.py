@@ -8,6 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from pocketzero.errors import UserError
+from pocketzero.storage.books import BookTree
 from pocketzero.storage.fingerprint import Fingerprint
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.formats import stamp
@@ -32,6 +33,7 @@ class NetFile:
     architecture: Architecture
     nets: Mapping[str, Layers]  # By the names that its kind gives them.
     search: Mapping[str, float]  # The constants that were chosen for it, if not the game's own.
+    book: tuple[BookTree, ...] = ()  # The opening book that its player and its bot follow.
 
     @cached_property
     def id(self) -> str:
@@ -56,6 +58,8 @@ class NetFile:
             shapes=shapes,
             search=dict(self.search),
         )
+        if self.book:
+            header["book"] = [tree._asdict() for tree in self.book]
         return encode_tensors(header, self._tensors())
 
     @staticmethod
@@ -74,9 +78,10 @@ class NetFile:
             declared = header["architecture"]
             architecture = Architecture(str(declared["kind"]), list(declared["hidden"]))
             search = {key: float(value) for key, value in header["search"].items()}
+            book = tuple(map(BookTree.read, header.get("book", [])))
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise UserError(f"{source} has a header that cannot be read: {error!r}.") from error
-        return NetFile(game, encoder, architecture, nets, search)
+        return NetFile(game, encoder, architecture, nets, search, book)
 
     def _tensors(self) -> Tensors:
         return {

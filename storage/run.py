@@ -21,11 +21,13 @@ STUDENTS = "students.csv"
 STUDENTS_CHART = "students.png"
 TEACHER = "teacher.safetensors"
 STUDENT = "student.safetensors"
+DISTILLED = "distilled.safetensors"  # Beside a student that was rounded to make room for its book.
 BOT = "bot.cpp"
 ORIGIN = "origin.safetensors"
 PRESENT_BOT = "bot.json"
 TRAINING_LOG = "train.log"
 DISTILLING_LOG = "distill.log"
+BOOK_LOG = "book.log"
 TRAINER_LOCK = ".lock"
 BOT_LOCK = ".bot.lock"
 

@@ -7,8 +7,8 @@ from collections import Counter
 
 from pocketzero.engine.definition.game import find_game
 from pocketzero.engine.native.compiler import build
+from pocketzero.engine.rules.files import read_positions
 from pocketzero.engine.rules.positions import load_rules
-from pocketzero.pipeline.cli.jsonl import read_positions
 from support import TESTS
 
 EACH, HORIZON = 25, 8  # Positions for each number of turns up to this.

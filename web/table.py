@@ -100,7 +100,9 @@ class Table:
             return answer | {"lines": _opinions(player, position)}
         lines = seat.lines(BEST_MOVES)
         if not lines:
-            lines = [Line([thought.move], thought.value, thought.proven, visits=thought.evals)]
+            lines = [
+                Line([thought.move], thought.value, thought.proven, thought.evals, thought.value)
+            ]
         return answer | {"lines": [line._asdict() for line in lines]}
 
     def _player(self, name: str) -> Player:

@@ -8,6 +8,7 @@
 #include "barrier.hpp"
 #include "contract.hpp"
 #include "pocketzero/notation.hpp"
+#include "pocketzero/symmetry.hpp"
 
 namespace pz::bound {
 
@@ -28,23 +29,20 @@ inline const char* hand_over(std::string text) {
   return (held = std::move(text)).c_str();
 }
 
+inline const char* hand_over_lines(const Lines& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += line + '\n';
+  return hand_over(text);
+}
+
+inline Lines split(std::string_view text) {
+  Lines lines;
+  for (size_t end; (end = text.find('\n')) != text.npos; text.remove_prefix(end + 1))
+    lines.emplace_back(text.substr(0, end));
+  return lines;
+}
+
 // The optional members that no bot needs, each with its default.
-
-template <class G>
-constexpr int symmetries() {
-  if constexpr (requires { G::symmetries; })
-    return G::symmetries;
-  else
-    return 1;
-}
-
-template <class G>
-G image(const G& game, [[maybe_unused]] int symmetry) {
-  if constexpr (symmetries<G>() > 1)
-    return game.image(symmetry);
-  else
-    return game;
-}
 
 template <class I>
 int head([[maybe_unused]] const Game& game) {

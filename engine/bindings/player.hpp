@@ -13,10 +13,11 @@ struct Player {
   virtual void advance(const Game::Move& move) = 0;
   virtual Thought<Game::Move> think(Budget budget) = 0;
   virtual std::string lines(int count) = 0;
+  virtual void exclude(const Game::Move& move) = 0;
 };
 
-// The root's best moves, one a line: its value, visits, 1 if it is proven, and the moves that the
-// search expects from it on, all parted by tabs.
+// The root's best moves, one a line: its value, its estimate, visits, 1 if it is proven, and the
+// moves that the search expects from it on, all parted by tabs.
 template <class Searcher>
 std::string best_lines(Searcher& search, size_t count) {
   using Edge = typename Searcher::Link;
@@ -26,7 +27,8 @@ std::string best_lines(Searcher& search, size_t count) {
   edges.resize(std::min(count, edges.size()));
   std::string text;
   for (Edge edge : edges) {
-    text += std::to_string(tree::unit(edge.value)) + '\t' + std::to_string(edge.visits) + '\t' +
+    text += std::to_string(tree::unit(edge.value)) + '\t' + std::to_string(search.estimate(edge)) +
+            '\t' + std::to_string(edge.visits) + '\t' +
             (edge.status == tree::proven ? "1\t" : "0\t") + search.root().game.text(edge.move);
     while (edge.node) {
       auto& node = search.node_of(edge);
@@ -51,6 +53,9 @@ struct PlayerOf final : Player {
       return best_lines(searcher, count);
     else
       return "";
+  }
+  void exclude([[maybe_unused]] const Game::Move& move) override {
+    if constexpr (requires { searcher.exclude(move); }) searcher.exclude(move);
   }
 };
 
@@ -77,6 +82,11 @@ EXPORT bool pz_player_advance(Player* player, const char* text) {
     player->advance(*move);
     return true;
   });
+}
+
+// Only right after a reset, and with a legal move.
+EXPORT void pz_player_exclude(Player* player, const char* text) {
+  guarded([&] { player->exclude(*parse_move(player->game, text)); });
 }
 
 // Null when the game is over.

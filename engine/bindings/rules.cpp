@@ -16,19 +16,6 @@ struct RandomMover {
   Thought<Game::Move> think(Budget) { return {random.pick(game.moves()), 0, false, 0}; }
 };
 
-const char* hand_over_lines(const Lines& lines) {
-  std::string text;
-  for (const std::string& line : lines) text += line + '\n';
-  return hand_over(text);
-}
-
-Lines split(std::string_view text) {
-  Lines lines;
-  for (size_t end; (end = text.find('\n')) != text.npos; text.remove_prefix(end + 1))
-    lines.emplace_back(text.substr(0, end));
-  return lines;
-}
-
 void count_leaves(const Game& game, int depth, int64_t* leaves) {
   heartbeat();
   each_move(game, [&](const Game::Move& move) {

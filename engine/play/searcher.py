@@ -29,6 +29,10 @@ class Limit:
     evals: int = UNLIMITED
     ms: float = math.inf
 
+    def times(self, factor: float) -> "Limit":
+        evals = self.evals if self.evals == UNLIMITED else max(1, round(factor * self.evals))
+        return Limit(evals, factor * self.ms)
+
 
 class Thought(NamedTuple):
     """The result of one search: the chosen move, its value and what it cost."""
@@ -46,6 +50,7 @@ class Line(NamedTuple):
     value: float
     proven: bool
     visits: int
+    estimate: float  # A blend of that minimax value with the mean value, which is steadier.
 
 
 class _Report(Structure):
@@ -56,6 +61,7 @@ PLAYER_SIGNATURES: Signatures = {
     "pz_player_free": (None, c_void_p),
     "pz_player_reset": (None, c_void_p, c_char_p),
     "pz_player_advance": (c_bool, c_void_p, c_char_p),
+    "pz_player_exclude": (None, c_void_p, c_char_p),
     "pz_player_think": (c_char_p, c_void_p, c_int64, c_double, POINTER(_Report)),
     "pz_player_lines": (c_char_p, c_void_p, c_int),
 }
@@ -79,6 +85,10 @@ class Searcher:
         if not self._library.pz_player_advance(self._handle, move.encode()):
             raise ValueError(f"{move!r} is not legal in the searcher's position")
 
+    def exclude(self, move: str) -> None:
+        """Have a net's search take this legal move for lost. Call it right after `reset`."""
+        self._library.pz_player_exclude(self._handle, move.encode())
+
     def think(self, limit: Limit) -> Thought:
         report = self._report
         move = self._library.pz_player_think(self._handle, limit.evals, limit.ms / 1000, report)
@@ -94,6 +104,6 @@ class Searcher:
         """
         rows = self._library.pz_player_lines(self._handle, count).decode().splitlines()
         return [
-            Line(moves, float(value) + 0.0, proven == "1", int(visits))
-            for value, visits, proven, *moves in (row.split("\t") for row in rows)
+            Line(moves, float(value) + 0.0, proven == "1", int(visits), float(estimate))
+            for value, estimate, visits, proven, *moves in (row.split("\t") for row in rows)
         ]

@@ -7,6 +7,7 @@ from ctypes import (
     POINTER,
     Structure,
     c_bool,
+    c_char_p,
     c_double,
     c_float,
     c_int,
@@ -15,7 +16,7 @@ from ctypes import (
     c_void_p,
     string_at,
 )
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,8 @@ class SelfPlayStyle:
     side_plies: int
     against_random: bool = False
     trace: Path | None = None  # A file of TRACE_BYTES, so that the trace outlives a crash.
+    starts: tuple[tuple[str, tuple[str, ...]], ...] = ()  # Each one's setup and legal moves.
+    start_share: float = 0
 
 
 class _Style(Structure):
@@ -49,6 +52,9 @@ class _Style(Structure):
         ("side_plies", c_int),
         ("against_random", c_bool),
         ("trace", c_void_p),
+        ("starts", POINTER(c_char_p)),
+        ("start_count", c_int),
+        ("start_share", c_float),
     )
 
 
@@ -63,7 +69,12 @@ def record_games(
     columns: list[bytes] = []
     emit = _Emit(lambda address, size: columns.append(string_at(address, size)))
     trace = _trace_memory(style.trace)
-    settings = asdict(style) | {"trace": np.frombuffer(trace, np.uint8).ctypes.data}
+    starts = ["\n".join([setup, *moves, ""]).encode() for setup, moves in style.starts]
+    settings = vars(style) | {
+        "trace": np.frombuffer(trace, np.uint8).ctypes.data,
+        "starts": (c_char_p * len(starts))(*starts),
+        "start_count": len(starts),
+    }
     with located(lambda: traced_position(trace[:])):
         play(_Style(**settings), seed, positions, seconds, emit)
     return _table(*columns)

@@ -19,6 +19,7 @@ RANGES: dict[str, tuple[float, float]] = {
     "cores": (1, 4096),
     "threads": (1, 256),
     "limit": (1, 10**12),
+    "odds": (0.001, 1000),
     "elo": (-800, 800),
     "seed": (-(2**64), 2**64),
 }

@@ -10,13 +10,23 @@ from functools import partial
 
 from pocketzero.actors.child import Child, Crashed, Send
 from pocketzero.actors.start import cluster_address, connected
-from pocketzero.arena.lookup import find_net_player, find_player
+from pocketzero.arena.lookup import find_net_player, find_player, shipped_nets
 from pocketzero.arena.match import Match, Watcher, on_threads, play_match
+from pocketzero.arena.openings import (
+    FirstPosition,
+    LevelOpenings,
+    ListedOpenings,
+    Openings,
+    RandomOpenings,
+)
+from pocketzero.arena.players import MctsPlayer, NetPlayer
 from pocketzero.arena.results import MatchResult, Pair, Result, caveats
 from pocketzero.arena.statistics import SequentialTest
 from pocketzero.cores import available_cores
 from pocketzero.engine.definition.game import Game
 from pocketzero.engine.play.searcher import Limit
+from pocketzero.engine.rules.files import read_starts
+from pocketzero.engine.rules.positions import load_rules
 from pocketzero.errors import UserError
 from pocketzero.paths import user_path
 from pocketzero.pipeline.api.arguments import (
@@ -50,6 +60,8 @@ def match(
     *,
     seed: int = 1,
     sprt: tuple[float, float] | None = None,
+    openings: Name | None = None,
+    odds: float = 1,
     judge: Name | None = None,
     save: Name | None = None,
     cores: int | None = None,
@@ -58,11 +70,13 @@ def match(
 ) -> MatchResult:
     """Play A against B, and return the result from A's side.
 
-    A player is named as on the command line. With `sprt`, the match stops once a sequential test
-    tells these two Elo differences apart. `on_progress` gets the games played and the most that
-    there will be, on any thread.
+    A player is named as on the command line. `openings` is random, level, start or a positions
+    file. A gets `odds` times B's time or evaluations. With `sprt`, the match stops once a
+    sequential test tells these two Elo differences apart. `on_progress` gets the games played and
+    the most that there will be, on any thread.
     """
-    contest = _contest(load_game(game), a, b, ms, evals, judge)
+    contest = _contest(load_game(game), a, b, ms, evals, number(odds, "odds"))
+    contest = replace(contest, openings=_openings(contest, openings, judge))
     test = _test(sprt)
     default_games = SPRT_GAMES if test else GAMES
     most = default_games if games is None else whole_number(games, "games")
@@ -71,8 +85,8 @@ def match(
     played: list[Pair] = []
     with _saving(save, contest) as keep:
         logger.info(f"A: {contest.a.label}\nB: {contest.b.label}")
-        if contest.judge:
-            logger.info(f"Level openings by: {contest.judge.label}")
+        if isinstance(contest.openings, LevelOpenings):
+            logger.info(f"Level openings by: {contest.openings.judge.label}")
 
         def watch(pair: Pair) -> None:
             keep(pair)
@@ -88,20 +102,50 @@ def match(
             result = play_match(contest, most, seed, runner, test)
     figures = result.figures()
     _log_caveats(result, figures)
-    return replace(figures, sprt=VERDICTS[test.verdict(result.samples)]) if test else figures
+    return replace(figures, sprt=VERDICTS[result.verdict(test)]) if test else figures
 
 
 def _contest(
-    game: Game, a: Name, b: Name, ms: float | None, evals: int | None, judge: Name | None
+    game: Game, a: Name, b: Name, ms: float | None, evals: int | None, odds: float
 ) -> Match:
     limit = limit_of(game, ms, evals)
     first, second = find_player(game, text_of(a, "a")), find_player(game, text_of(b, "b"))
     if (first.outside or second.outside) and evals:
         raise UserError("An outside program cannot be held to --evals. Use --ms.")
-    if first.outside and second.outside and not ms:
+    if first.outside and second.outside and not ms and odds == 1:
         limit = Limit()  # They keep their own clocks, the longer first turn included.
-    judging = find_net_player(game, text_of(judge, "judge")) if judge else None
-    return Match(game, first, second, limit, judge=judging)
+    return Match(game, first, second, limit, odds=odds)
+
+
+def _openings(contest: Match, kind: Name | None, judge: Name | None) -> Openings:
+    """Return the openings that `kind` names. A judge alone asks for level ones."""
+    default = "level" if judge else "random"
+    name = default if kind is None else text_of(kind, "openings")
+    if name.lower() == "level":
+        chosen = find_net_player(contest.game, text_of(judge, "judge")) if judge else None
+        return LevelOpenings(chosen or _default_judge(contest))
+    if judge:
+        raise UserError(f"A judge chooses level openings, so it cannot go with '{name}'.")
+    if name.lower() == "random":
+        return RandomOpenings()
+    if name.lower() == "start":
+        return FirstPosition()
+    if name != "-" and not user_path(name).exists():
+        raise UserError(
+            f"There are no openings '{name}'. Choose from: start, level, random, "
+            "or a positions file."
+        )
+    starts = read_starts(load_rules(contest.game), name)
+    return ListedOpenings(name, tuple((start.setup, start.moves) for start in starts))
+
+
+def _default_judge(contest: Match) -> NetPlayer | MctsPlayer:
+    """Return the shipped net, so that all matches of a game share openings, or the next best."""
+    game = contest.game
+    if game.built_in:
+        return find_net_player(game, next(iter(shipped_nets(game))))
+    nets = [player for player in (contest.b, contest.a) if isinstance(player, NetPlayer)]
+    return nets[0] if nets else MctsPlayer(game, game.mcts_c)
 
 
 def _test(bounds: tuple[float, float] | None) -> SequentialTest | None:

@@ -105,6 +105,7 @@ def _intake(name: str, player: NetPlayer, folder: Folder) -> Measurement:
     from pocketzero.actors.workers import Workers
     from pocketzero.pipeline.training.learner_client import LearnerClient, TrainingRound
     from pocketzero.pipeline.training.selfplay import Feed, Order
+    from pocketzero.pipeline.training.starts import Starts
 
     plan = _plan(
         player, folder, "scale=cluster", "learner.reuse=0.01", "learner.window_megabytes=1024"
@@ -141,7 +142,7 @@ def _intake(name: str, player: NetPlayer, folder: Folder) -> Measurement:
     ):
         learner.start_opening(cores=1)
         learner.await_opening()
-        feed = Feed(plan, store, workers, time.monotonic)
+        feed = Feed(plan, store, workers, Starts(plan, workers), time.monotonic)
         return measure(
             player.game.name,
             name,

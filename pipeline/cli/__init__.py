@@ -20,11 +20,13 @@ from pocketzero.pipeline.cli.output import lasting_output
 MODULES = {
     "train": "runs",
     "distill": "runs",
+    "book": "runs",
     "export": "export",
     "match": "match",
     "referee": "referee",
     "play": "play",
     "analyse": "positions",
+    "review": "review",
     "inputs": "positions",
     "perft": "positions",
     "bench": "games",
@@ -33,10 +35,11 @@ MODULES = {
     "check-game": "games",
     "ui": "ui",
 }
+RUN_COMMANDS = ("train", "distill", "book")  # They take settings, and work in a run folder.
 
 
 def _unknown(command: str, word: str) -> UserError:
-    if command in ("train", "distill"):
+    if command in RUN_COMMANDS:
         form = "settings such as game=oware, and --settings lists them"
     else:
         form = f"the options that `pocketzero {command} --help` lists"
@@ -74,7 +77,7 @@ def _set_up_process() -> None:
 def main(words: Sequence[str] | None = None) -> None:
     words = sys.argv[1:] if words is None else words
     ordered = list(words)
-    makes_a_run = ordered[:1] in (["train"], ["distill"])
+    makes_a_run = bool(ordered) and ordered[0] in RUN_COMMANDS
     if makes_a_run:  # Options may stand among the settings.
         ordered[1:] = sorted(ordered[1:], key=lambda word: not word.startswith("-"))
     arguments, rest = make_parser().parse_known_args(ordered, argparse.Namespace(started=awake()))
@@ -97,5 +100,5 @@ def _run(arguments: argparse.Namespace, rest: Sequence[str], words: Sequence[str
         sys.exit(2)
     except KeyboardInterrupt:
         advice = f" To continue: pocketzero {shlex.join(map(without_passwords, words))}"
-        _complain(f"\nStopped.{advice if arguments.command == 'train' else ''}")
+        _complain(f"\nStopped.{advice if arguments.command in ('train', 'book') else ''}")
         sys.exit(130)

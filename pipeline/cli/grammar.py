@@ -11,7 +11,7 @@ from pocketzero.paths import user_path
 PLAYERS = """\
 A player is random, mcts, perfect (Dandelions), teacher or student (the shipped nets), a run folder,
 a .safetensors or .cpp file, or cmd:COMMAND. Net players take search settings, as in
-runs/c4:c=0.3,mean=0.5."""
+runs/c4:c=0.3,mean=0.5, and book=0 to play without their opening book."""
 SCOPE = """\
 In scope are games of two players who take turns and see everything, with chance only in the
 setup."""
@@ -77,6 +77,7 @@ def make_parser() -> argparse.ArgumentParser:
     for name, text in (
         ("train", "Train by self-play, and write a bot. The same command continues a run."),
         ("distill", "Make a run's student and bot again, such as for another export.limit."),
+        ("book", "Grow a run's opening book, and make its bot again."),
     ):
         sub = command(name, text, SETTINGS, game=False, json=False)
         sub.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
@@ -103,7 +104,11 @@ def make_parser() -> argparse.ArgumentParser:
     text = "that test, between these Elo differences"
     sub.add_argument("--elo", nargs=2, type=elo, metavar=("LOW", "HIGH"), help=text)
     sub.add_argument("--seed", type=int, default=1)
-    text = "a net that keeps the most level of every 16 random openings"
+    text = "start (the first position), level, random (the default), or a positions file"
+    sub.add_argument("--openings", metavar="KIND", help=text)
+    text = "A gets this many times B's time or evaluations"
+    sub.add_argument("--odds", type=_number(float, 0.001, 1000), default=1, metavar="X", help=text)
+    text = "the net that chooses level openings (default: the shipped one, or a player's)"
     sub.add_argument("--judge", metavar="P", help=text)
     sub.add_argument("--save", type=user_path, metavar="FILE", help="write the games as JSON Lines")
     sub.add_argument("--cluster", metavar="ADDRESS", help="play on this Ray cluster, or on `auto`")
@@ -138,6 +143,13 @@ def make_parser() -> argparse.ArgumentParser:
     sub.add_argument("--threads", type=_number(int, 1, 256), help="that share a net's search")
     positions(sub)
     limit(sub, required=False)
+
+    sub = command("review", "Say where each game of a log was lost.", PLAYERS)
+    text = "saved games, a referee's log or a bot's lines, or - for standard input"
+    sub.add_argument("file", metavar="FILE", help=text)
+    sub.add_argument("--player", default="teacher", help="default: the shipped teacher")
+    text = "time a position, and more where the game turned (default: the bot's time a move)"
+    sub.add_argument("--ms", type=milliseconds, help=text)
 
     sub = command("inputs", "Print the active inputs of positions.")
     sub.add_argument("encoder", help="the input set")

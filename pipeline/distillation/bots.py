@@ -2,6 +2,7 @@
 
 from pocketzero.arena.match import Match, on_threads, play_match
 from pocketzero.arena.nets import open_net
+from pocketzero.arena.openings import ArenaOpenings
 from pocketzero.arena.players import SearchPlayer
 from pocketzero.arena.results import Result, describe
 from pocketzero.arena.statistics import CLEAR, Z
@@ -10,35 +11,41 @@ from pocketzero.errors import UserError
 from pocketzero.export.rounding import fitted
 from pocketzero.export.source import bot_source
 from pocketzero.export.verify import bot_player, verified_source
-from pocketzero.pipeline.distillation.selection import CORE_SECONDS
 from pocketzero.pipeline.plan.plan import Plan
 from pocketzero.pipeline.reporting.events import Reporter
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 
-LEAST_MS = 1.0  # The least time per move against the present bot, unless export.ms is less.
 MOST_ERROR = 0.005  # A present bot that only fits with more rounding is replaced with no match.
 
 
 def new_bot(
-    plan: Plan, student: SearchPlayer, cores: int, seconds: float, reporter: Reporter
+    plan: Plan,
+    student: SearchPlayer,
+    distilled: SearchPlayer,
+    cores: int,
+    seconds: float,
+    reporter: Reporter,
 ) -> SearchPlayer:
     """Make the student's bot the run's, if it beats the present one in these seconds.
 
-    Return the winner.
+    `distilled` is the student before it made room for its book. A bot that differs from the present
+    one only by its book needs no match. Return the winner.
     """
     folder = plan.folder
     present = run.present_bot(folder)
     reporter.stage("verifying the bot")
-    entry = _keep(plan, student)
+    before = present_student(plan)
+    is_same_net = before and (before.net.id, before.tuning) == (distilled.net.id, distilled.tuning)
+    entry = _keep(plan, student, distilled)
     holder = None
-    if present:
+    if present and not is_same_net:
         holder = _unbeaten_present(plan, present, student, cores, seconds, reporter)
     if present and holder:
         reporter.say(f"That is no clear win, so {present} stays. The new bot is in {entry}.")
         # Its source may be older than the engine, or than the game's protocol or clock.
         is_current = folder.read(f"{present}/{run.BOT}") == bot_source(holder).encode()
-        entry = present if is_current else _keep(plan, holder)
+        entry = present if is_current else _keep(plan, holder, before or holder)
         student = holder
     _present(folder, entry)
     return student
@@ -47,14 +54,27 @@ def new_bot(
 def publish_plain_bot(plan: Plan, teacher: SearchPlayer) -> None:
     """Make the teacher the run's bot, rounded as hard as the limit needs, with no matches."""
     bot = fitted(teacher, plan.config.export.limit, most_error=1)
-    _present(plan.folder, _keep(plan, bot.player if bot else teacher))
+    _present(plan.folder, _keep(plan, bot.player if bot else teacher, teacher))
 
 
-def _keep(plan: Plan, student: SearchPlayer) -> str:
+def present_student(plan: Plan) -> SearchPlayer | None:
+    """Return the present bot's net as it was distilled, if there is one that still opens."""
+    if not (entry := run.present_bot(plan.folder)):
+        return None
+    name = run.DISTILLED if plan.folder.has(f"{entry}/{run.DISTILLED}") else run.STUDENT
+    try:
+        return bot_player(open_net(plan.game, plan.folder, f"{entry}/{name}"))
+    except UserError:  # It may use another input set, which was edited since.
+        return None
+
+
+def _keep(plan: Plan, student: SearchPlayer, distilled: SearchPlayer) -> str:
     """Verify the student's bot, store both in a new folder under bots/, and return its name."""
     source = verified_source(student, plan.config.export.limit)
     entry = run.next_bot(plan.folder)
     plan.folder.write(f"{entry}/{run.STUDENT}", student.net.encode())
+    if distilled.net.id != student.net.id:
+        plan.folder.write(f"{entry}/{run.DISTILLED}", distilled.net.encode())
     plan.folder.write(f"{entry}/{run.BOT}", source.encode())
     return entry
 
@@ -78,24 +98,14 @@ def _unbeaten_present(
     except UserError as error:  # It may use another input set, which was edited since.
         reporter.say(f"{error} The new bot replaces it, and it stays in {entry}.")
         return None
-    if not present or (stored.net.id, stored.tuning) == (student.net.id, student.tuning):
+    if not present:
         return None
     reporter.stage("playing the present bot")
-    ms = challenge_ms(plan, cores * seconds)
-    match = Match(plan.game, student, present.player, Limit(ms=ms))
+    ms = plan.match_ms(cores * seconds, export.games)
+    match = Match(plan.game, student, present.player, Limit(ms=ms), ArenaOpenings(student))
     result = play_match(match, export.games, plan.config.seed, on_threads(cores), CLEAR, seconds)
     reporter.say(f"The new bot against {entry} at {ms:g} ms: {describe(result.figures())}")
     return None if is_a_clear_win(result) else present.player
-
-
-def challenge_ms(plan: Plan, core_seconds: float) -> float:
-    """Return the milliseconds per move for the match against the present bot.
-
-    This is as near the arena's time as the match can afford, since width pays more there.
-    """
-    chosen = plan.config.export.ms
-    affordable = min(chosen * core_seconds / CORE_SECONDS, max(chosen, plan.game.clock.thinking_ms))
-    return round(max(affordable, min(chosen, LEAST_MS)), 2)
 
 
 def is_a_clear_win(result: Result) -> bool:

@@ -11,7 +11,7 @@ from pocketzero.pipeline.distillation.bots import publish_plain_bot
 from pocketzero.pipeline.distillation.finishing import finish
 from pocketzero.pipeline.plan.plan import Plan
 from pocketzero.pipeline.plan.schedule import Ending
-from pocketzero.pipeline.reporting.events import Event, Listener, Reporter, Stage
+from pocketzero.pipeline.reporting.events import Listener, Reporter
 from pocketzero.storage import run
 from pocketzero.storage.locks import Busy, locked
 from pocketzero.storage.run import RunState
@@ -21,31 +21,35 @@ OVERRUN = 1.2  # The work counts as hung after this many times its seconds, and 
 
 
 def make_bot(
-    plan: Plan, state: RunState, ending: Ending, reporter: Reporter, patience: float = math.inf
+    plan: Plan,
+    state: RunState,
+    ending: Ending,
+    reporter: Reporter,
+    patience: float = math.inf,
+    keeps_student: bool = False,
 ) -> None:
     """Distil, verify and measure in about the ending's seconds.
 
     If that fails, a run with no bot gets one straight from its teacher before the error is raised.
-    Another distillation in the folder is waited for, up to the seconds `patience`.
+    Another distillation in the folder is waited for, up to the seconds `patience`. With
+    `keeps_student`, nothing is distilled, and the present student gets the run's book.
     """
     try:
         with locked(plan.folder, run.BOT_LOCK, patience):
-            _make_or_rescue(plan, state, ending, reporter)
+            _make_or_rescue(plan, state, ending, reporter, keeps_student)
     except Busy as error:
         raise UserError(f"{error} Once it is done, the same command makes this bot.") from error
 
 
-def _make_or_rescue(plan: Plan, state: RunState, ending: Ending, reporter: Reporter) -> None:
+def _make_or_rescue(
+    plan: Plan, state: RunState, ending: Ending, reporter: Reporter, keeps_student: bool
+) -> None:
     deadline = awake() + OVERRUN * ending.seconds + SLACK
 
-    def hear(event: Event) -> None:
-        if isinstance(event, Stage):
-            reporter.stage(event.name, event.minor)  # On the run's clock, which the child lacks.
-        else:
-            reporter.relay(event)
-
     try:
-        with Child(finish, plan, state, ending, listener=hear) as child:
+        with Child(
+            finish, plan, state, ending, keeps_student, listener=reporter.relay_timed
+        ) as child:
             child.result(lambda: awake() > deadline)
     except (Crashed, GameFault) as error:
         cause = str(error) if isinstance(error, GameFault) else f"Making the bot failed ({error})."
@@ -70,4 +74,4 @@ def _rescue(plan: Plan, state: RunState, reporter: Reporter, cause: str) -> None
 
 
 def _publish_teacher(_: Listener, plan: Plan, state: RunState) -> None:
-    publish_plain_bot(plan, bot_player(plan.stored_player(state.best)))
+    publish_plain_bot(plan, bot_player(plan.teacher(state)))

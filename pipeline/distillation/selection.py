@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 
 from pocketzero.arena.match import Match, on_threads, play_match
+from pocketzero.arena.openings import ArenaOpenings
 from pocketzero.arena.players import SearchPlayer
 from pocketzero.arena.rating import Rating, ratings
 from pocketzero.arena.results import Result
@@ -16,8 +17,6 @@ from pocketzero.pipeline.plan.plan import Plan
 from pocketzero.pipeline.reporting.tables import CandidateRow
 from pocketzero.storage.records import MatchRecord
 
-CORE_SECONDS = 100  # Core seconds that a match needs at export.ms. With fewer, moves get less time.
-LEAST_MS = 0.25  # The least time per move, unless export.ms is less.
 TEACHER, FIRST_CANDIDATE = 0, 1  # Indices into the contest's players.
 CERTAIN = 10**6  # Two identical nets count as having drawn this many games.
 
@@ -38,18 +37,17 @@ def hold_contest(
     numbers = range(FIRST_CANDIDATE, len(players))
     has_a_final = len(numbers) > 1
     count = len(numbers) + 1 if has_a_final else 1
-    affordable = export.ms * min(1, seconds * cores / count / CORE_SECONDS)
-    ms = max(affordable, min(LEAST_MS, export.ms))
+    ms = plan.match_ms(seconds * cores / count, export.games)
     deadline = time.monotonic() + seconds
     matches: list[MatchRecord] = []
 
     def play(a: int, b: int) -> Result | None:
         """Record a match, and return its games. Two equal nets are level, and need none."""
-        if players[a].net.id == players[b].net.id:
+        if (players[a].net.id, players[a].net.book) == (players[b].net.id, players[b].net.book):
             matches.append(MatchRecord(a, b, games=0, score=0.5, distinct=CERTAIN))
             return None
         share = (deadline - time.monotonic()) / (count - len(matches))
-        match = Match(plan.game, players[a], players[b], Limit(ms=ms))
+        match = Match(plan.game, players[a], players[b], Limit(ms=ms), ArenaOpenings(teacher))
         result = play_match(match, export.games, plan.config.seed, on_threads(cores), seconds=share)
         matches.append(result.record(a, b))
         return result

@@ -8,7 +8,7 @@ from pocketzero.engine.definition.game import Game
 from pocketzero.engine.definition.yaml_file import place_of
 from pocketzero.errors import UserError
 
-GAMES_OWN = ("method", "reference", "selfplay", "learner", "q", "gate", "export")
+GAMES_OWN = ("method", "reference", "selfplay", "learner", "q", "gate", "book", "export")
 
 
 def configure_for(game: Game, overrides: Sequence[str] = ()) -> Config:

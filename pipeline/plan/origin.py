@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from pocketzero.arena.lookup import find_net_player
+from pocketzero.arena.lookup import find_net_player, shipped_nets
 from pocketzero.arena.nets import open_net, require_inputs, require_rules
 from pocketzero.arena.players import NetPlayer
 from pocketzero.engine.definition.game import Game
 from pocketzero.errors import UserError
 from pocketzero.paths import user_path
 from pocketzero.storage import run
+from pocketzero.storage.books import BookStore
 from pocketzero.storage.folder import S3, Folder
 from pocketzero.storage.run import RunState
 
@@ -22,14 +23,17 @@ class Origin:
     folder: Folder | None  # The run that holds the games.
     encoder: str
     note: str
+    book: BookStore | None = None  # The searches that the teacher's book was cut from.
 
     def copy_into(self, folder: Folder) -> int:
-        """Copy the teacher and the shards into a run folder, and return the number of shards.
+        """Copy the teacher, its book and the shards into a run, and return the number of shards.
 
         Shards that an interrupted copy left are replaced.
         """
         if self.teacher:
             folder.write(run.ORIGIN, self.teacher.net.encode())
+        if self.book:
+            self.book.copy_into(folder)
         if not self.folder:
             return 0
         names = run.shard_names(self.folder)
@@ -54,7 +58,11 @@ def find_origin(game: Game, text: str, target: Folder) -> Origin:
                 f"from={text} is not a run folder, a net file (.safetensors), teacher or student."
             )
         teacher = find_net_player(game, text)
-        return Origin(teacher, None, teacher.net.encoder.name, f"Starting from {teacher.label}.")
+        beside = shipped_nets(game).get(text.lower(), path).parent
+        has_book = teacher.net.book and not text.startswith(S3)
+        book = BookStore.newest(Folder.local(beside)) if has_book else None
+        note = f"Starting from {teacher.label}."
+        return Origin(teacher, None, teacher.net.encoder.name, note, book)
     if Path(target.path).resolve().is_relative_to(Path(folder.path).resolve()):
         raise UserError(f"from= leaves {folder.path} as it is. Name a run.dir outside it.")
     state = RunState.read(folder)
@@ -80,4 +88,5 @@ def find_origin(game: Game, text: str, target: Folder) -> Origin:
         folder,
         state.encoder.name,
         f"Starting from the games and the teacher of {folder.path}.",
+        BookStore.newest(folder),
     )

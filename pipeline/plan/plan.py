@@ -3,7 +3,8 @@
 import math
 from dataclasses import asdict, dataclass
 
-from pocketzero.arena.nets import net_player, new_net
+from pocketzero.arena.book.graph import common_setups
+from pocketzero.arena.nets import net_player, new_net, open_net
 from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.seats import Player
 from pocketzero.conf.schema import Config
@@ -11,10 +12,14 @@ from pocketzero.engine.definition.game import Game
 from pocketzero.engine.definition.settings import Articles
 from pocketzero.engine.nets.layers import Nets
 from pocketzero.engine.play.selfplay import SelfPlayStyle
+from pocketzero.engine.rules.files import read_games, read_starts
+from pocketzero.engine.rules.positions import Position, load_rules
+from pocketzero.errors import UserError
 from pocketzero.learner.recipe import Recipe
+from pocketzero.paths import user_path
 from pocketzero.pipeline.methods.base import Method
 from pocketzero.pipeline.plan.origin import Origin
-from pocketzero.pipeline.plan.schedule import Terms
+from pocketzero.pipeline.plan.schedule import Terms, affordable_ms
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.nets import Architecture, NetFile
@@ -23,7 +28,9 @@ from pocketzero.storage.run import RunState
 DEFAULT_MINUTES = 5.0
 BOT_KIND = "value"
 NARROWEST = 4  # Hidden units of the smallest student, which sets the lowest size limit.
-SECONDS_PER_COUNTED_ITERATION = 10  # What `iterations=N` is taken to cost when sizing the teacher.
+SECONDS_PER_COUNTED_ITERATION = (
+    10  # What `iterations=N` is taken to cost, as for the teacher's size.
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,8 @@ class Plan:
         """Return what the schedule of this run depends on."""
         makes_an_interim_bot = 60 * self.config.export.every_minutes < self.seconds
         has_bot = makes_an_interim_bot or run.present_bot(self.folder) is not None
-        return Terms(self.seconds, self.makes_bot, has_bot, self.reference.outside)
+        book = self.config.book.share * self._nominal_seconds if self.makes_book else 0
+        return Terms(self.seconds, self.makes_bot, has_bot, self.reference.outside, book)
 
     @property
     def articles(self) -> Articles | None:
@@ -64,6 +72,23 @@ class Plan:
         return self.game.arena and self.method.kind == BOT_KIND
 
     @property
+    def makes_book(self) -> bool:
+        """Say whether the run ends in a bot whose games begin alike often enough for a book."""
+        return self.makes_bot and bool(common_setups(self.game))
+
+    def start_positions(self) -> list[Position]:
+        """Read the user's positions for self-play to begin in."""
+        name = self.config.selfplay.start_positions
+        if name and self.method.kind != BOT_KIND:
+            raise UserError(f"method={self.config.method} takes no selfplay.start_positions.")
+        return read_starts(load_rules(self.game), str(user_path(name).absolute())) if name else []
+
+    def brought_games(self) -> list[Position]:
+        """Read the user's games for the book to learn from."""
+        name = self.config.book.games
+        return read_games(load_rules(self.game), str(user_path(name).absolute())) if name else []
+
+    @property
     def recipe(self) -> Recipe:
         return Recipe(**asdict(self.config.learner))
 
@@ -73,9 +98,13 @@ class Plan:
 
     def core_minutes(self, cores: int) -> float:
         """Return the run's compute budget, which sizes the teacher and the self-play search."""
-        if self.config.iterations:
-            return self.config.iterations * SECONDS_PER_COUNTED_ITERATION / 60
-        return cores * self.seconds / 60
+        return (1 if self.config.iterations else cores) * self._nominal_seconds / 60
+
+    @property
+    def _nominal_seconds(self) -> float:
+        """Return the run's seconds, or what its counted iterations are taken to cost."""
+        iterations = self.config.iterations
+        return iterations * SECONDS_PER_COUNTED_ITERATION if iterations else self.seconds
 
     def teacher_shape(self, cores: int) -> list[int]:
         """Return the teacher's hidden layers.
@@ -106,7 +135,13 @@ class Plan:
             temperature=chosen.temperature,
             side_games=chosen.side_games,
             side_plies=chosen.side_plies,
+            start_share=chosen.start_share,
         )
+
+    def match_ms(self, core_seconds: float, games: int) -> float:
+        """Return the time a move for a match that measures a student in about so many games."""
+        arena_ms = self.game.clock.thinking_ms
+        return self.config.export.ms or affordable_ms(core_seconds, games, arena_ms)
 
     def player(
         self, hidden: list[int], nets: Nets, origin: str, encoder: str | None = None
@@ -121,6 +156,12 @@ class Plan:
         """Return the player of an iteration's net, with the run's present settings."""
         stored = NetFile.read(self.folder, run.net_name(iteration))
         return self.player(stored.architecture.hidden, stored.nets, f"net {iteration}")
+
+    def teacher(self, state: RunState) -> NetPlayer:
+        """Return the run's best net. Until the run has trained, that is what `from=` gave."""
+        if state.iteration:
+            return self.stored_player(state.best)
+        return open_net(self.game, self.folder, run.ORIGIN)
 
     def publish_teacher(self, state: RunState) -> None:
         """Copy the best net to the top of the run folder, where players look for a trained one."""

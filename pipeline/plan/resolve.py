@@ -53,6 +53,14 @@ def read_state(folder: Folder) -> RunState | None:
     return RunState.read(folder) if folder.has(run.STATE) else None
 
 
+def state_to_continue(folder: Folder) -> RunState | None:
+    """Return the folder's run, or None if it is free for a new one. Otherwise raise UserError."""
+    state = read_state(folder)
+    if not state and set(folder.names()) - {run.CLOCK, run.TRAINING_LOG, run.BOOK_LOG}:
+        raise UserError(f"{folder.path} is not empty, and holds no run. Choose another run.dir.")
+    return state
+
+
 def make_plan(overrides: Sequence[str], folder: Folder, state: RunState | None) -> Plan:
     """Check the settings, compile the game, and return the plan.
 

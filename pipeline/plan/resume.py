@@ -10,6 +10,7 @@ from pocketzero.conf.schema import Config
 from pocketzero.engine.definition.game import Game
 from pocketzero.errors import UserError
 from pocketzero.passwords import without_passwords
+from pocketzero.paths import user_path
 from pocketzero.pipeline.plan.origin import Origin, find_origin
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.run import RunState
@@ -47,6 +48,10 @@ def _source(config: Config) -> str | None:
     return config.from_ and absolute_player(config.from_)
 
 
+def _absolute(path: str | None) -> str | None:
+    return path and str(user_path(path).absolute())
+
+
 def is_the_runs_copy(game: Game, folder: Folder) -> bool:
     """Say whether the game comes from the run's copy, which only stands in for the user's files."""
     return game.path.parent == Path(folder.at("game")).absolute()
@@ -61,6 +66,8 @@ def kept_overrides(overrides: list[str], config: Config, game: Game, folder: Fol
     paths = {
         "game": None if is_the_runs_copy(game, folder) else game.argument,
         "from": _source(config),
+        "selfplay.start_positions": _absolute(config.selfplay.start_positions),
+        "book.games": _absolute(config.book.games),
     }
     if "reference" in map(key_of, overrides):
         paths["reference"] = absolute_player(config.reference)

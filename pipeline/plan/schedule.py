@@ -3,10 +3,11 @@
 Ten minutes for a game with an arena go like this:
 
     0:00  start-up, then iterations that grow from 3 to 17 s. Each has up to five training rounds.
+    7:53  growing the opening book, 30 s
     8:23  distilling the students, 43 s
     9:06  their matches, which choose one, 29 s
     9:35  verifying the bot, 10 s
-    9:45  the closing match against the reference, 15 s
+    9:45  the closing match against the reference, and the ladder, 15 s
 
 A run that counts iterations has infinite seconds, and only its matches have time limits.
 """
@@ -25,15 +26,22 @@ ADOPTION_SHARE = 0.4  # The largest share of the time left for learning what `fr
 LEAST_GRACE = 5.0  # The last iteration may run over by at least these seconds.
 FIRST_NET_SECONDS = 60.0  # Every run gets this long after Ray's start to train its first net.
 
+# The small books whose leaves self-play starts from. Each iteration sketches one.
+SKETCHED_A_SECOND = 30  # Its positions, for each second of the iteration.
+SMALLEST_SKETCH, LARGEST_SKETCH = 50, 3000
+COUNTED_SKETCH = 200
+
 # The gate.
 SHORTEST_GATE_MATCH = 3.0  # A gate match may take half of an iteration, or at least these seconds.
 REFERENCE_SHARE = 0.03  # The share of an iteration for games against the reference.
 SHORTEST_REFERENCE, LONGEST_REFERENCE = 0.3, 6.0  # Bounds on the reference games' seconds.
 
 # The ending.
+SHORTEST_BOOK = 20.0  # A run that was stopped starts Ray again for no fewer seconds of its book.
 STUDY_SHARE = 0.12  # The share of the run for distilling students and choosing one.
 LONGEST_STUDY = 3600.0  # The most seconds for distilling students and choosing one.
 CHOOSING_SHARE = 0.4  # The share of the students' time for their matches. Distilling gets the rest.
+DIVISION_SHARE = 0.03  # The share of `book`'s time for the matches between sizes of the book.
 LEAST_STUDY_SHARE = 0.25  # Of the students' time is theirs, however late training ends.
 VERIFY_SECONDS = 10.0  # About what it takes to compile and check a bot.
 MATCH_SHARE = 0.025  # The share of the run for the closing match.
@@ -42,6 +50,8 @@ COUNTED_MATCH = 20.0  # Seconds for the closing match, and for choosing, in a co
 ARENA_SLOWER = 4  # The closing match lasts this many times as long on the arena's clock.
 # A new bot plays the present one for the closing match's usual time, but at least these seconds.
 SHORTEST_CHALLENGE = 15.0
+PLIES_A_GAME = 50  # What a match is taken to need, when its time a move is chosen.
+LEAST_MS = 0.25  # The least time a move that is chosen.
 SHORTEST_EXTENSION = 30.0  # The fewest seconds of start-up and training that justify another bot.
 
 # The bots that a long run makes on its way.
@@ -57,6 +67,7 @@ class Terms:
     makes_bot: bool
     has_bot: bool  # There will be an earlier bot, which the new one must beat.
     outside_reference: bool  # The reference is a program, which is played on the arena's clock.
+    book: float = 0  # The seconds for growing the opening book.
 
 
 @dataclass(frozen=True)
@@ -82,6 +93,7 @@ class Schedule:
     training_ends: float
     iteration: float  # The seconds of a full-length iteration.
     ending: Ending
+    book: float  # The seconds for the opening book, between training and the ending.
 
     @property
     def run_ends(self) -> float:
@@ -116,6 +128,10 @@ class Schedule:
             return moment
         return max(moment, self.run_ends + LEAST_GRACE, started + FIRST_NET_SECONDS)
 
+    def book_seconds(self, now: float) -> float:
+        """Return the seconds for a book that begins now. It makes up for training that was late."""
+        return _within(self.training_ends + self.book - now, 0, self.book)
+
     def ending_at(self, now: float) -> Ending:
         """Return the ending that begins now. The students gain or lose what training has."""
         if self.run_ends == math.inf:
@@ -126,6 +142,7 @@ class Schedule:
 
     def __str__(self) -> str:
         steps = {
+            "the book": self.book,
             "distilling": self.ending.distilling,
             "choosing the student": self.ending.choosing,
             "verifying": self.ending.verifying,
@@ -152,6 +169,12 @@ class Turn:
         return round_seconds(self.seconds)
 
     @property
+    def sketched_positions(self) -> int:
+        if self.seconds == math.inf:
+            return COUNTED_SKETCH
+        return round(_within(SKETCHED_A_SECOND * self.seconds, SMALLEST_SKETCH, LARGEST_SKETCH))
+
+    @property
     def gate_match_seconds(self) -> float:
         return max(SHORTEST_GATE_MATCH, self.seconds / 2)
 
@@ -166,18 +189,22 @@ def schedule(terms: Terms, ended: float = 0) -> Schedule:
     When a finished run is extended, `ended` is the time on its clock at which it finished.
     """
     seconds = _checks(terms).seconds
+    book = terms.book
     if terms.makes_bot:
         study = min(STUDY_SHARE * terms.seconds, LONGEST_STUDY)
         if ended and terms.seconds >= least_extended(terms, ended):
-            # Leave half of the added time for training.
-            study = _within((terms.seconds - ended) / 2 - seconds, 0, study)
+            # The book gets its share of the added time, and half of the rest is for training.
+            book *= 1 - ended / terms.seconds
+            study = _within((terms.seconds - ended - book) / 2 - seconds, 0, study)
         seconds += study
     ending = ending_within(terms, min(seconds, terms.seconds))
+    book = min(book, max(0, terms.seconds - ending.seconds)) if terms.seconds < math.inf else book
     return Schedule(
         terms,
-        training_ends=max(0, terms.seconds - ending.seconds),
+        training_ends=max(0, terms.seconds - ending.seconds - book),
         iteration=_iteration(terms.seconds),
         ending=ending,
+        book=book,
     )
 
 
@@ -194,10 +221,21 @@ def ending_within(terms: Terms, seconds: float) -> Ending:
     return replace(checks, distilling=study * (1 - CHOOSING_SHARE), choosing=study * CHOOSING_SHARE)
 
 
+def book_ending(terms: Terms) -> Ending:
+    """Return the steps after the `book` command's growth. It distils nothing, and has no rival."""
+    checks = _checks(replace(terms, has_bot=False))
+    return replace(checks, choosing=min(DIVISION_SHARE * terms.seconds, LONGEST_MATCH))
+
+
 def least_extended(terms: Terms, used: float) -> float:
     """Return the smallest total budget, in seconds, with which a finished run trains further."""
     checks = _checks(replace(terms, seconds=used))
     return used + checks.seconds + _iteration(used) + SHORTEST_EXTENSION
+
+
+def affordable_ms(core_seconds: float, games: int, arena_ms: float) -> float:
+    """Return the time a move, as near the arena's as a match of about these games can afford."""
+    return round(_within(1000 * core_seconds / (games * PLIES_A_GAME), LEAST_MS, arena_ms), 2)
 
 
 def round_seconds(iteration: float) -> float:

@@ -104,6 +104,13 @@ class Reporter:
         with self._lock:
             self._listener(event)
 
+    def relay_timed(self, event: Event) -> None:
+        """Pass on a child's event. A stage gets the time on this clock, which the child lacks."""
+        if isinstance(event, Stage):
+            self.stage(event.name, event.minor)
+        else:
+            self.relay(event)
+
     def say(self, text: str) -> None:
         self.relay(Message(without_passwords(text)))
 

@@ -1,6 +1,6 @@
 """summary.json: what came of a run, as of its last bot."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
@@ -27,6 +27,18 @@ class Strength(MatchResult):
     ms: float
 
 
+@dataclass(frozen=True, kw_only=True)
+class Rung(Strength):
+    """The result against a fixed opponent, on the rung of the ladder that was nearest to level."""
+
+    odds: float  # The opponent had this many times the bot's `ms`.
+
+    def __str__(self) -> str:
+        time = f"{self.odds:g} times the" if self.odds > 1 else f"1/{1 / self.odds:g} of the"
+        given = "equal" if self.odds == 1 else time
+        return f"Against {self.opponent} with {given} time it scored {describe(self)}."
+
+
 @dataclass(frozen=True)
 class BotFacts:
     entry: Annotated[str | None, Field(alias="from")]  # Its folder under bots/.
@@ -46,6 +58,7 @@ class Summary:
     student: NetFacts | None = None
     bot: BotFacts | None = None
     limit: int | None = None
+    ladder: list[Rung] = field(default_factory=list)
 
     def save(self, folder: Folder) -> None:
         facts = TypeAdapter(Summary).dump_python(self, by_alias=True, exclude_none=True)
@@ -62,7 +75,7 @@ class Summary:
 
 
 def conclusion(folder: Folder) -> str:
-    """Return the last words of `train` and `distill`: where the result is, and how strong."""
+    """Return the last words of a command that makes a bot: where the result is, and how strong."""
     if not (summary := Summary.read(folder)):
         raise UserError(f"{folder.at(run.SUMMARY)} is missing. `pocketzero distill` makes another.")
     strength = summary.strength
@@ -78,4 +91,4 @@ def conclusion(folder: Folder) -> str:
     ]
     if strength.b_ms > 2 * strength.ms:
         lines.append(f"That opponent took {strength.b_ms:.0f} ms a move.")
-    return "\n".join([*lines, *caveats(strength)])
+    return "\n".join([*lines, *caveats(strength), *map(str, summary.ladder)])

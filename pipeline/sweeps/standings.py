@@ -57,6 +57,7 @@ def rating_rows(
 def duel_rows(field: Sequence[Entrant], results: Results, game: str, ms: float) -> list[DuelRow]:
     """Score each arm against each other one, over all their seeds."""
     met = defaultdict[tuple[str, int, str], list[list[float]]](list)
+    evidence = defaultdict[tuple[str, int, str], float](float)
     arms = list(dict.fromkeys(arm_of(entrant.job) for entrant in field))
     for numbers, result in results.items():
         pair = [field[number] for number in numbers]
@@ -64,11 +65,12 @@ def duel_rows(field: Sequence[Entrant], results: Results, game: str, ms: float) 
         if arm_of(a.job) != arm_of(b.job):
             scores = [score if a is pair[0] else 1 - score for score in result.samples]
             met[arm_of(a.job), a.percent, arm_of(b.job)].append(scores)
+            evidence[arm_of(a.job), a.percent, arm_of(b.job)] += result.evidence
     rows = []
     for (arm, percent, opponent), matches in met.items():
         pooled = [score for scores in matches for score in scores]
         means = [fmean(scores) for scores in matches]
-        low, high = interval(pooled)
+        low, high = interval(pooled, evidence[arm, percent, opponent])
         row = DuelRow(
             game=game,
             arm=arm,

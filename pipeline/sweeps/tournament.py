@@ -9,6 +9,7 @@ from typing import Any
 
 from pocketzero.arena.lookup import find_net_player
 from pocketzero.arena.match import Match, Runner, play_match
+from pocketzero.arena.openings import RandomOpenings
 from pocketzero.engine.play.searcher import Limit
 from pocketzero.pipeline.plan.plan import Plan
 from pocketzero.pipeline.plan.resolve import locate, make_plan, read_state
@@ -17,6 +18,7 @@ from pocketzero.pipeline.reporting.tables import WHOLE, DuelRow, RatingRow
 from pocketzero.pipeline.sweeps.standings import Entrant, Results, duel_rows, rating_rows
 from pocketzero.storage.run import RunState
 
+DEFAULT_MS = 5.0  # Per move, unless export.ms is given.
 SHARE = 0.2  # The tournament's time limit, as a share of the time that its jobs trained.
 LEAST_SECONDS = 60.0  # The tournament's time limit is never shorter than this.
 EARLIER_SHARE = 0.25  # An earlier net plays a bot for this share of the games that two bots play.
@@ -46,7 +48,7 @@ def hold_tournament(
     plans = {name: _plan(overrides) for name, overrides in jobs.items()}
     entrants = {name: _entrants(name, plan) for name, plan in plans.items()}
     terms = {
-        name: [plan.config.export.games, plan.config.export.ms, plan.config.gate.opening_plies]
+        name: [plan.config.export.games, _ms(plan), plan.config.gate.opening_plies]
         + [entrant.player.net.id for entrant in entrants[name]]
         for name, plan in plans.items()
     }
@@ -61,9 +63,13 @@ def hold_tournament(
                 plan = plans[names[0]]
                 field = [one for name in names for one in entrants[name]]
                 results = _play(plan, field, len(names), workers.play_pairs)
-                tournament.rows += rating_rows(field, results, game.name, plan.config.export.ms)
-                tournament.duels += duel_rows(field, results, game.name, plan.config.export.ms)
+                tournament.rows += rating_rows(field, results, game.name, _ms(plan))
+                tournament.duels += duel_rows(field, results, game.name, _ms(plan))
     return tournament
+
+
+def _ms(plan: Plan) -> float:
+    return plan.config.export.ms or DEFAULT_MS
 
 
 def _plan(overrides: list[str]) -> Plan:
@@ -89,7 +95,8 @@ def _play(plan: Plan, field: list[Entrant], jobs: int, runner: Runner) -> Result
     Each match has openings of its own, so that the results can be pooled.
     """
     config = plan.config
-    limit = Limit(ms=config.export.ms)
+    limit = Limit(ms=_ms(plan))
+    openings = RandomOpenings(config.gate.opening_plies)
     shares = {
         (a, b): 1 if field[a].percent == field[b].percent else EARLIER_SHARE
         for a, b in itertools.combinations(range(len(field)), 2)
@@ -98,7 +105,7 @@ def _play(plan: Plan, field: list[Entrant], jobs: int, runner: Runner) -> Result
     seconds = max(LEAST_SECONDS, SHARE * plan.seconds * jobs) / sum(shares.values())
     results = {}
     for number, ((a, b), share) in enumerate(shares.items()):
-        match = Match(plan.game, field[a].player, field[b].player, limit, config.gate.opening_plies)
+        match = Match(plan.game, field[a].player, field[b].player, limit, openings)
         games = math.ceil(share * config.export.games)
         seed = config.seed * 10**7 + number
         results[a, b] = play_match(match, games, seed, runner, seconds=share * seconds)

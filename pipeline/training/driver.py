@@ -21,10 +21,17 @@ class Saved:
     state: RunState
 
 
+@dataclass(frozen=True)
+class Trained:
+    """The driver's message that training is over, and that the book grows for these seconds."""
+
+    book_seconds: float
+
+
 def drive(
-    send: Callable[[Event | Saved], None], plan: Plan, schedule: Schedule, used: float
+    send: Callable[[Event | Saved | Trained], None], plan: Plan, schedule: Schedule, used: float
 ) -> None:
-    """Start Ray and train from the folder's state. `used` is the run's clock now, in seconds."""
+    """Start Ray, train from the folder's state, and grow the book. `used` is the run's clock."""
     began = awake() - used
     address = cluster_address(plan.config.cluster)
     gpus = 1 if plan.device == "cuda" else 0
@@ -37,6 +44,7 @@ def drive(
         from pocketzero.actors.cluster import await_cores  # Ray must be imported after its start.
         from pocketzero.actors.learner import learner_device
         from pocketzero.actors.workers import Workers
+        from pocketzero.pipeline.training.book_growth import grow_book
         from pocketzero.pipeline.training.learners import train_with_learners
         from pocketzero.pipeline.training.stages import Stages
 
@@ -60,8 +68,13 @@ def drive(
             send(Saved(state))
 
         with Workers(plan.config.cores, reporter.say) as workers:
-            stages = Stages(plan, schedule, state, workers, clock, reporter, on_commit)
-            train_with_learners(stages, cores)
+            if not (state.is_trained and clock() > schedule.training_ends):
+                stages = Stages(plan, schedule, state, workers, clock, reporter, on_commit)
+                train_with_learners(stages, cores)
+            seconds = schedule.book_seconds(clock())
+            if seconds and state.is_trained:
+                send(Trained(seconds))
+                grow_book(plan, state, workers, seconds, reporter)
 
 
 def _introduction(plan: Plan, schedule: Schedule, state: RunState, cores: int, device: str) -> str:

@@ -8,6 +8,7 @@ from functools import partial
 from pocketzero.actors.workers import TICK, Workers
 from pocketzero.arena.exactness import exactness
 from pocketzero.arena.match import Match, on_threads, play_match
+from pocketzero.arena.openings import RandomOpenings
 from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.rating import ratings
 from pocketzero.arena.results import Result
@@ -145,7 +146,9 @@ class Trial:
         plan, gate = self._plan, self._plan.config.gate
         opponent = plan.stored_player(iteration)
         limit = Limit(evals=gate.evals)
-        match = Match(plan.game, self._challenger, opponent, limit, gate.opening_plies)
+        match = Match(
+            plan.game, self._challenger, opponent, limit, RandomOpenings(gate.opening_plies)
+        )
         seconds = self._turn.gate_match_seconds
         return play_match(match, games, self._seed, self._workers.play_pairs, test, seconds)
 

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from concurrent.futures import Future
 from dataclasses import replace
 
 from pocketzero.pipeline.plan.schedule import Turn, round_seconds
@@ -40,6 +41,11 @@ class Pace(ABC):
             order = replace(order, positions=positions)
         self._feed.follow(order)
 
+    def _renew_starts(self, turn: Turn) -> Future[None]:
+        """Have a worker find where the games of self-play's net go, once that is trained."""
+        guide = self._feed.order.player if self._state.is_trained else None
+        return self._stages.starts.renew(guide, turn)
+
     def _rate_progress(self, progress: float) -> float:
         """Return how far the learning rate has decayed. High rates would harm a trained net."""
         if self._state.inherited is None:
@@ -61,6 +67,7 @@ class CountedPace(Pace):
     def rounds(self, turn: Turn) -> Iterator[TrainingRound]:
         progress = (turn.number - 1) / (self._plan.config.iterations or 1)
         self.set_self_play(turn.seconds, progress)
+        self._stages.workers.result(self._renew_starts(turn))
         while not self._learner.has_learned:  # Damaged shards teach nothing.
             shards = self._feed.play_counted(self._learner.shards)
             yield TrainingRound(shards, self._rate_progress(progress), math.inf, rounds=1)
@@ -116,6 +123,7 @@ class TimedPace(Pace):
     def _begin(self, turn: Turn) -> Turn:
         until = self._stages.clock() + turn.seconds if self._drains(turn) else math.inf
         self._feed.follow(replace(self._feed.order, until=until))
+        self._renew_starts(turn)
         self._stages.reporter.stage(f"iteration {turn.number}", minor=True)
         return turn
 

@@ -12,6 +12,7 @@ from pocketzero.arena.players import NetPlayer
 from pocketzero.engine.play.searcher import UNLIMITED
 from pocketzero.engine.play.selfplay import SelfPlayStyle
 from pocketzero.pipeline.plan.plan import Plan
+from pocketzero.pipeline.training.starts import Starts
 from pocketzero.storage.shard_store import ShardStore
 
 COUNTED_SHARDS = 8  # Shards in a counted iteration, whatever the number of cores.
@@ -35,8 +36,14 @@ class Feed:
     """Turns the main thread's orders into self-play jobs, which the pool's thread asks for."""
 
     def __init__(
-        self, plan: Plan, store: ShardStore, workers: Workers, clock: Callable[[], float]
+        self,
+        plan: Plan,
+        store: ShardStore,
+        workers: Workers,
+        starts: Starts,
+        clock: Callable[[], float],
     ) -> None:
+        self._starts = starts
         self._plan, self._store, self._workers, self._clock = plan, store, workers, clock
         # Seeds depend on the first free shard number, so a restart repeats no stored shard.
         self._seeds = (self._seed(f"{store.end}+{count}") for count in itertools.count())
@@ -85,7 +92,7 @@ class Feed:
 
     def _style(self, order: Order) -> SelfPlayStyle:
         style = self._plan.style(max(1, len(self._workers)))
-        return replace(style, against_random=order.against_random)
+        return replace(style, against_random=order.against_random, starts=self._starts.lines)
 
     def _seed(self, shard: str) -> int:
         digest = hashlib.sha256(f"{self._plan.config.seed} {shard}".encode()).digest()

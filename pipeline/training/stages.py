@@ -15,6 +15,7 @@ from pocketzero.pipeline.reporting.events import Reporter
 from pocketzero.pipeline.training.gate import Gate, Verdict
 from pocketzero.pipeline.training.meter import Meter
 from pocketzero.pipeline.training.selfplay import Feed
+from pocketzero.pipeline.training.starts import Starts
 from pocketzero.storage import run
 from pocketzero.storage.records import IterationRecord
 from pocketzero.storage.run import RunState
@@ -24,7 +25,7 @@ POLL = 0.02  # Seconds.
 
 
 class Stages:
-    """The shard store, the self-play feed, the meter and the gate of one driver."""
+    """The shard store, self-play's starts and feed, the meter and the gate of one driver."""
 
     def __init__(
         self,
@@ -39,7 +40,8 @@ class Stages:
         self.plan, self.schedule, self.state = plan, schedule, state
         self.workers, self.clock, self.reporter = workers, clock, reporter
         self.store = ShardStore(plan.folder, state.shards)
-        self.feed = Feed(plan, self.store, workers, clock)
+        self.starts = Starts(plan, workers)
+        self.feed = Feed(plan, self.store, workers, self.starts, clock)
         self.meter = Meter(workers, self.store)
         self.gate = Gate(plan, state, workers, self.meter, self._commit)
         self._on_commit = on_commit

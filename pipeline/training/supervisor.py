@@ -10,13 +10,13 @@ from pocketzero.errors import UserError
 from pocketzero.pipeline.distillation.interim import InterimBots
 from pocketzero.pipeline.plan.clock import RunClock
 from pocketzero.pipeline.plan.plan import Plan
-from pocketzero.pipeline.plan.schedule import Schedule
+from pocketzero.pipeline.plan.schedule import LEAST_GRACE, Schedule
 from pocketzero.pipeline.reporting.events import Event, Reporter
 from pocketzero.pipeline.reporting.logbook import Logbook
 from pocketzero.pipeline.reporting.png import draw_chart
 from pocketzero.pipeline.reporting.report import write_report
 from pocketzero.pipeline.reporting.tracking import Tracker
-from pocketzero.pipeline.training.driver import Saved, drive
+from pocketzero.pipeline.training.driver import Saved, Trained, drive
 from pocketzero.storage import run
 from pocketzero.storage.run import RunState
 
@@ -34,6 +34,7 @@ class Supervisor:
         self._reporter, self._book, self._tracker = reporter, book, tracker
         self._state: RunState | None = None
         self._opened_at: float | None = None  # On the run's clock.
+        self._book_ends: float | None = None  # Likewise, once training is over.
         self._drawn_at = awake()
 
     def train(self, state: RunState | None, schedule: Schedule) -> None:
@@ -42,9 +43,13 @@ class Supervisor:
         began = clock()
         until = schedule.training_ends
         self._state = state
+        if state and state.is_trained and began > until:  # Only the book is left.
+            self._book_ends = until + schedule.book
         deaths: list[int] = []  # For each death, the last iteration finished before it.
 
         def is_overdue() -> bool:
+            if self._book_ends is not None:
+                return clock() > self._book_ends + LEAST_GRACE
             has_a_teacher = bool(self._state and self._state.is_trained)
             started = self._opened_at or began
             return clock() > schedule.cut_off(started, has_a_teacher)
@@ -78,7 +83,10 @@ class Supervisor:
         self._reporter.say(f"{died} It starts again, from the end of iteration {deaths[-1]}.")
         return True
 
-    def _hear(self, message: Event | Saved) -> None:
+    def _hear(self, message: Event | Saved | Trained) -> None:
+        if isinstance(message, Trained):
+            self._book_ends = self._clock() + message.book_seconds
+            return
         if not isinstance(message, Saved):
             self._reporter.relay(message)
             return

@@ -9,9 +9,9 @@ from pocketzero.errors import UserError
 from pocketzero.pipeline.distillation.ending import SLACK, make_bot
 from pocketzero.pipeline.plan.clock import RunClock
 from pocketzero.pipeline.plan.plan import Plan
-from pocketzero.pipeline.plan.resolve import locate, make_plan, read_state
+from pocketzero.pipeline.plan.resolve import locate, make_plan, read_state, state_to_continue
 from pocketzero.pipeline.plan.resume import is_the_runs_copy
-from pocketzero.pipeline.plan.schedule import Ending, least_extended, schedule
+from pocketzero.pipeline.plan.schedule import SHORTEST_BOOK, Ending, least_extended, schedule
 from pocketzero.pipeline.reporting.events import Listener, Reporter
 from pocketzero.pipeline.reporting.logbook import Logbook, logbook
 from pocketzero.pipeline.reporting.png import draw_chart
@@ -34,10 +34,10 @@ def train(
     `started` is when the command began, on the awake clock. `parent` is a sweep's run in MLflow.
     """
     folder = locate(overrides)
-    state = read_state(folder)
-    if not state and set(folder.names()) - {run.CLOCK, run.TRAINING_LOG}:
-        raise UserError(f"{folder.path} is not empty, and holds no run. Choose another run.dir.")
+    state = state_to_continue(folder)
     plan = make_plan(overrides, folder, state)
+    plan.start_positions()  # A mistake in either file shows now.
+    plan.brought_games()
     with locked(folder, run.TRAINER_LOCK), logbook(folder, run.TRAINING_LOG, listener) as book:
         if read_state(folder) != state:
             raise UserError(f"Another pocketzero has just worked in {folder.path}. Try again.")
@@ -90,15 +90,18 @@ def _work(
     """Train if any time or iterations are left, make the bot, and return the final state."""
     times = schedule(plan.terms(), state.ended if state else 0)
     count = plan.config.iterations
+    last_start = times.training_ends + max(0, times.book - SHORTEST_BOOK)
 
     def is_budget_spent(iteration: int) -> bool:
-        return iteration >= count if count else clock() > times.training_ends
+        return iteration >= count if count else clock() > last_start
 
     if state and state.is_trained and is_budget_spent(state.iteration):
         advice = _how_to_extend(plan, state, clock() + times.ending.seconds)
         reporter.say(f"Only this run's end is left. {advice}")
         _reopen(plan, state)
-        ending = times.ending_at(min(clock(), times.training_ends))  # It gets all its time.
+        ending = times.ending_at(
+            min(clock(), times.training_ends + times.book)
+        )  # It gets all its time.
     else:
         try:
             Supervisor(plan, clock, reporter, book, tracker).train(state, times)

@@ -135,7 +135,7 @@ def test_a_match_names_forfeits_and_saves_its_games():
     assert lost
     assert f"forfeited {len(lost)} games. B took" in done.stdout
     assert "'0', is illegal" in done.stderr
-    assert "ignored the random opening" in done.stderr
+    assert "ignored the opening" in done.stderr
     for game in saved:
         end = load_rules(CONNECT4).position(game["moves"])
         assert game["players"][game["a_seat"]] == "cmd:yes 0"

@@ -16,10 +16,10 @@ from pocketzero import UserError
 from pocketzero.arena.lookup import MODELS, find_net_player
 from pocketzero.engine.definition.game import BUILT_IN, Game, find_game
 from pocketzero.engine.definition.settings import read_settings
+from pocketzero.engine.rules.files import read_positions
 from pocketzero.engine.rules.positions import IllegalMove, load_rules
 from pocketzero.engine.rules.transcripts import compare_transcript
 from pocketzero.export.packing import pack
-from pocketzero.pipeline.cli.jsonl import read_positions
 from pocketzero.storage.tensors import decode_tensors, encode_tensors
 from support import ARENA_GAMES, GAMES, positions, records, run, start
 

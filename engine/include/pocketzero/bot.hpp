@@ -35,15 +35,20 @@ inline const char16_t* intact(const char16_t* text, int length, uint32_t checksu
 }
 
 // For export/verify.py. A game is its setup, its moves and an empty line. Before each move, this
-// prints the net's value or, with `evals`, a search's value, evaluations and move.
-template <class Game, class Searcher>
-void verify(const auto& net, typename Searcher::Settings tuning, int evals) {
+// prints the book's moves, and then the net's value or a search's value, evaluations and move.
+template <class Game, class Searcher, bool HasBook>
+void verify(const auto& net, [[maybe_unused]] const auto& book, typename Searcher::Settings tuning,
+            int evals) {
   tuning.megabytes = 1;
   for (std::string line;;) {
-    Game game = *start<Game>(read_line());
+    const std::string setup = read_line();
+    Trail<Game> trail{*start<Game>(setup), "", "", {}};
+    const Game& game = trail.game;
     Searcher search(net, tuning);
     search.reset(game);
     while (!(line = read_line()).empty()) {
+      if constexpr (HasBook)
+        for (const auto& move : book.moves(setup, trail)) std::cout << game.text(move) << '\t';
       if (evals) {
         const auto thought = search.think({evals, INFINITY});
         std::cout << int(thought.value * value_one) << ' ' << thought.evals << ' '
@@ -52,18 +57,18 @@ void verify(const auto& net, typename Searcher::Settings tuning, int evals) {
         std::cout << net.value(net.sum(game), game) << '\n';
       }
       const auto move = *parse_move(game, line);
-      game.play(move);
+      trail = trail.then(move);
       search.advance(move);
     }
   }
 }
 
 // `Searcher` is one of concepts.hpp, and is made from the net and its settings.
-template <class Game, class Searcher>
-void run_bot(const auto& net, typename Searcher::Settings tuning, const char* id, double first_ms,
-             double turn_ms) {
+template <class Game, class Searcher, bool HasBook>
+void run_bot(const auto& net, const auto& book, typename Searcher::Settings tuning, const char* id,
+             double first_ms, double turn_ms) {
   if (const char* evals = std::getenv("POCKETZERO_VERIFY"))
-    verify<Game, Searcher>(net, tuning, std::atoi(evals));
+    verify<Game, Searcher, HasBook>(net, book, tuning, std::atoi(evals));
   Searcher search(net, tuning);
   first_ms = std::max(first_ms - (now() - launched) * 1000, 1.0);  // The start may count too.
   if (const char* ms = std::getenv("POCKETZERO_MS")) first_ms = turn_ms = std::atof(ms);
@@ -89,19 +94,25 @@ void run_bot(const auto& net, typename Searcher::Settings tuning, const char* id
       double deadline = end;
       // The first step's search looks at the later ones too, so it gets most of the time.
       if constexpr (requires { trail.game.mid_turn(); }) deadline -= later_steps * (end - now());
-      auto thought = search.think({INT64_MAX, deadline});
+      std::optional<typename Game::Move> given;
       if (opening && *opening)
         for (const auto& move : trail.game.moves())
-          if (std::string(opening).starts_with(trail.then(move).history)) thought.move = move;
+          if (std::string(opening).starts_with(trail.then(move).history)) given = move;
+      std::optional<Thought<typename Game::Move>> known;
+      if constexpr (HasBook)
+        if (!given) known = book.play(follower.setup, trail, search, deadline);
+      auto thought = known ? *known : search.think({INT64_MAX, deadline});
+      if (given) thought.move = *given;
       std::string report = "{\"id\":" + quote(id) + ",\"value\":" + std::to_string(thought.value) +
                            ",\"evals\":" + std::to_string(thought.evals) +
                            ",\"ms\":" + std::to_string(int((now() - began) * 1000));
+      if (known) report += ",\"book\":true";
       if constexpr (requires { Game::read_setup(prompt); })
         report += ",\"setup\":" + quote(follower.setup);
       // Before the answer, so that the arena shows it with this turn.
       if (!mid_turn(trail.game)) std::cerr << report + ",\"moves\":[" + trail.history + "]}\n";
       trail = trail.then(thought.move);
-      search.advance(thought.move);
+      if (!known) search.advance(thought.move);
     } while (mid_turn(trail.game));
     std::cout << trail.line << std::endl;
   }

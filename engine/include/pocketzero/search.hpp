@@ -95,6 +95,28 @@ class Search {
 #ifndef POCKETZERO_BOT
   Node& node_of(const Link& edge) { return store_.at(edge.node); }
   void each_node(auto visit) { store_.each_node(visit); }
+
+  // Returns the blend of a move's minimax and mean values, which is steadier than either.
+  float estimate(const Link& edge) {
+    if (edge.status || !edge.node) return unit(edge.value);
+    const Node& child = node_of(edge);
+    const float mean = child.game.mover() == root().game.mover() ? child.mean : -child.mean;
+    return std::lerp(unit(edge.value), mean, tuning_.mean);
+  }
+
+  // Has the next thought take a move for lost, so that it finds the best of the others.
+  void exclude(const Move& move) {
+    think({0, INFINITY});  // It expands the root.
+    for (int i = 0; i < root().count; ++i) {
+      Link& edge = root().begin()[i];
+      if (!(edge.move == move)) continue;
+      edge.value = -win_now;
+      edge.status = proven;
+      root().scores()[i] = closed;
+    }
+    root().can_draw = false;
+    back_up(root());
+  }
 #endif
 
  private:

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <limits>
+#include <sstream>
 
 #include "pocketzero/concepts.hpp"
 #include "pocketzero/notation.hpp"
@@ -23,6 +24,10 @@ struct SelfPlayStyle {
   int side_plies;               // A side game is left unfinished after this many moves.
   bool against_random = false;  // For Q-nets: one seat of each game moves at random.
   char* trace = nullptr;        // Memory for a Trace, if one is wanted.
+  // Positions for games to begin in. Each is a setup and its moves, with a line end after each.
+  const char* const* starts = nullptr;
+  int start_count = 0;
+  float start_share = 0;  // The share of the games that begin in one.
 };
 
 // The present game's setup and moves, one a line, for the report of a crash or a hang.
@@ -80,10 +85,9 @@ class SelfPlay {
 
   // Records one game and its side games.
   void play_family(Records& records) {
-    const std::string setup = deal<Game>(random_);
+    const auto [setup, given, random_plies] = begin();
     const Game first = *start<Game>(setup);
-    const int opening_plies = random_.below(style_.opening_plies + 1);
-    const Line main = play(setup, first, {}, opening_plies, INT32_MAX, records);
+    const Line main = play(setup, first, given, random_plies, INT32_MAX, records);
     for (int left = style_.side_games * main.size() + random_.fraction(); left--;) {
       Line line(main.begin(), main.begin() + random_.below(main.size()));
       Game game = first;
@@ -102,6 +106,26 @@ class SelfPlay {
     bool random;
   };
   using Line = std::vector<Ply>;
+
+  struct Beginning {
+    std::string setup;
+    Line line;
+    int random_plies;  // That follow the line.
+  };
+
+  Beginning begin() {
+    if (!style_.start_count || random_.fraction() >= style_.start_share)
+      return {deal<Game>(random_), {}, random_.below(style_.opening_plies + 1)};
+    std::istringstream texts(style_.starts[random_.below(style_.start_count)]);
+    Beginning beginning{};
+    std::getline(texts, beginning.setup);
+    Game game = *start<Game>(beginning.setup);
+    for (std::string text; std::getline(texts, text);) {
+      beginning.line.push_back({*parse_move(game, text), true});
+      game.play(beginning.line.back().move);
+    }
+    return beginning;
+  }
 
   // Repeats `line`, then searches up to `plies` positions, and moves at random in the first few.
   Line play(const std::string& setup, Game game, Line line, int random_plies, int plies,

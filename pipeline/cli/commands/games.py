@@ -5,11 +5,11 @@ from dataclasses import asdict
 
 from pocketzero.engine.definition.game import find_game, game_names
 from pocketzero.engine.rules.check import check_game as play_checked
+from pocketzero.engine.rules.files import read_records
 from pocketzero.engine.rules.positions import load_rules, setup_text
 from pocketzero.engine.rules.transcripts import compare_transcript
 from pocketzero.errors import UserError
 from pocketzero.pipeline.cli.commands.shared import emit, note, stop_at_once_on_interrupt
-from pocketzero.pipeline.cli.jsonl import read_records
 from pocketzero.pipeline.cli.new_game import new_game as write_new_game
 
 

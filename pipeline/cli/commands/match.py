@@ -26,6 +26,8 @@ def match(arguments: Namespace) -> None:
             arguments.evals,
             seed=arguments.seed,
             sprt=sprt,
+            openings=arguments.openings,
+            odds=arguments.odds,
             judge=arguments.judge,
             save=arguments.save,
             cores=arguments.cores,

@@ -5,13 +5,11 @@ from dataclasses import asdict
 
 from pocketzero.engine.definition.game import Game, find_game
 from pocketzero.engine.nets.inputs import load_inputs
+from pocketzero.engine.rules.files import read_positions
 from pocketzero.engine.rules.positions import Position, load_rules
 from pocketzero.errors import UserError
 from pocketzero.pipeline.api.analysis import Analysis, analyse_each, position_after
-from pocketzero.pipeline.cli.commands.shared import emit, stop_at_once_on_interrupt
-from pocketzero.pipeline.cli.jsonl import read_positions
-
-RESULTS = {1: "seat 0 won", 0: "a draw", -1: "seat 1 won"}
+from pocketzero.pipeline.cli.commands.shared import RESULTS, emit, stop_at_once_on_interrupt
 
 
 def analyse(arguments: Namespace) -> None:

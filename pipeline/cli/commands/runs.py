@@ -39,6 +39,16 @@ def distill(arguments: Namespace) -> None:
         print(conclusion(folder))
 
 
+def book(arguments: Namespace) -> None:
+    if not _listed_settings(arguments):
+        from pocketzero.pipeline.training.book import extend_book
+
+        clean_up_on_signals()
+        with Progress() as progress:
+            folder = extend_book(arguments.overrides, arguments.started, progress)
+        print(conclusion(folder))
+
+
 def _listed_settings(arguments: Namespace) -> bool:
     """Print all settings if --settings was given, and return whether it was."""
     if arguments.settings:

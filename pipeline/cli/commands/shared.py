@@ -8,6 +8,8 @@ from typing import Any
 
 from pocketzero.passwords import without_passwords
 
+RESULTS = {1: "seat 0 won", 0: "a draw", -1: "seat 1 won"}
+
 
 def clean_up_on_signals() -> None:
     """Treat SIGTERM and SIGHUP as Ctrl-C, so that no program is left running.
