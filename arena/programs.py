@@ -31,6 +31,7 @@ from pocketzero.errors import UserError
 MAX_LINE = 65536
 KEPT_ERRORS = 16384  # Bytes from the end of what a program writes to standard error in one turn.
 PATIENCE = 10.0  # Extra seconds of wall time a turn, when only CPU time counts.
+CPU_TICKS_MS = 20  # User and system time each come in ticks of 10 ms, so may show this much more.
 MARK = "POCKETZERO_SEAT"  # An environment variable that tags a program and all that it starts.
 
 
@@ -166,7 +167,7 @@ class ProgramSeat:
                 raise Late(f"It gave no answer within {allowed_ms:g} ms.")
         if self._patient:
             took = _cpu_ms(process) - used
-            if took > allowed_ms:
+            if took > allowed_ms + CPU_TICKS_MS:
                 raise Late(f"It computed for {took:.0f} ms, and has {allowed_ms:g}.")
         line, self._unread = self._unread.split(b"\n", 1)
         return line.decode(errors="replace").removesuffix("\r")

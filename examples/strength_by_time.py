@@ -13,7 +13,7 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 
 TABLE = Path(__file__).parent.parent / "docs" / "images" / "strength_by_time.csv"
 GAMES, MS = 200, 5
-OPENINGS = {"random": [], "level": ["--judge", "student"]}
+OPENINGS = {"random": [], "level": ["--openings", "level"]}
 WITH_A_STEAL = ("connect4", "yavalath")  # Random openings decide many of their games.
 
 

@@ -23,7 +23,7 @@ from pocketzero.errors import UserError
 from pocketzero.export.size import utf16_length
 from pocketzero.export.source import bot_source
 
-ATTEMPTS = 3  # Tries at the play check. CPU time comes in ticks, so any program can seem late once.
+ATTEMPTS = 3  # Tries at the play check. A virtual machine can hold any program up once.
 PATIENCE = 60  # Seconds for all of a bot's answers.
 SEARCHED_GAMES = 3  # The most games in which the bot's search is compared with the engine's.
 SEARCHED_PLIES = 60  # The most plies compared in each game.

@@ -9,20 +9,23 @@ from statistics import fmean
 
 import pytest
 
+import pocketzero as pz
 from pocketzero.arena.lookup import find_player
 from pocketzero.arena.match import Match, on_threads, play_match
-from pocketzero.arena.openings import openings
+from pocketzero.arena.openings import FirstPosition, LevelOpenings, RandomOpenings
 from pocketzero.arena.players import MctsPlayer, RandomPlayer
 from pocketzero.arena.programs import Late, ProgramPlayer
 from pocketzero.arena.rating import ratings
+from pocketzero.arena.results import Played, Result
 from pocketzero.arena.statistics import SequentialTest, elo, expected_score, interval
 from pocketzero.engine.definition.game import find_game
 from pocketzero.engine.definition.settings import Clock
 from pocketzero.engine.nets.inputs import load_inputs
 from pocketzero.engine.play.searcher import Limit
 from pocketzero.engine.rules.positions import load_rules
+from pocketzero.errors import UserError
 from pocketzero.storage.records import MatchRecord
-from support import ARENA_GAMES, heaps, random_player, run, with_patient_clock
+from support import ARENA_GAMES, heaps, random_player, run, run_json, with_patient_clock
 
 CONNECT4 = find_game("connect4")
 
@@ -79,7 +82,9 @@ def test_elo_and_ratings():
 @pytest.mark.parametrize("name", ARENA_GAMES)
 def test_openings_are_seeded_and_lead_to_different_positions(name):
     rules = load_rules(find_game(name))
-    first, again, other = (list(islice(openings(rules, seed), 500)) for seed in (1, 1, 2))
+    first, again, other = (
+        list(islice(RandomOpenings().supply(rules, seed), 500)) for seed in (1, 1, 2)
+    )
     assert first == again != other
     inputs = load_inputs(rules.game, next(iter(rules.game.encoders)))
     boards = {tuple(inputs.active(rules.position(o.moves, o.setup))) for o in first}
@@ -87,7 +92,7 @@ def test_openings_are_seeded_and_lead_to_different_positions(name):
 
 
 def test_openings_repeat_rather_than_grow_past_the_longest():
-    found = list(islice(openings(load_rules(find_game("dandelions")), 1), 1000))
+    found = list(islice(RandomOpenings().supply(load_rules(find_game("dandelions")), 1), 1000))
     assert {len(opening.moves) for opening in found} == {2}
     assert len({opening.moves for opening in found[:200]}) > 190
 
@@ -97,18 +102,18 @@ def test_a_judge_picks_openings_that_decide_fewer_pairs():
     student, plain = find_player(game, "student"), load_rules(game)
     weaker = random_player(game, "tuples", [16])
 
-    def lead(judge):
-        match = Match(game, weaker, weaker, Limit(evals=1), judge=judge)
+    def lead(openings):
+        match = Match(game, weaker, weaker, Limit(evals=1), openings)
         starts = {pair[0].moves[:2] for pair in play_match(match, 40, 1, on_threads(1)).pairs}
         assert len(starts) == 20
         deep = Limit(evals=20_000)
         return fmean(abs(student.seat().think(plain.position(s), deep).value) for s in starts)
 
-    assert lead(student) < lead(None) / 2
+    assert lead(LevelOpenings(student)) < lead(RandomOpenings()) / 2
 
 
 def test_a_small_game_does_not_run_out_of_openings():
-    assert len(list(islice(openings(load_rules(heaps()), 1), 3000))) == 3000
+    assert len(list(islice(RandomOpenings().supply(load_rules(heaps()), 1), 3000))) == 3000
 
 
 def test_a_player_draws_its_pairs_with_itself_on_any_number_of_threads():
@@ -151,6 +156,66 @@ def test_repeated_games_are_no_evidence():
     assert figures.score_low < 0.5
 
 
+def test_repeats_of_one_game_never_narrow_an_interval():
+    def pair(first, second):
+        games = ((0, first), (1, second))
+        return tuple(Played("", (str(n),), True, seat, n % 2, None, [], []) for seat, n in games)
+
+    def width(pairs):
+        low, high = Result(pairs, "start").interval
+        return high - low
+
+    different = [pair(n, n // 2 + 100 * n) for n in range(50)]
+    assert width(different * 10) == pytest.approx(width(different))
+    one_seat_repeats = [pair(1, n) for n in range(1000, 1450)]
+    assert width(different + one_seat_repeats) > width(different)
+
+
+@pytest.mark.parametrize("limit", [Limit(evals=2000), Limit(ms=0.3)])
+def test_games_from_the_first_position_differ_by_their_players(limit):
+    player = find_player(CONNECT4, "student:book=0")
+    match = Match(CONNECT4, player, player, limit, FirstPosition())
+    result = play_match(match, 60, 1, on_threads(1))
+    assert result.figures().distinct_games > 30
+    assert all(sum(game.thought_moves) == len(game.moves) for game in result.games)
+
+
+def test_odds_give_a_more_evaluations():
+    words = ["match", "connect4", "mcts", "mcts", "--evals", 20, "--games", 60]
+    (more,), (fewer,) = (run_json(*words, "--odds", odds) for odds in (30, 0.1))
+    assert fewer["score_high"] < 0.5 < more["score_low"]
+    assert more["openings"] == "random"
+
+
+def test_a_match_begins_in_the_positions_of_a_file():
+    Path("lines").write_text('{"moves": ["4", "4"]}\n{"moves": [0, "STEAL", 8]}\n')
+    result = pz.match(CONNECT4, "mcts", "mcts", 12, evals=50, openings="lines", save="games")
+    games = [json.loads(line)["moves"] for line in Path("games").read_text().splitlines()]
+    assert sum(moves[:2] == ["4", "4"] for moves in games) == 6
+    assert sum(moves[:3] == ["0", "STEAL", "8"] for moves in games) == 6
+    assert (result.openings, result.distinct_games) == ("lines", 12)
+
+
+@pytest.mark.parametrize("game", [CONNECT4, heaps()])
+def test_level_openings_need_no_judge(game):
+    assert pz.match(game, "random", "random", 4, evals=1, openings="level").openings == "level"
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        ({"openings": "strat"}, "Choose from: start, level, random"),
+        ({"openings": "start", "judge": "student"}, "cannot go with 'start'"),
+        ({"openings": "ended"}, "line 1: The game is over"),
+        ({"odds": 0}, "odds needs a number"),
+    ],
+)
+def test_bad_openings_and_odds_are_named(options, complaint):
+    Path("ended").write_text(json.dumps({"moves": list("0101010")}))
+    with pytest.raises(UserError, match=complaint):
+        pz.match(CONNECT4, "random", "random", 2, **options)
+
+
 def test_paired_games_share_a_deal():
     game = find_game("onitama")
     match = Match(game, RandomPlayer(game), RandomPlayer(game), Limit())
@@ -168,4 +233,21 @@ def test_a_patient_referee_counts_only_cpu_time(work, late):
     seat = replace(player, game=replace(CONNECT4, clock=Clock(100, 100, 0))).seat()
     with pytest.raises(Late) if late else contextlib.nullcontext():
         assert seat.move(load_rules(CONNECT4).position(), Limit()).moves == ("4",)
+    seat.end()
+
+
+def test_a_patient_referee_allows_for_the_ticks_of_cpu_time():
+    """Each turn takes 97 of its 100 ms, which ticks of 10 ms often show as 100 or 110."""
+    script = """if True:
+        import time
+        for line in iter(input, None):
+            if line == "9":  # The count of the moves, which comes once in each turn.
+                end = time.process_time() + 0.097
+                while time.process_time() < end:
+                    pass
+                print(4, flush=True)"""
+    game = replace(CONNECT4, clock=Clock(1000, 100, 0))
+    seat = ProgramPlayer(game, (sys.executable, "-S", "-c", script), "close", patient=True).seat()
+    first = load_rules(CONNECT4).position()
+    assert {seat.move(first, Limit()).moves for _ in range(15)} == {("4",)}
     seat.end()

@@ -1,5 +1,5 @@
 import math
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import pytest
 from hypothesis import given
@@ -8,7 +8,12 @@ from hypothesis import strategies as st
 from pocketzero.pipeline.plan import schedule as pacing
 from pocketzero.pipeline.plan.schedule import Terms, ending_within, least_extended, schedule
 
-TERMS = st.builds(Terms, st.floats(0.6, 6e8), st.booleans(), st.booleans(), st.booleans())
+TERMS = st.builds(
+    lambda seconds, flags, book_share: Terms(seconds, *flags, book=book_share * seconds),
+    st.floats(0.6, 6e8),
+    st.tuples(st.booleans(), st.booleans(), st.booleans()),
+    st.floats(0, 0.5),
+)
 
 
 def plain(minutes):
@@ -19,7 +24,8 @@ def plain(minutes):
 def test_the_parts_add_up_to_at_most_the_runs_time(terms, share):
     times = schedule(terms, ended=share * terms.seconds)
     assert min(times.training_ends, *astuple(times.ending)) >= 0
-    assert times.training_ends + times.ending.seconds <= terms.seconds * (1 + 1e-9)
+    assert times.book >= 0
+    assert times.training_ends + times.book + times.ending.seconds <= terms.seconds * (1 + 1e-9)
     now = min(share, 1) * times.training_ends
     assert now + times.ending_at(now).seconds <= terms.seconds * (1 + 1e-9)
 
@@ -36,10 +42,10 @@ def test_the_iterations_end_with_the_training(terms, gate_seconds):
 
 
 def test_ten_minutes_are_divided_as_the_module_says():
-    times = schedule(plain(10))
+    times = schedule(replace(plain(10), book=30))
     assert str(times) == (
-        "Of the run's 10:00, training goes on until 8:23, in iterations of 17 s. Then: distilling "
-        "0:43, choosing the student 0:29, verifying 0:10, the closing match 0:15."
+        "Of the run's 10:00, training goes on until 7:53, in iterations of 17 s. Then: the book "
+        "0:30, distilling 0:43, choosing the student 0:29, verifying 0:10, the closing match 0:15."
     )
     assert "8:23  distilling" in pacing.__doc__
 
@@ -50,6 +56,11 @@ def test_a_short_extension_of_a_run_leaves_time_to_train():
     assert schedule(plain(70), ended=3600).ending.seconds == pytest.approx(300)
     assert least_extended(plain(70), 4190) > 4200
     assert schedule(plain(70), ended=4190).ending == whole  # Its bot is made again, in full.
+
+
+def test_the_book_makes_up_for_training_that_ends_late():
+    times = schedule(replace(plain(10), book=30))
+    assert [times.book_seconds(now) for now in (400, 483, 600)] == pytest.approx([30, 20, 0])
 
 
 def test_a_counted_run_limits_only_its_matches():
