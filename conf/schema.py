@@ -38,6 +38,7 @@ class Search:
     c: float | None = within(None, 0, 10)  # Higher searches wider, lower deeper.
     mean: float | None = within(None, 0, 1)  # The mean's share in a move's rank, beside minimax.
     trust: float | None = within(None, 0, 10)  # How much visits count in the final choice.
+    correction: float | None = within(None, 0, 1)  # The share of the net's errors that it offsets.
 
 
 @dataclass

@@ -58,6 +58,8 @@ PZ_OPTIONAL(parse, game.parse(std::string_view()),
             "std::optional<Move> parse(std::string_view) const");
 PZ_OPTIONAL(candidates, game.candidates(), "Moves candidates() const");
 PZ_OPTIONAL(exact_lead, game.exact_lead().value() + 1, "std::optional<int> exact_lead() const");
+PZ_OPTIONAL(move_pattern, game.move_pattern(typename G::Move()) + 1,
+            "uint32_t move_pattern(const Move&) const");
 PZ_OPTIONAL(playout_move, game.playout_move(random), "Move playout_move(pz::Random&) const");
 PZ_OPTIONAL(quiet, game.quiet(), "bool quiet() const");
 PZ_OPTIONAL(picture, Lines(game.picture()), "pz::Lines picture() const");

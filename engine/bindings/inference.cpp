@@ -44,6 +44,7 @@ template <class N>
 __attribute__((flatten)) int64_t infer(const N& net, const Expansions& work) {
   int64_t total = 0;
   [[maybe_unused]] typename N::Recent recent[2]{};
+  [[maybe_unused]] uint32_t pattern = 0;
   const Game::Move* move = work.moves.data();
   for (const auto& [sums, game, count] : work.parents) {
     [[maybe_unused]] const auto from = N::prepare(game);
@@ -51,7 +52,7 @@ __attribute__((flatten)) int64_t infer(const N& net, const Expansions& work) {
       const Game next = after(game, *move);
       if (next.over()) continue;
       if constexpr (N::incremental)
-        total += net.value(net.update(sums, from, *move, next), next);
+        total += net.value(net.update(sums, from, *move, next, pattern), next);
       else
         total += net.value(net.sum_from(recent[next.mover()], next), next);
     }

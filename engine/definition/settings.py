@@ -11,7 +11,7 @@ from pocketzero.errors import UserError
 MAX_WIDTH = 1024  # Units in a hidden layer.
 REQUIRED = object()  # The default of a key that the file must give.
 # The search's constants that a game, a run and a net's file can set, with their defaults.
-TRAINED_CONSTANTS = {"c": 0.45, "mean": 0.5, "trust": 0.15}
+TRAINED_CONSTANTS = {"c": 0.45, "mean": 0.5, "trust": 0.15, "correction": 0.0}
 
 
 class BadSetting(UserError):
@@ -40,6 +40,7 @@ class Tuning:
     c: float
     mean: float
     trust: float
+    correction: float
     megabytes: int = 128
     threads: int = 1
 
@@ -48,6 +49,7 @@ class Tuning:
             "c": (0, 10),
             "mean": (0, 1),
             "trust": (0, 10),
+            "correction": (0, 1),
             "megabytes": (1, 8192),
             "threads": (1, 256),
         }

@@ -182,9 +182,11 @@ struct Game {
   int outcome = 0;  // For seat 0.
 
   bool operator==(const Game&) const = default;
-  uint64_t hash() const {
+  uint64_t hash() const { return hash_of(open); }
+
+  static uint64_t hash_of(const Board (&planes)[4]) {
     uint64_t hash = 0;
-    for (Board edges : open)
+    for (Board edges : planes)
       for (uint64_t half : {uint64_t(edges), uint64_t(edges >> 64)})
         hash = std::rotl((hash + half) * 0xff51afd7ed558ccd, 32);
     return hash;
@@ -281,6 +283,9 @@ struct Game {
     walker().shortest_turns(targets & -targets, [&](const Turn& turn) { list.add(turn); });
     return list;
   }
+
+  // The same turn comes up in many lines of a search, and the net tends to misjudge it alike.
+  uint32_t move_pattern(const Move& turn) const { return hash_of(turn.edges) >> 32; }
 
   // Any order that uses all the edges is legal. Hierholzer's algorithm finds one: walk until stuck,
   // then back up, and write the steps from last to first.

@@ -82,7 +82,7 @@ class Network:
     def visited(self, roots: States, each: int, seed: int) -> States:
         """Return, for each root, `each` of the positions that a short search from it evaluates."""
         roots = checked_states(self.inputs.game, roots)
-        tuning = replace(self.inputs.game.search, megabytes=1)
+        tuning = replace(self.inputs.game.search, correction=0, megabytes=1)
         found = roots.repeat(each, 0)
         self._library.pz_visited(
             self.handle, CTuning.of(tuning), roots.ctypes, len(roots), each, seed, found.ctypes
@@ -106,5 +106,7 @@ class Network:
         positions: int = UNLIMITED,
         seconds: float = math.inf,
     ) -> pa.Table:
+        """Play games. Their searches are too short for a correction to pay, so they have none."""
+        tuning = replace(tuning, correction=0)
         play = partial(self._library.pz_self_play, self.handle, CTuning.of(tuning))
         return record_games(play, style, seed, positions, seconds)

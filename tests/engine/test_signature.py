@@ -7,10 +7,10 @@ from pocketzero.pipeline.bench.measurements import measurements
 from support import ARENA_GAMES
 
 NODES = {
-    "connect4": 148_011,
+    "connect4": 150_039,
     "onitama": 93_472,
     "oware": 181_065,
-    "paper_soccer": 40_257,
+    "paper_soccer": 36_308,
     "yavalath": 45_973,
 }
 

@@ -111,11 +111,16 @@ struct Net {
   }
 
   // The sums after `move`, from those before it and what prepare() made of that position.
-  Sums update(const Sums& before, const auto& game, const auto& move, const Game& next) const {
+  // `pattern` gains a hash of the inputs that the move adds, whatever their order.
+  Sums update(const Sums& before, const auto& game, const auto& move, const Game& next,
+              uint32_t& pattern) const {
     Sums sums;
 #pragma GCC unroll 16
     for (int i = 0; i < vectors; ++i) sums.lanes[i] = before.lanes[i];
-    Inputs::update(game, move, next, adder<-1>(sums), adder<1>(sums));
+    Inputs::update(game, move, next, adder<-1>(sums), [&](int input) {
+      adder<1>(sums)(input);
+      pattern += 1u * input * input;
+    });
     return sums;
   }
 

@@ -2,13 +2,14 @@
 // and backs up their minimax value. Wins, losses and draws are proven in the tree.
 //
 // search/ has the parts: the nodes, their memory, the transposition table, selection and backup,
-// and the policies for one thread and for many.
+// the correction of the net's values, and the policies for one thread and for many.
 #pragma once
 
 #include <new>
 #include <type_traits>
 
 #include "pocketzero/budget.hpp"
+#include "pocketzero/search/correction.hpp"
 #include "pocketzero/search/one_thread.hpp"
 #include "pocketzero/search/selection.hpp"
 #include "pocketzero/search/table.hpp"
@@ -29,7 +30,8 @@ inline constexpr int most_narrow_moves = 16;
 struct Tuning {
   float c;     // The weight of the exploration term.
   float mean;  // A move's rank is this share of its mean value, and its minimax value for the rest.
-  float trust;  // The move played has the highest minimax value + trust * ln(visits + 1).
+  float trust;       // The move played has the highest minimax value + trust * ln(visits + 1).
+  float correction;  // A new move's value gets this share of the net's mean error on its pattern.
   int megabytes;
   int threads = 1;
 };
@@ -40,8 +42,11 @@ class Search {
   using Settings = Tuning;
   using Move = typename Game::Move;
   using Sums = std::conditional_t<Net::incremental, typename Net::Sums, std::false_type>;
-  using Node = tree::Node<Game, Sums>;
-  using Link = Edge<Move>;
+  // A move's pattern is what the game says, or else the inputs that the move adds.
+  static constexpr bool has_patterns =
+      Net::incremental || requires(Game game, Move move) { game.move_pattern(move); };
+  using Node = tree::Node<Game, Sums, std::conditional_t<has_patterns, Guess, std::false_type>>;
+  using Link = typename Node::Link;
 
   Search(const Net& net, Tuning tuning)
       : net_(net), tuning_(tuning), store_(tuning.megabytes, tuning.threads) {
@@ -50,9 +55,9 @@ class Search {
 
   void reset(const Game& game) {
     game_ = game;
-    store_.used = 1;
-    table_.clear();
-    root_ = {};
+    drop_tree();
+    if (corrects())
+      for (Worker& worker : workers_) std::memset(&worker.errors, 0, sizeof worker.errors);
   }
 
   // Plays a move, and keeps what is known about the position after it.
@@ -64,12 +69,14 @@ class Search {
           root_ = edge;
           return;
         }
-    reset(game_);
+    drop_tree();
   }
 
   Thought<Move> think(Budget budget) {
     if (root_.node && store_.used > store_.capacity / 2) prune(budget);
     evals_ = 0;
+    if (corrects())
+      for (Worker& worker : workers_) worker.errors.fade();
     workers_[0].claim.end = 0;
     if (!root_.node) root_.node = expand(workers_[0], nullptr, root_.move);
     while (Threads::any(workers_, [&](Worker& worker) { return fills_memory(worker, budget); }))
@@ -125,6 +132,7 @@ class Search {
     typename Net::Recent recent[2];
     int64_t evals, left;  // When none are left, it reports its evaluations and looks at the clock.
     Claim claim;
+    Corrections errors;
 #ifndef POCKETZERO_BOT
     size_t depth;  // Positions that repeat would make a descent endless.
 #endif
@@ -142,6 +150,14 @@ class Search {
   static constexpr bool narrow = Node::most_edges <= most_narrow_moves;
   // In evaluations. Where there can be many moves, even a short list may have taken long to find.
   static constexpr int expansion_cost = std::max(8, Node::most_edges / 8);
+
+  bool corrects() const { return has_patterns && tuning_.correction; }
+
+  void drop_tree() {
+    store_.used = 1;
+    table_.clear();
+    root_ = {};
+  }
 
   void prune(Budget budget) {
     table_.clear();
@@ -204,6 +220,12 @@ class Search {
       }
       edge.visits += below.steps;
       score = score_of(edge, sign * below.mean, tuning_.mean);
+      if constexpr (has_patterns)
+        if (corrects() && edge.visits >= least_telling_visits) {
+          const float mean = edge.status ? unit(edge.value) : sign * below.mean;
+          const float found = (unit(edge.value) + mean) / 2;
+          worker.errors.learn(edge.guess, found, below.steps, tuning_.correction);
+        }
 
       // Step 4: back up its mean. Nobody walks into a known loss or past a better known draw, so
       // neither enters one.
@@ -233,8 +255,9 @@ class Search {
       table_.prefetch(key);  // It arrives while the sums are worked out.
     }
     Sums sums;
+    [[maybe_unused]] uint32_t pattern = 0;
     if constexpr (Net::incremental)
-      sums = parent ? net_.update(parent->sums, Net::prepare(parent->game), last, game)
+      sums = parent ? net_.update(parent->sums, Net::prepare(parent->game), last, game, pattern)
                     : net_.sum(game);
     if constexpr (transposes) {
       const uint32_t known = table_.find(key);
@@ -270,7 +293,8 @@ class Search {
       const Game next = after(game, move);
       if constexpr (requires { next.exact_lead(); }) {
         if (const auto lead = next.over() ? std::nullopt : next.exact_lead()) {
-          node.begin()[i] = {0, 0, value_of_lead(game.mover() ? -*lead : *lead), proven, 0, move};
+          node.begin()[i] = {0,    0, value_of_lead(game.mover() ? -*lead : *lead), proven, 0,
+                             move, {}};
           node.scores()[i] = closed;
           continue;
         }
@@ -279,14 +303,22 @@ class Search {
       if constexpr (transposes && narrow) table_.prefetch(table_.key(next.hash()));
       const bool known = next.over() || moves.wins_in;
       int16_t value;
+      [[maybe_unused]] uint32_t pattern = 0;
       if (known)
         value = next.over() ? win_now * result_for(next, game.mover()) : win_now - moves.wins_in;
       else if constexpr (Net::incremental)
-        value = net_.value(net_.update(node.sums, from, move, next), next);
+        value = net_.value(net_.update(node.sums, from, move, next, pattern), next);
       else
         value = net_.value(net_.sum_from(worker.recent[next.mover()], next), next);
       if (!known && next.mover() != game.mover()) value = -value;
-      node.begin()[i] = {0, 0, value, known ? proven : open, 0, move};
+      decltype(Link::guess) guess{};
+      if constexpr (has_patterns)
+        if (corrects() && !known) {
+          if constexpr (requires { game.move_pattern(move); }) pattern = game.move_pattern(move);
+          guess = Guess::of(value, pattern, game.mover());
+          value = worker.errors.corrected(guess);
+        }
+      node.begin()[i] = {0, 0, value, known ? proven : open, 0, move, guess};
       node.scores()[i] = known ? closed : Score{value, unvisited_bonus};
     }
   }

@@ -26,7 +26,7 @@ inline constexpr int scores_a_vector = 8;
 enum Status : uint8_t { open, spent, proven };
 
 // Its value is for the side that makes the move.
-template <class Move>
+template <class Move, class Guess>
 struct Edge {
   uint32_t node;  // The cell of the node after the move, or 0 until that is expanded.
   uint32_t visits;
@@ -34,6 +34,7 @@ struct Edge {
   Status status : 2;
   uint8_t prior : prior_bits;  // From its first visit on: how close it looked to the best move.
   Move move;
+  [[no_unique_address]] Guess guess;  // For correction.hpp, if moves have patterns.
 };
 
 // The two terms of an edge's selection score, laid out so that one multiply_pairs scores a vector.
@@ -46,9 +47,9 @@ static_assert(sizeof(Score) * scores_a_vector == vector_bytes);
 constexpr Score closed{INT16_MIN, 0};  // Of an edge that is never to be selected.
 
 // Its scores, padded to whole vectors, and then its edges follow it in memory.
-template <class Game, class Sums>
+template <class Game, class Sums, class Guess>
 struct alignas(vector_bytes) Node {
-  using Link = Edge<typename Game::Move>;
+  using Link = Edge<typename Game::Move, Guess>;
   static constexpr int most_edges = Game::Moves::capacity;
 
   [[no_unique_address]] Sums sums;  // The first layer's, if the net can update them.
