@@ -19,10 +19,10 @@ STRANGER_SHARE, STRANGER_SPREAD = 0.3, 0.2  # It judges positions differently.
 BROUGHT_CHANCE = 0.5  # The least chance of a move from a game that the user brought.
 STAYING = 0.92  # The chance, for each ply, that a game does nothing that the book cannot foresee.
 
-# Besides its best move, the book looks into those that might overtake it.
+# Besides its main move, the book looks into those that might overtake it.
 RIVAL_SPREAD = 0.03
 RIVAL_WEIGHT = 0.3  # For a move that is as good as the best one.
-MOST_RIVAL_WEIGHT = 0.6  # For all of them together.
+MOST_RIVAL_WEIGHT = 0.4  # For all of them together.
 
 # The bot varies among moves that are this close to the best, and that the book knows about as well.
 EQUAL = 0.015
@@ -52,19 +52,13 @@ def reply_chances(node: Node) -> list[float]:
 
 
 def own_moves(graph: Graph, node: Node) -> list[Edge]:
-    """Return the moves that the bot plays in a node: the best one, and those about equal to it."""
-    best = _best(node)
-    if best.child == ENDED or (best.proven and best.value < 0):
+    """Return the moves that the bot plays in a node: its main one, and those about equal to it."""
+    equals = _equals(graph, node)
+    main = equals[0]
+    if main.child == ENDED or (main.proven and main.value < 0):
         return []  # The search knows better how to win at once, and how to resist.
-    chosen = [best]
-    if best.child in graph.nodes:
-        least_size = LEAST_SIZE_SHARE * graph.nodes[best.child].size
-        for edge in node.edges:
-            child = graph.nodes.get(edge.child)
-            is_equal = edge is not best and edge.value >= best.value - EQUAL
-            if child and is_equal and child.size >= least_size:
-                chosen.append(edge)
-    return chosen
+    least_size = LEAST_SIZE_SHARE * graph.size_after(main)
+    return [main, *(edge for edge in equals[1:] if graph.size_after(edge) > least_size)]
 
 
 def leaves(graph: Graph) -> list[Leaf]:
@@ -85,7 +79,7 @@ def leaves(graph: Graph) -> list[Leaf]:
             here = STAYING * reach.pop((number, ours), 0)
             if not here:
                 continue
-            chances = _study_weights(node) if ours else reply_chances(node)
+            chances = _study_weights(graph, node) if ours else reply_chances(node)
             for edge, chance in zip(node.edges, chances, strict=True):
                 if edge.proven or edge.child == ENDED:
                     continue
@@ -97,21 +91,27 @@ def leaves(graph: Graph) -> list[Leaf]:
     return sorted((Leaf(weights[number], *lines[number]) for number in weights), reverse=True)
 
 
-def _study_weights(node: Node) -> list[float]:
-    """Return how much each of the bot's own moves is worth looking into. The best one has 1."""
-    best = _best(node)
+def _study_weights(graph: Graph, node: Node) -> list[float]:
+    """Return how much each of the bot's own moves is worth looking into. The main one has 1."""
+    main = _equals(graph, node)[0]
     rivals = [
-        0 if edge is best else RIVAL_WEIGHT * math.exp((edge.value - best.value) / RIVAL_SPREAD)
+        0 if edge is main else RIVAL_WEIGHT * math.exp((edge.value - node.value) / RIVAL_SPREAD)
         for edge in node.edges
     ]
     scale = MOST_RIVAL_WEIGHT / max(sum(rivals), MOST_RIVAL_WEIGHT)
     return [
-        1 if edge is best else scale * rival for edge, rival in zip(node.edges, rivals, strict=True)
+        1 if edge is main else scale * rival for edge, rival in zip(node.edges, rivals, strict=True)
     ]
 
 
-def _best(node: Node) -> Edge:
-    return max(node.edges, key=lambda edge: edge.value)
+def _equals(graph: Graph, node: Node) -> list[Edge]:
+    """Return the moves that are about as good as the best. The first, the main one, is best known.
+
+    Keeping to one of several equal moves lets the book go deeper.
+    """
+    least = node.value if abs(node.value) == 1 else node.value - EQUAL
+    equals = (edge for edge in node.edges if edge.value >= least)
+    return sorted(equals, key=lambda edge: (-graph.size_after(edge), -edge.value))
 
 
 def _softmax(values: Sequence[float], spread: float) -> list[float]:

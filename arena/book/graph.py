@@ -64,6 +64,10 @@ class Graph:
     def number(self, position: Position) -> int:
         return ENDED if position.over else self._numbering.of(position)
 
+    def size_after(self, edge: Edge) -> float:
+        child = self.nodes.get(edge.child)
+        return child.size if child else 0
+
     def add(self, searches: Iterable[BookSearch]) -> None:
         """Take searches in, and back the values up. A later search of a position replaces one."""
         brought = []
