@@ -80,8 +80,10 @@ class Worker(Actor):
         seat = self._searching[1]
         return _timed(lambda: search_all(player, seat, requests, evals))
 
-    def sketch_book(self, player: SearchPlayer, positions: int, evals: int) -> Done[list[Leaf]]:
-        return _timed(lambda: sketched_leaves(player, positions, evals))
+    def sketch_book(
+        self, player: SearchPlayer, positions: int, evals: int, seconds: float
+    ) -> Done[list[Leaf]]:
+        return _timed(lambda: sketched_leaves(player, positions, evals, seconds))
 
     def play_pairs(
         self, match: Match, openings: Sequence[Opening], seconds: float

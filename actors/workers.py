@@ -166,7 +166,7 @@ class Workers:
     ) -> Future[list[Leaf]]:
         stored = self._share(player)
         return self._start(
-            lambda worker: worker.call(Worker.sketch_book, stored, positions, evals),
+            lambda worker: worker.call(Worker.sketch_book, stored, positions, evals, seconds),
             about=f"a small book by {player.label}",
             seconds=seconds,
         )

@@ -17,6 +17,7 @@ from pocketzero.engine.rules.positions import Position
 
 LEAST_LOSS = 0.15  # A smaller drop in value is within a search's noise.
 LOST = -0.7  # At this value or below, a side has no way out.
+LOSING = -0.5  # A mistake that leaves a side better off than this has not decided the game.
 # Where the move that was played is proven to lose, the others get this many times the time. The
 # search then either proves that the game was lost before, or is the surer that it was lost here.
 CRITICAL_TIME = 20
@@ -75,7 +76,7 @@ def review_game(
         if value - played.value >= LEAST_LOSS:
             loss = round(value - played.value, 3)
             mistakes.append(Mistake(ply, position.mover, move, other.move, loss))
-            if not decisive and position.mover == loser and value > LOST:
+            if not decisive and position.mover == loser and value > LOST and played.value <= LOSING:
                 decisive = mistakes[-1]
         on_position()
     mistakes.sort(key=lambda mistake: (-mistake.loss, mistake.ply))

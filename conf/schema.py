@@ -88,14 +88,14 @@ class Gate:
 class Export:
     limit: int = within(100_000, 1, 10**8)  # In UTF-16 code units.
     games: int = within(400, 2, 10**6)  # At most, in each match that measures a student.
-    # Per move, in those matches. By default it is as near the arena's time as the run can afford.
+    # The most time a move in those matches. By default, they come as near the arena's as they can.
     ms: float | None = within(None, 0.01, 60_000)
     every_minutes: float = within(50.0, 0.01, 10**7)  # A long run starts on a bot this often.
 
 
 @dataclass
 class Book:
-    share: float = within(0.05, 0, 0.9)  # Of the run's time, for growing the opening book.
+    share: float = within(0.05, 0, 0.5)  # Of the run's time, for growing the opening book.
     evals: int | None = within(None, 1, 10**10)  # Per position. As many as a bot has in a turn.
     limit: int | None = within(None, 0, 10**8)  # Characters in the bot. Otherwise matches decide.
     games: str | None = None  # A log of games to learn from, such as those lost in the arena.

@@ -22,6 +22,6 @@ for axes, name in zip(figure.subplots(1, 2), ("rating", "loss"), strict=True):
 figure.savefig("learning.png")
 
 games = run.games()
-whole = games.filter(pc.equal(games["first_ply"], 0))  # The others are short side games.
+whole = games.filter(pc.equal(games["first_ply"], 0))  # The others begin part way through.
 plies = pc.mean(pc.list_value_length(whole["moves"])).as_py()
 print(f"It played {len(whole):,} games, of {plies:.0f} plies on average.")

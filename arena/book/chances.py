@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pocketzero.arena.book.graph import ENDED, Edge, Graph, Node
+from pocketzero.arena.book.search import WINDOW
 
 # An opponent is one of several kinds, each with its share. A move's chance falls by a factor of e
 # with each `spread` of value that it gives up.
@@ -57,6 +58,8 @@ def own_moves(graph: Graph, node: Node) -> list[Edge]:
     main = equals[0]
     if main.child == ENDED or (main.proven and main.value < 0):
         return []  # The search knows better how to win at once, and how to resist.
+    if node.value < min(node.edges[0].searched - WINDOW, node.edges[-1].searched):
+        return []  # Its moves are refuted, and one that was not kept may be better.
     least_size = LEAST_SIZE_SHARE * graph.size_after(main)
     return [main, *(edge for edge in equals[1:] if graph.size_after(edge) > least_size)]
 

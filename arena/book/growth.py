@@ -57,14 +57,16 @@ def grow(
         yield searches
 
 
-def sketched_leaves(player: SearchPlayer, positions: int, evals: int) -> list[Leaf]:
+def sketched_leaves(
+    player: SearchPlayer, positions: int, evals: int, seconds: float = math.inf
+) -> list[Leaf]:
     """Grow a small book of about so many positions on this thread, and return its likeliest leaves.
 
-    The same net always gives the same ones.
+    Unless the seconds run out, the same net always gives the same ones.
     """
     graph = Graph(player.game)
     search = partial(search_all, player, player.seat(), evals=evals)
-    for _ in grow(graph, search, lambda: 1, math.inf, batch_share=SKETCH_BATCH_SHARE):
+    for _ in grow(graph, search, lambda: 1, seconds, batch_share=SKETCH_BATCH_SHARE):
         if len(graph.nodes) >= positions:
             break
     return leaves(graph)[:positions]

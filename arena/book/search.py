@@ -13,7 +13,8 @@ from pocketzero.engine.rules.positions import load_rules
 from pocketzero.storage.books import BookSearch
 
 MOST_CHOICES = 64
-WINDOW = 0.5  # A move that is worth this much less than the best one is not kept.
+WINDOW = 0.5  # The moves that are worth up to this much less than the best one are kept,
+RESERVES = 3  # and so many more, in case the book refutes all of those.
 TIMED_EVALS = 100_000  # In the search that measures a net's speed.
 
 
@@ -39,7 +40,7 @@ def search_all(
         lines = seat.lines(MOST_CHOICES)
         # The search trusts its order more than its values, so no value exceeds the one before it.
         values = list(accumulate((line.estimate for line in lines), min))
-        kept = lines[: sum(value >= values[0] - WINDOW for value in values)]
+        kept = lines[: sum(value >= values[0] - WINDOW for value in values) + RESERVES]
         search = BookSearch(
             setup=request.setup,
             moves=request.moves,

@@ -92,10 +92,16 @@ class _Logged(NamedTuple):
 
 
 def _json_alone(text: str) -> str:
-    """Return each line's JSON object on that line, or on one line if the whole text is one."""
+    """Return the JSON of each line that has moves, or on one line if the whole text is one."""
     with suppress(ValueError, RecursionError):
         return json.dumps(json.loads(text))
-    return "\n".join("".join(line.partition("{")[1:]) for line in text.split("\n"))
+    return "\n".join(
+        _between_braces(line) if '"moves"' in line else "" for line in text.split("\n")
+    )
+
+
+def _between_braces(line: str) -> str:
+    return line[max(0, line.find("{")) : line.rfind("}") + 1 or None]
 
 
 def _position(rules: Rules, record: dict[str, Any]) -> Position:

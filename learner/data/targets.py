@@ -38,7 +38,7 @@ def examples(rules: Rules, games: pa.Table, td_lambda: float) -> tuple[States, N
 
 
 def game_hashes(games: pa.Table) -> NDArray[np.int64]:
-    """Return a hash of each game that is not a side game. Hashes hold within one process only."""
+    """Return a hash of each game played from its first move. Hashes hold within one process."""
     main = games.filter(pc.equal(games["first_ply"], 0))
     moves = pc.binary_join(main["moves"], ",")
     texts = pc.binary_join_element_wise(main["setup"].fill_null(""), moves, ":")

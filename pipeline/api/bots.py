@@ -64,6 +64,9 @@ def _games_limit(game: Game) -> int:
 def _fitting(player: SearchPlayer, limit: int) -> SearchPlayer:
     """Return a rounded copy if only that fits, and otherwise the player."""
     fit = fitted(player, limit)
+    if not fit and player.net.book:
+        logger.warning("The limit leaves no room for the opening book, so the bot has none.")
+        return _fitting(player.with_book(()), limit)
     if not fit or fit.player is player:
         return player
     logger.warning(

@@ -15,7 +15,9 @@ from pocketzero.pipeline.plan.plan import Plan
 from pocketzero.pipeline.reporting.events import Reporter
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
+from pocketzero.storage.nets import NetFile
 
+LEAST_BOOK_SHARE = 0.7  # A book that has grown may hold fewer moves, once it has refuted some.
 MOST_ERROR = 0.005  # A present bot that only fits with more rounding is replaced with no match.
 
 
@@ -29,8 +31,10 @@ def new_bot(
 ) -> SearchPlayer:
     """Make the student's bot the run's, if it beats the present one in these seconds.
 
-    `distilled` is the student before it made room for its book. A bot that differs from the present
-    one only by its book needs no match. Return the winner.
+    `distilled` is the student before it made room for its book. The present bot's net with no
+    smaller a book, or with one of the size that the user asked for, needs no match.
+
+    Return the winner.
     """
     folder = plan.folder
     present = run.present_bot(folder)
@@ -39,7 +43,7 @@ def new_bot(
     is_same_net = before and (before.net.id, before.tuning) == (distilled.net.id, distilled.tuning)
     entry = _keep(plan, student, distilled)
     holder = None
-    if present and not is_same_net:
+    if present and not (is_same_net and _keeps_the_book(plan, present, student)):
         holder = _unbeaten_present(plan, present, student, cores, seconds, reporter)
     if present and holder:
         reporter.say(f"That is no clear win, so {present} stays. The new bot is in {entry}.")
@@ -49,6 +53,13 @@ def new_bot(
         student = holder
     _present(folder, entry)
     return student
+
+
+def _keeps_the_book(plan: Plan, entry: str, student: SearchPlayer) -> bool:
+    """Say whether the student's book is about as large as a kept bot's, or as the user asked."""
+    kept = NetFile.read(plan.folder, f"{entry}/{run.STUDENT}")
+    before, now = (sum(len(tree.moves) for tree in net.book) for net in (kept, student.net))
+    return plan.config.book.limit is not None or now >= LEAST_BOOK_SHARE * before
 
 
 def publish_plain_bot(plan: Plan, teacher: SearchPlayer) -> None:

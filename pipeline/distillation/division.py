@@ -1,12 +1,14 @@
 """Divide a bot's characters between its net and its opening book."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from pocketzero.arena.book.graph import Graph
 from pocketzero.arena.book.stored import read_searches
 from pocketzero.arena.book.trees import cut_trees
 from pocketzero.arena.players import SearchPlayer
-from pocketzero.export.rounding import fitted
+from pocketzero.export.rounding import Rounded, fitted
 from pocketzero.export.size import book_length, least_limit
 from pocketzero.pipeline.distillation.selection import as_text, hold_contest
 from pocketzero.pipeline.plan.plan import Plan
@@ -17,7 +19,7 @@ from pocketzero.storage.books import BookStore, BookTree
 SMALL_SHARE = 0.08  # A book up to this size is given its room before the students are made.
 LARGEST_SHARE = 0.4
 HARMLESS_ERROR = 0.002  # A net that makes room with no more change in its values needs no match.
-SMALLER = 4  # The smaller book that is tried has this fraction of the positions.
+SMALLER = 4  # Each smaller book that is tried has this fraction of the positions.
 
 
 @dataclass(frozen=True)
@@ -32,15 +34,15 @@ class Cut:
 class Division:
     """The run's book as its bot could hold it, and the choice of how much of it to hold."""
 
-    def __init__(self, plan: Plan, teacher: SearchPlayer) -> None:
+    def __init__(self, plan: Plan, teacher: SearchPlayer, takes_any_book: bool) -> None:
+        """Read the run's book. One that only other nets have searched may be far too weak."""
         self._plan, self._teacher = plan, teacher
         self._room = plan.config.export.limit - least_limit(
             plan.game, teacher.net.encoder.name, teacher.hidden
         )
         self._largest: Cut | None = None
         searches = read_searches(plan.game, BookStore.newest(plan.folder))
-        # A book that this teacher has not taken up may be far weaker than its search.
-        if any(search.net == teacher.net.id for search in searches):
+        if any(takes_any_book or search.net == teacher.net.id for search in searches):
             self._graph = Graph(plan.game, searches)
             chosen = plan.config.book.limit
             self._largest = self._within(LARGEST_SHARE * self._room if chosen is None else chosen)
@@ -59,28 +61,33 @@ class Division:
     def with_book(
         self, student: SearchPlayer, cores: int, seconds: float, reporter: Reporter
     ) -> SearchPlayer:
-        """Return the student with the book that serves it best, rounded as hard as that needs."""
-        plan, largest = self._plan, self._largest
-        limit = plan.config.export.limit
+        """Return the student with the book that serves it best, rounded a little to make room."""
+        plan = self._plan
         bare = student.with_book(())
-        whole = largest and fitted(bare.with_book(largest.trees), limit, most_error=1)
-        if whole and (whole.error <= HARMLESS_ERROR or plan.config.book.limit):
-            return whole.player
+        fits = self._fitting(bare)
+        largest = next(fits, None)
+        if largest and (largest.error <= HARMLESS_ERROR or plan.config.book.limit):
+            return largest.player
+        alone = fitted(bare, plan.config.export.limit)
+        without = alone.player if alone else bare
+        if not largest:
+            return without
 
-        alone = fitted(bare, limit, most_error=1)
-        candidates = {}
-        if largest and whole:
-            candidates[f"a book of {largest.characters:,}"] = whole.player
-            smaller = self._cut(largest.positions // SMALLER)
-            if smaller.trees and (fit := fitted(bare.with_book(smaller.trees), limit, 1)):
-                candidates[f"a book of {smaller.characters:,}"] = fit.player
-        candidates["no book"] = alone.player if alone else bare
-        if len(candidates) == 1:
-            return candidates["no book"]
+        booked = (fit.player for fit in (largest, *islice(fits, 1)))
+        candidates = {f"a book of {book_length(player):,}": player for player in booked}
+        candidates["no book"] = without
         reporter.stage("dividing the characters between the net and the book")
         rows = hold_contest(plan, self._teacher.with_book(()), candidates, cores, seconds)
         reporter.say(as_text(rows))
         return candidates[next(row.name for row in rows if row.chosen)]
+
+    def _fitting(self, student: SearchPlayer) -> Iterator[Rounded]:
+        """Yield the student with ever smaller books, of those that slight rounding makes fit."""
+        cut = self._largest
+        while cut and cut.trees:
+            if fit := fitted(student.with_book(cut.trees), self._plan.config.export.limit):
+                yield fit
+            cut = self._cut(cut.positions // SMALLER)
 
     def _within(self, characters: float) -> Cut | None:
         """Return about the largest cut that takes no more characters, or None if none does."""

@@ -62,7 +62,7 @@ def _publish(
     keeps_student: bool,
 ) -> SearchPlayer:
     """Make a student with its book, and return the player of the run's bot after that."""
-    division = Division(plan, teacher)
+    division = Division(plan, teacher, takes_any_book=keeps_student)
     if keeps_student:
         distilled = present_student(plan) or teacher
     else:
@@ -85,7 +85,7 @@ def _closing_match(plan: Plan, player: NetPlayer, cores: int, seconds: float) ->
     an opening, so their games begin in the first position.
     """
     reference = plan.reference
-    ms = plan.match_ms(cores * seconds, CLOSING_GAMES)
+    ms = plan.config.export.ms or plan.match_ms(cores * seconds, CLOSING_GAMES)
     if reference.outside:
         ms = plan.game.clock.thinking_ms
     match = Match(plan.game, player, reference, Limit(ms=ms))

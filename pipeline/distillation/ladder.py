@@ -63,10 +63,13 @@ def _level_rung(
 
     odds = 1.0
     highest = 2 ** max(2, math.floor(math.log2(both_ms / LEAST_MS)))
+    tried = set()
     for _ in range(MOST_RUNGS - 1):
         lead = play(odds, min(PROBE_GAMES, most)).score - 0.5
         factor = next((factor for least, factor in STEPS if abs(lead) >= least), 1)
         if factor == 1:
             break
-        odds = min(max(odds * factor if lead > 0 else odds / factor, 1 / highest), highest)
+        tried.add(odds)
+        beyond = min(max(odds * factor if lead > 0 else odds / factor, 1 / highest), highest)
+        odds = math.sqrt(odds * beyond) if beyond in tried else beyond
     return play(odds, most)

@@ -79,9 +79,14 @@ class Plan:
     def start_positions(self) -> list[Position]:
         """Read the user's positions for self-play to begin in."""
         name = self.config.selfplay.start_positions
-        if name and self.method.kind != BOT_KIND:
+        if not name:
+            return []
+        if self.method.kind != BOT_KIND:
             raise UserError(f"method={self.config.method} takes no selfplay.start_positions.")
-        return read_starts(load_rules(self.game), str(user_path(name).absolute())) if name else []
+        path = user_path(name).absolute()
+        if not path.exists():
+            raise UserError(f"{path} is missing. selfplay.start_positions=null trains without it.")
+        return read_starts(load_rules(self.game), str(path))
 
     def brought_games(self) -> list[Position]:
         """Read the user's games for the book to learn from."""
@@ -140,8 +145,8 @@ class Plan:
 
     def match_ms(self, core_seconds: float, games: int) -> float:
         """Return the time a move for a match that measures a student in about so many games."""
-        arena_ms = self.game.clock.thinking_ms
-        return self.config.export.ms or affordable_ms(core_seconds, games, arena_ms)
+        longest = self.config.export.ms or self.game.clock.thinking_ms
+        return affordable_ms(core_seconds, games, longest)
 
     def player(
         self, hidden: list[int], nets: Nets, origin: str, encoder: str | None = None

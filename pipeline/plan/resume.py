@@ -15,6 +15,10 @@ from pocketzero.pipeline.plan.origin import Origin, find_origin
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.run import RunState
 
+UNSTORED = re.compile(
+    r"\+*(run\.dir=|cluster=|cores=|book\.games=|tournament\.|tracking\.uri=.*[@?])"
+)
+
 
 def require_the_same_run(
     game: Game, encoder: str, config: Config, folder: Folder, state: RunState
@@ -48,10 +52,6 @@ def _source(config: Config) -> str | None:
     return config.from_ and absolute_player(config.from_)
 
 
-def _absolute(path: str | None) -> str | None:
-    return path and str(user_path(path).absolute())
-
-
 def is_the_runs_copy(game: Game, folder: Folder) -> bool:
     """Say whether the game comes from the run's copy, which only stands in for the user's files."""
     return game.path.parent == Path(folder.at("game")).absolute()
@@ -63,20 +63,16 @@ def kept_overrides(overrides: list[str], config: Config, game: Game, folder: Fol
     Paths become absolute, passwords are hidden, and settings of the machine are dropped. So the run
     can continue from any folder on any machine.
     """
+    starts = config.selfplay.start_positions
     paths = {
         "game": None if is_the_runs_copy(game, folder) else game.argument,
         "from": _source(config),
-        "selfplay.start_positions": _absolute(config.selfplay.start_positions),
-        "book.games": _absolute(config.book.games),
+        "selfplay.start_positions": starts and str(user_path(starts).absolute()),
     }
     if "reference" in map(key_of, overrides):
         paths["reference"] = absolute_player(config.reference)
     merged = merge(overrides, [f"{key}={path}" for key, path in paths.items() if path])
-    return [
-        without_passwords(text)
-        for text in merged
-        if not re.match(r"\+*(run\.dir=|cluster=|cores=|tournament\.|tracking\.uri=.*[@?])", text)
-    ]
+    return [without_passwords(text) for text in merged if not UNSTORED.match(text)]
 
 
 def changed(folder: Folder, key: str, old: object, new: object) -> UserError:

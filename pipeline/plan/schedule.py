@@ -30,6 +30,7 @@ FIRST_NET_SECONDS = 60.0  # Every run gets this long after Ray's start to train 
 SKETCHED_A_SECOND = 30  # Its positions, for each second of the iteration.
 SMALLEST_SKETCH, LARGEST_SKETCH = 50, 3000
 COUNTED_SKETCH = 200
+SKETCH_SHARE = 0.1  # A sketch stops after this share of an iteration.
 
 # The gate.
 SHORTEST_GATE_MATCH = 3.0  # A gate match may take half of an iteration, or at least these seconds.
@@ -175,6 +176,10 @@ class Turn:
         return round(_within(SKETCHED_A_SECOND * self.seconds, SMALLEST_SKETCH, LARGEST_SKETCH))
 
     @property
+    def sketch_seconds(self) -> float:
+        return SKETCH_SHARE * self.seconds
+
+    @property
     def gate_match_seconds(self) -> float:
         return max(SHORTEST_GATE_MATCH, self.seconds / 2)
 
@@ -233,9 +238,9 @@ def least_extended(terms: Terms, used: float) -> float:
     return used + checks.seconds + _iteration(used) + SHORTEST_EXTENSION
 
 
-def affordable_ms(core_seconds: float, games: int, arena_ms: float) -> float:
-    """Return the time a move, as near the arena's as a match of about these games can afford."""
-    return round(_within(1000 * core_seconds / (games * PLIES_A_GAME), LEAST_MS, arena_ms), 2)
+def affordable_ms(core_seconds: float, games: int, longest_ms: float) -> float:
+    """Return the time a move that a match of about these games can afford, up to the longest."""
+    return round(_within(1000 * core_seconds / (games * PLIES_A_GAME), LEAST_MS, longest_ms), 2)
 
 
 def round_seconds(iteration: float) -> float:

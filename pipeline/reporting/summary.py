@@ -34,9 +34,9 @@ class Rung(Strength):
     odds: float  # The opponent had this many times the bot's `ms`.
 
     def __str__(self) -> str:
-        time = f"{self.odds:g} times the" if self.odds > 1 else f"1/{1 / self.odds:g} of the"
-        given = "equal" if self.odds == 1 else time
-        return f"Against {self.opponent} with {given} time it scored {describe(self)}."
+        share = f"{self.odds:.3g} times" if self.odds > 1 else f"1/{1 / self.odds:.3g} of"
+        time = "as much time" if self.odds == 1 else f"{share} its time"
+        return f"Against {self.opponent}, which had {time}, it scored {describe(self)}."
 
 
 @dataclass(frozen=True)

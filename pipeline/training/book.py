@@ -8,7 +8,9 @@ from pocketzero.awake import awake
 from pocketzero.conf.compose import key_of, merge
 from pocketzero.cores import available_cores
 from pocketzero.errors import UserError
+from pocketzero.export.rounding import fitted
 from pocketzero.export.verify import bot_player, require_arena
+from pocketzero.pipeline.distillation.bots import present_student
 from pocketzero.pipeline.distillation.ending import SLACK, make_bot
 from pocketzero.pipeline.plan.plan import DEFAULT_MINUTES, Plan
 from pocketzero.pipeline.plan.resolve import locate, make_plan, state_to_continue
@@ -69,13 +71,19 @@ def _require_a_book(plan: Plan, state: RunState | None) -> None:
     """Raise UserError unless there is a net to grow a book, and a bot that could use one."""
     require_arena(plan.game)
     if plan.origin and plan.origin.teacher:
-        bot_player(plan.origin.teacher)
+        student = bot_player(plan.origin.teacher)
     elif state and (state.is_trained or plan.folder.has(run.ORIGIN)):
-        bot_player(plan.teacher(state))
+        student = present_student(plan) or bot_player(plan.teacher(state))
     else:
         raise _no_teacher(plan.folder)
     if not plan.makes_book:
         raise UserError(f"The setups of {plan.game.name} repeat too seldom for a book to pay.")
+    limit = plan.config.export.limit
+    if not fitted(student.with_book(()), limit):
+        raise UserError(
+            f"{student.label} does not fit export.limit={limit}, even with no book. Give a "
+            "higher limit, or make a smaller student with `pocketzero distill` first."
+        )
     plan.brought_games()  # A mistake in their file shows now.
 
 

@@ -1,5 +1,6 @@
 """Grow a run's opening book on the workers, and store each batch as it comes."""
 
+import math
 from functools import partial
 
 from pocketzero.actors.workers import Workers
@@ -9,11 +10,14 @@ from pocketzero.arena.book.search import evals_a_second
 from pocketzero.arena.book.stored import read_searches
 from pocketzero.awake import awake
 from pocketzero.engine.native.faults import watched
+from pocketzero.engine.rules.positions import load_rules
 from pocketzero.export.verify import bot_player
 from pocketzero.pipeline.plan.plan import Plan
 from pocketzero.pipeline.reporting.events import Reporter
 from pocketzero.storage.books import BookStore
 from pocketzero.storage.run import RunState
+
+ENOUGH_POSITIONS = 50_000  # Time for more than these goes to deeper searches.
 
 
 def grow_book(
@@ -22,26 +26,32 @@ def grow_book(
     """Have the teacher grow the run's book for these seconds.
 
     An earlier teacher's book is continued only if it holds more work than these seconds can do.
-    Otherwise a new one begins, and the old one stays in the folder.
+    Otherwise a new one begins with the games that the user brought, and the old one stays stored.
     """
     deadline = awake() + seconds
     reporter.stage("growing the book")
     teacher = bot_player(plan.teacher(state))
     speed = watched(partial(evals_a_second, teacher))
-    evals = plan.config.book.evals or max(1, round(speed * plan.game.clock.thinking_ms / 1000))
+    affordable = speed * seconds * max(1, len(workers))  # In evaluations.
 
     store = BookStore.newest(plan.folder)
     searches = read_searches(plan.game, store)
+    games = plan.brought_games()
+    stored = sum(search.evals for search in searches)
     is_the_teachers = any(search.net == teacher.net.id for search in searches)
-    is_large = sum(search.evals for search in searches) > speed * seconds * max(1, len(workers))
-    if searches and state.iteration and not is_the_teachers and not is_large:
+    if searches and state.iteration and not is_the_teachers and stored <= affordable:
+        rules = load_rules(plan.game)
+        games += [rules.position(old.moves, old.setup) for old in searches if old.brought]
         store = BookStore.fresh(plan.folder)
-        searches = []
+        searches, stored = [], 0
+    in_a_turn = speed * plan.game.clock.thinking_ms / 1000
+    deeper = (stored + affordable) / ENOUGH_POSITIONS
+    evals = plan.config.book.evals or math.ceil(max(1, in_a_turn, deeper))
 
     graph = Graph(plan.game, searches)
     known = len(graph.nodes)
     search = partial(workers.search_positions, teacher, evals=evals, seconds_each=evals / speed)
-    for batch in grow(graph, search, workers.__len__, deadline - awake(), plan.brought_games()):
+    for batch in grow(graph, search, workers.__len__, deadline - awake(), games):
         store.append(batch, teacher.net.game)
         reporter.stage(f"growing the book: {len(graph.nodes):,} positions", minor=True)
     reporter.say(

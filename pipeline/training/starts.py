@@ -32,7 +32,9 @@ class Starts:
         self._own = [(position.setup, position.moves) for position in plan.start_positions()]
         self._follows_books = plan.makes_book and plan.config.selfplay.start_share > 0
         self._stored: list[Line] = []
-        if self._follows_books and (store := BookStore.newest(plan.folder)):
+        # A stored book grew by the clock, so a run that must repeat itself cannot use it.
+        is_timed = not plan.config.iterations
+        if self._follows_books and is_timed and (store := BookStore.newest(plan.folder)):
             graph = Graph(plan.game, read_searches(plan.game, store))
             self._stored = _lines(leaves(graph)[:STORED_LEAVES])
         self.lines: tuple[Line, ...] = ()
@@ -49,7 +51,9 @@ class Starts:
 
         if self._follows_books and isinstance(guide, SearchPlayer):
             evals = SKETCH_EVALS * self._plan.game.selfplay_evals
-            sketch = self._workers.start_sketch(guide, turn.sketched_positions, evals, turn.seconds)
+            sketch = self._workers.start_sketch(
+                guide, turn.sketched_positions, evals, turn.sketch_seconds
+            )
             sketch.add_done_callback(lambda done: draw(done.result()))
         else:
             draw([])

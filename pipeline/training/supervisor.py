@@ -10,7 +10,7 @@ from pocketzero.errors import UserError
 from pocketzero.pipeline.distillation.interim import InterimBots
 from pocketzero.pipeline.plan.clock import RunClock
 from pocketzero.pipeline.plan.plan import Plan
-from pocketzero.pipeline.plan.schedule import LEAST_GRACE, Schedule
+from pocketzero.pipeline.plan.schedule import LEAST_GRACE, SHORTEST_BOOK, Schedule
 from pocketzero.pipeline.reporting.events import Event, Reporter
 from pocketzero.pipeline.reporting.logbook import Logbook
 from pocketzero.pipeline.reporting.png import draw_chart
@@ -62,7 +62,14 @@ class Supervisor:
                         return driver.result(is_overdue)
                 except Overdue:
                     self._reporter.say("The time is up, so what is still under way is dropped.")
-                    return None
+                    is_trained = self._state and self._state.is_trained
+                    if (
+                        self._book_ends
+                        or not is_trained
+                        or schedule.book_seconds(clock()) < SHORTEST_BOOK
+                    ):
+                        return None
+                    self._book_ends = until + schedule.book  # The next driver only grows the book.
                 except Crashed as crash:
                     self._book.write(crash.details)
                     deaths.append(self._state.iteration if self._state else 0)

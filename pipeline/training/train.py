@@ -36,8 +36,9 @@ def train(
     folder = locate(overrides)
     state = state_to_continue(folder)
     plan = make_plan(overrides, folder, state)
-    plan.start_positions()  # A mistake in either file shows now.
-    plan.brought_games()
+    if not state or state.finished != plan.overrides:  # A mistake in either file shows now.
+        plan.start_positions()
+        plan.brought_games()
     with locked(folder, run.TRAINER_LOCK), logbook(folder, run.TRAINING_LOG, listener) as book:
         if read_state(folder) != state:
             raise UserError(f"Another pocketzero has just worked in {folder.path}. Try again.")

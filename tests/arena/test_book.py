@@ -27,7 +27,7 @@ from pocketzero.errors import UserError
 from pocketzero.export.blocks import with_images
 from pocketzero.export.source import bot_source
 from pocketzero.export.verify import check_values
-from pocketzero.storage.books import BookStore, BookTree
+from pocketzero.storage.books import BookSearch, BookStore, BookTree
 from pocketzero.storage.folder import Folder
 from support import edited, heaps, random_layers, random_player, value_net
 
@@ -147,6 +147,22 @@ def test_a_book_learns_from_a_lost_game():
     (played,) = (edge for edge in blunder.edges if edge.brought)
     assert played.value == -1 < played.searched
     assert not any(search.brought for search in grown(player, 5, 10, [lost], graph)[1])
+
+
+def test_the_bot_gets_no_move_that_its_book_has_refuted():
+    def search(line, values):
+        choices = list(values)
+        proven = [abs(value) == 1 for value in values.values()]
+        return BookSearch("", line, choices, list(values.values()), proven, 1, "net", False)
+
+    def first_moves(*searches):
+        trees, _ = cut_trees(Graph(CONNECT4, searches))
+        return [tree.moves[0] for tree in trees if tree.seat == 0]
+
+    refutation = search(["4"], {"STEAL": 0.9})
+    assert first_moves(search([], {"4": 0.3})) == ["4"]
+    assert first_moves(search([], {"4": 0.3}), refutation) == []
+    assert first_moves(search([], {"4": 0.3, "1": -0.4}), refutation) == ["1"]
 
 
 def test_a_stored_book_comes_back_whole(tmp_path):

@@ -63,7 +63,9 @@ def test_a_proof_is_carried_back_through_turns_of_several_steps():
 def test_the_command_reads_a_bots_lines_among_other_text():
     lines = [{"id": "a", "evals": 1, "moves": FLOOR[:ply]} for ply in (1, 3, 5)]
     lines.append({"id": "a", "evals": 1, "moves": ["4"]})
-    log = "".join(f"Standard Error Stream:\r\n> {json.dumps(line)}\r\n3\r\n" for line in lines)
+    log = "".join(
+        f"Standard Error Stream {{1}}:\r\n> {json.dumps(line)} <\r\n3\r\n" for line in lines
+    )
     lost, begun = run_json("review", "connect4", "-", "--ms", 5, input=log)
     assert (lost["result"], begun["result"]) == (None, None)
     assert lost["decisive"]["seat"] == 1

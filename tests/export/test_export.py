@@ -19,7 +19,7 @@ from pocketzero.export.packing import pack, packed_length, with_levels
 from pocketzero.export.prune import without_dead_branches, without_struct, without_unused_functions
 from pocketzero.export.rounding import fitted
 from pocketzero.export.shrink import render, tokenise
-from pocketzero.export.size import characters, code_length, utf16_length
+from pocketzero.export.size import book_length, characters, code_length, utf16_length
 from pocketzero.export.source import bot_source, code_parts
 from pocketzero.export.verify import check_search, check_values, verified_source
 from support import ARENA_GAMES, edited, heaps, random_player, run
@@ -228,7 +228,7 @@ def test_a_shipped_bot_fits_its_estimate_and_is_unchanged_by_normalisation(name)
         bot_source(player),
         code_length(player.game, player.net.encoder.name, player.hidden),
     )
-    estimate = code + packed_length(player.net.layers)
+    estimate = code + packed_length(player.net.layers) + book_length(player)
     assert estimate - 150 < utf16_length(source) <= estimate <= 100_000
     assert sum(characters(player).values()) == utf16_length(source)
     assert unicodedata.normalize("NFC", source) == unicodedata.normalize("NFKC", source) == source
@@ -248,3 +248,13 @@ def test_export_takes_search_settings_and_never_writes_an_oversized_file():
     assert "{1.25," in source
     assert "limit is 50,000" in run("export", "connect4", "--limit", 50_000, status=2).stderr
     assert not Path("bot.cpp").exists()
+
+
+def test_a_limit_with_no_room_for_the_book_drops_it():
+    shipped = find_net_player(find_game("oware"), "student")
+    tiny = random_player(shipped.game, "scalars", [4]).with_book(shipped.net.book)
+    Path("tiny.safetensors").write_bytes(tiny.net.encode())
+    limit = utf16_length(bot_source(tiny.with_book(())))
+    done = run("export", "oware", "--player", "tiny.safetensors", "--limit", limit)
+    assert "no room for the opening book" in done.stderr
+    assert utf16_length(Path("bot.cpp").read_text()) == limit

@@ -48,7 +48,7 @@ def test_a_run_makes_a_book_that_survives_a_kill_and_learns_from_games():
     summary = json.loads(Path("run/summary.json").read_text())
     assert [rung["opponent"] for rung in summary["ladder"]] == ["mcts", "the shipped student"]
     assert summary["ladder"][1]["odds"] < 1  # So young a net is level only with more time.
-    assert "Against the shipped student with 1/" in done.stdout
+    assert "Against the shipped student, which had 1/" in done.stdout
     assert "book.games" not in Path("run/run.json").read_text()
 
 
@@ -67,6 +67,7 @@ def test_a_net_gets_a_book_in_a_new_folder_within_its_limit():
         (["game=connect4"], "holds no trained teacher"),
         (["game=onitama", "from=student"], "repeat too seldom"),
         (["game=oware", "from=student", "iterations=2"], "takes no iterations"),
+        (["game=connect4", "from=student", "export.limit=40000"], "even with no book"),
         (["game=oware", "from=student", "book.games=missing"], "missing"),
     ],
 )
