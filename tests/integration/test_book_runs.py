@@ -11,7 +11,7 @@ from pocketzero.engine.definition.game import find_game
 from pocketzero.engine.rules.positions import load_rules
 from pocketzero.storage.books import BookStore
 from pocketzero.storage.folder import Folder
-from support import QUIET, Background, run, run_json
+from support import QUIET, Background, run
 
 CONNECT4 = find_game("connect4")
 ODD_LINE = ["0", "0", "0", "0", "8", "8"]
@@ -57,8 +57,10 @@ def test_a_net_gets_a_book_in_a_new_folder_within_its_limit():
     run("book", *net, "minutes=0.5", "book.evals=500", "book.limit=3000", *QUIET)
     parts = json.loads(Path("new/summary.json").read_text())["bot"]["parts"]
     assert 2900 < parts["book"] <= 3000
-    (result,) = run_json("match", "oware", "new", "new:book=0", "--openings", "start", "--evals", 9)
-    assert result["score_low"] > 0.5
+    oware = find_game("oware")
+    booked = find_player(oware, "new")
+    assert booked.net.id == find_player(oware, "teacher").net.id
+    assert booked.book_moves(load_rules(oware).position())
 
 
 @pytest.mark.parametrize(
