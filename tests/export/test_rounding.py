@@ -22,7 +22,7 @@ from support import TESTS, positions, random_layers, value_net
 
 def test_a_net_that_fits_stays_and_one_that_nearly_fits_changes_little():
     game = find_game("connect4")
-    player = find_net_player(game, "student")
+    player = find_net_player(game, "student:book=0")
     assert fitted(player, 110_000).player is player
     rounded = fitted(player, 90_000).player
     assert 89_500 < utf16_length(bot_source(rounded)) <= 90_000

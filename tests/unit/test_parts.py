@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -163,7 +164,7 @@ def test_a_candidate_must_lead_the_first_by_the_error_of_their_difference():
 def test_a_bare_majority_does_not_replace_a_bot():
     def won(pairs):
         games = (Played("", (str(n),), True, 0, float(n < pairs), None, [], []) for n in range(100))
-        return Result([(game, game) for game in games])
+        return Result([(game, replace(game, a_seat=1)) for game in games], "random")
 
     assert [is_a_clear_win(won(pairs)) for pairs in (50, 52, 56)] == [False, False, True]
 

@@ -1,5 +1,6 @@
 """Presets, and what is made of a tournament's games. test_faults.py runs a whole sweep."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import pytest
@@ -37,7 +38,7 @@ def test_an_arm_is_a_job_less_its_seed():
 def won_by_a(wins):
     """Of 100 pairs."""
     games = (Played("", (str(n),), True, 0, float(n < wins), None, [], []) for n in range(100))
-    return Result([(game, game) for game in games])
+    return Result([(game, replace(game, a_seat=1)) for game in games], "random")
 
 
 def test_duels_pool_the_seeds_whoever_was_a():
