@@ -24,12 +24,13 @@ def test_a_net_that_fits_stays_and_one_that_nearly_fits_changes_little():
     game = find_game("connect4")
     player = find_net_player(game, "student:book=0")
     assert fitted(player, 110_000).player is player
-    rounded = fitted(player, 90_000).player
-    assert 89_500 < utf16_length(bot_source(rounded)) <= 90_000
+    limit = utf16_length(bot_source(player)) - 12_700  # So the cut is the same as the engine grows.
+    rounded = fitted(player, limit).player
+    assert limit - 500 < utf16_length(bot_source(rounded)) <= limit
     states = stack(load_rules(game), positions(game))
     changes = rounded.network.values(states).astype(int) - player.network.values(states)
     assert 0 < abs(changes).mean() / VALUE_SCALE < 0.02
-    assert fitted(player, 90_000).player.net.id == rounded.net.id
+    assert fitted(player, limit).player.net.id == rounded.net.id
     assert fitted(player, 50_000) is None
 
 
