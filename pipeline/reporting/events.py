@@ -32,7 +32,7 @@ class Stage:
 
 @dataclass(frozen=True)
 class Iteration:
-    """An iteration is stored. docs/training.md explains its metrics."""
+    """An iteration is stored. docs/reports.md explains its metrics."""
 
     number: int
     record: IterationRecord
