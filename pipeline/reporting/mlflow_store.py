@@ -4,13 +4,17 @@ import logging
 import os
 import posixpath
 import re
+import socket
 import sqlite3
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
+
+import psutil
 
 from pocketzero.actors.start import is_in_ray_working_dir
 from pocketzero.errors import UserError
@@ -24,8 +28,10 @@ DEFAULT_DATABASE = "runs/mlflow.db"
 SQLITE = "sqlite:///"
 RUN_TAG = "pocketzero.run"
 FOLDER_TAG = "pocketzero.folder"
+PROCESS_TAG = "pocketzero.process"  # The process that last worked on a run, as PID@HOST.
 ARTIFACTS = "mlflow-artifacts"  # The folder beside a database.
 PARENT_TAG = "mlflow.parentRunId"
+MOST_METRICS = 1000  # MLflow's limit for one request.
 SETTINGS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_LOGGING_LEVEL": "ERROR",
@@ -165,6 +171,35 @@ def _continues(history: Sequence[IterationRecord], latest: Mapping[str, float]) 
     return not count or (
         count <= len(history) and history[count - 1].learning.loss == latest["loss"]
     )
+
+
+def begin(client: Any, run_id: str) -> None:
+    """Mark a run as running in this process."""
+    client.set_tag(run_id, PROCESS_TAG, f"{os.getpid()}@{socket.gethostname()}")
+    client.update_run(run_id, "RUNNING")
+
+
+def end_abandoned(client: Any, experiment_ids: Sequence[str]) -> None:
+    """Mark as killed each running run whose process was on this machine, and is gone."""
+    for mirror in client.search_runs(experiment_ids, "attributes.status = 'RUNNING'"):
+        pid, _, host = mirror.data.tags.get(PROCESS_TAG, "").partition("@")
+        if host == socket.gethostname() and pid.isdecimal() and not psutil.pid_exists(int(pid)):
+            client.set_terminated(mirror.info.run_id, "KILLED")
+
+
+def log_metrics(client: Any, run_id: str, steps: Mapping[int, Mapping[str, float]]) -> None:
+    """Log each step's metrics in few requests. No step is split between two of them."""
+    from mlflow.entities import Metric
+
+    stamp = round(time.time() * 1000)
+    batch: list[Any] = []
+    for step, values in steps.items():
+        if len(batch) + len(values) > MOST_METRICS:
+            client.log_batch(run_id, batch)
+            batch = []
+        batch += [Metric(name, value, stamp, step) for name, value in values.items()]
+    if batch:
+        client.log_batch(run_id, batch)
 
 
 def upload(client: Any, run_id: str, name: str, data: bytes) -> None:

@@ -2,142 +2,134 @@
 
 import queue
 import threading
-import time
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import yaml
 
 from pocketzero.awake import awake
 from pocketzero.pipeline.plan.plan import Plan
 from pocketzero.pipeline.reporting.events import Reporter
+from pocketzero.pipeline.reporting.mlflow_metrics import bot_metrics, iteration_metrics
+from pocketzero.pipeline.reporting.mlflow_pages import describe_run, run_address, save_views
 from pocketzero.pipeline.reporting.mlflow_store import (
     PARENT_TAG,
-    configure_mlflow,
+    PROCESS_TAG,
+    begin,
     database,
     describe_failure,
+    end_abandoned,
+    log_metrics,
     open_run,
     tracking_uri,
     upload,
 )
-from pocketzero.pipeline.reporting.summary import Summary
+from pocketzero.pipeline.reporting.summary import Summary, conclusion
 from pocketzero.storage import run
 from pocketzero.storage.run import RunState
 
 ARTIFACTS = (
-    run.CONFIG,
+    run.BOT,
     run.REPORT,
     run.CHART,
+    run.CONFIG,
+    run.SUMMARY,
     run.TEACHER,
     run.STUDENT,
-    run.BOT,
-    run.SUMMARY,
     run.STUDENTS,
     run.STUDENTS_CHART,
 )
 BOT_ONLY = "bot"  # Given in place of a status, to mirror only the bot.
 PATIENCE = 60.0  # Seconds to wait for the last mirror on exit.
+INTERRUPTED_PATIENCE = 3.0  # Likewise, after Ctrl-C.
 SERVER_PATIENCE = 15.0  # The wait on exit ends once a server has been silent for these seconds.
 
 
+class Request(NamedTuple):
+    state: RunState
+    status: str
+
+
 class Tracker:
-    """Mirrors a run into MLflow on a background thread."""
+    """Mirrors a run into MLflow in the background.
+
+    The artifacts have a thread of their own. They may be kept in another store, such as S3, whose
+    failure or silence must not hold up the run's status.
+    """
 
     def __init__(self, plan: Plan, reporter: Reporter, parent: str | None = None) -> None:
         self._plan, self._reporter, self._parent = plan, reporter, parent
-        self._requests: queue.SimpleQueue[tuple[RunState, str] | None] = queue.SimpleQueue()
-        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._records = _Worker(self._mirror_records, self._complain)
+        self._artifacts = _Worker(self._mirror_artifacts, self._complain)
         self._latest: RunState | None = None
         self._client: Any = None
         self._run_id = ""
+        self._status = ""  # As it was last mirrored.
         self._uploaded: dict[str, int] = {}
-        self._silent_since: float | None = None  # While a mirror is under way.
 
     def __enter__(self) -> "Tracker":
-        self._thread.start()
+        self._records.start()
+        self._artifacts.start()
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
-        interrupted = error is KeyboardInterrupt
         if error and self._latest:
-            self._requests.put((self._latest, "KILLED" if interrupted else "FAILED"))
-        self._requests.put(None)
-        deadline = awake() + (3 if interrupted else PATIENCE)
-        while self._thread.is_alive() and awake() < deadline and not self._server_hangs():
-            self._thread.join(0.1)
-
-    def _server_hangs(self) -> bool:
-        if database(tracking_uri(self._plan.config.tracking.uri)):
-            return False
-        since = self._silent_since
-        return since is not None and awake() > since + SERVER_PATIENCE
+            self._records.ask(Request(self._latest, final_status(error)))
+        deadline = awake() + (INTERRUPTED_PATIENCE if error is KeyboardInterrupt else PATIENCE)
+        is_local = database(tracking_uri(self._plan.config.tracking.uri))
+        for worker in (self._records, self._artifacts):
+            worker.finish(deadline, PATIENCE if is_local else SERVER_PATIENCE)
 
     def mirror(self, state: RunState, finished: bool = False) -> None:
         """Queue this state to be mirrored, and return at once."""
         self._latest = state.copy()
-        self._requests.put((self._latest, "FINISHED" if finished else "RUNNING"))
+        self._records.ask(Request(self._latest, "FINISHED" if finished else "RUNNING"))
+        if finished:
+            self._reporter.stage("storing the run in MLflow", minor=True)
 
     def mirror_bot(self, state: RunState) -> None:
         """Queue the bot to be mirrored.
 
         The run's status and its iterations are left to its trainer, which may be at work.
         """
-        self._requests.put((state, BOT_ONLY))
+        self._records.ask(Request(state, BOT_ONLY))
+        self._reporter.stage("storing the bot in MLflow", minor=True)
 
-    def _serve(self) -> None:
-        failing = closing = False
-        while not closing and (request := self._requests.get()):
-            while not self._requests.empty():  # The newest state holds all that older ones do.
-                newer = self._requests.get()
-                request = newer or request
-                closing = newer is None
-            try:
-                self._mirror(*request)
-                failing = False
-                self._silent_since = None
-            except Exception as error:  # Nothing in MLflow may end a run.
-                if not failing:
-                    self._reporter.say(describe_failure(error, self._plan.config.tracking.uri))
-                failing = True
+    def _complain(self, error: Exception) -> None:
+        self._reporter.say(describe_failure(error, self._plan.config.tracking.uri))
 
-    def _mirror(self, state: RunState, status: str) -> None:
-        configure_mlflow()
-        from mlflow.entities import Metric, Param
-
-        self._silent_since = self._silent_since or awake()
+    def _mirror_records(self, request: Request) -> None:
+        """Mirror the status first, since the process may end before the rest is done."""
+        state, status = request
         if not self._run_id:
             self._connect(state)
+        client, run_id = self._client, self._run_id
+        known = client.get_run(run_id)
+        self._records.note_progress()
+        if status == BOT_ONLY and not known.data.params and PROCESS_TAG not in known.data.tags:
+            status = "FINISHED"  # No trainer has reached this mirror, so none would end it.
+        if status == "RUNNING" and not self._status == known.info.status == status:
+            begin(client, run_id)
+        elif status not in ("RUNNING", BOT_ONLY):
+            client.set_terminated(run_id, status)
+        self._artifacts.ask(request)
 
-        client, folder = self._client, self._plan.folder
-        known = client.get_run(self._run_id).data
-        self._silent_since = awake()
-        stamp = round(time.time() * 1000)
-        # Parameters cannot change in MLflow. The config artifact has the present ones.
-        settings = _flat(yaml.safe_load(folder.read(run.CONFIG)))
-        params = [Param(key, value) for key, value in settings.items() if key not in known.params]
-        client.log_batch(self._run_id, params=params)
-        last = 0 if status == BOT_ONLY else state.iteration
-        for number in range(int(known.metrics.get("iteration", 0)) + 1, last + 1):
-            values = state.history[number - 1].flat() | {"iteration": number}
-            client.log_batch(
-                self._run_id, [Metric(*item, stamp, number) for item in values.items()]
-            )
-            self._silent_since = awake()
-        if status in ("FINISHED", BOT_ONLY) and (summary := Summary.read(folder)):
-            strength = asdict(summary.strength)
-            keys = ("score", "score_low", "score_high", "games")
-            final = [Metric(f"bot_{key}", strength[key], stamp, state.iteration) for key in keys]
-            client.log_batch(self._run_id, final)
-        for name in filter(folder.has, ARTIFACTS):
-            self._upload(name, folder.read(name))
-        if status == "RUNNING":
-            client.update_run(self._run_id, status)
-        elif status != BOT_ONLY:
-            client.set_terminated(self._run_id, status)
+        self._log_settings(known.data.params)
+        if status != BOT_ONLY:
+            missing = range(int(known.data.metrics.get("iteration", 0)) + 1, state.iteration + 1)
+            log_metrics(client, run_id, {n: iteration_metrics(state, n) for n in missing})
+            self._records.note_progress()
+        if status in ("FINISHED", BOT_ONLY) and (summary := Summary.read(self._plan.folder)):
+            log_metrics(client, run_id, {state.iteration: bot_metrics(summary)})
+        self._describe(known.info.experiment_id)
+        if status != self._status:
+            save_views(client, known.info.experiment_id, self._parent)
+            end_abandoned(client, [known.info.experiment_id])
+        self._status = status
 
     def _connect(self, state: RunState) -> None:
         plan, tracking = self._plan, self._plan.config.tracking
-        self._client, self._run_id = open_run(
+        self._client, run_id = open_run(
             tracking.uri,
             tracking.experiment or plan.game.name,
             state.id,
@@ -145,13 +137,85 @@ class Tracker:
             state.history,
         )
         if self._parent:
-            self._client.set_tag(self._run_id, PARENT_TAG, self._parent)
+            self._client.set_tag(run_id, PARENT_TAG, self._parent)
+        self._run_id = run_id
 
-    def _upload(self, name: str, data: bytes) -> None:
-        if self._uploaded.get(name) != hash(data):
-            upload(self._client, self._run_id, name, data)
-            self._uploaded[name] = hash(data)
-            self._silent_since = awake()
+    def _log_settings(self, known: dict[str, str]) -> None:
+        """Log new settings. Parameters cannot change in MLflow, but the config artifact does."""
+        from mlflow.entities import Param
+
+        settings = _flat(yaml.safe_load(self._plan.folder.read(run.CONFIG)))
+        if params := [Param(key, value) for key, value in settings.items() if key not in known]:
+            self._client.log_batch(self._run_id, params=params)
+
+    def _describe(self, experiment_id: str) -> None:
+        folder = self._plan.folder
+        tabs = {name: f"artifacts/{name}" for name in (run.BOT, run.REPORT) if folder.has(name)}
+        tabs["charts"] = "model-metrics"
+        links = {name: run_address(experiment_id, self._run_id, tab) for name, tab in tabs.items()}
+        image = run.CHART if folder.has(run.CHART) else None
+        text = conclusion(folder) if folder.has(run.SUMMARY) else ""
+        describe_run(self._client, self._run_id, links, text, image)
+
+    def _mirror_artifacts(self, _: Request) -> None:
+        folder = self._plan.folder
+        for name in filter(folder.has, ARTIFACTS):
+            data = folder.read(name)
+            if self._uploaded.get(name) != hash(data):
+                upload(self._client, self._run_id, name, data)
+                self._uploaded[name] = hash(data)
+                self._artifacts.note_progress()
+
+
+class _Worker(threading.Thread):
+    """Serves the newest request that waits. It reports the first failure of several in a row."""
+
+    def __init__(
+        self, serve: Callable[[Request], None], complain: Callable[[Exception], None]
+    ) -> None:
+        super().__init__(daemon=True)
+        self._serve, self._complain = serve, complain
+        self._requests: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
+        self._silent_since: float | None = None  # While a request is under way.
+
+    def ask(self, request: Request) -> None:
+        self._requests.put(request)
+
+    def note_progress(self) -> None:
+        self._silent_since = awake()
+
+    def finish(self, deadline: float, longest_silence: float) -> None:
+        """Wait for the last request, until the deadline or so many seconds with no progress."""
+        self._requests.put(None)
+        while self.is_alive() and awake() < deadline:
+            since = self._silent_since
+            if since is not None and awake() > since + longest_silence:
+                return
+            self.join(0.1)
+
+    def run(self) -> None:
+        is_failing = is_closing = False
+        while not is_closing and (request := self._requests.get()):
+            while not self._requests.empty():  # The newest state holds all that older ones do.
+                newer = self._requests.get()
+                request = newer or request
+                is_closing = is_closing or newer is None
+            self.note_progress()
+            try:
+                self._serve(request)
+                is_failing = False
+            except Exception as error:  # Nothing in MLflow may end a run.
+                if not is_failing:
+                    self._complain(error)
+                is_failing = True
+            self._silent_since = None
+
+
+def final_status(error: type[BaseException] | None) -> str:
+    """Return MLflow's status for work that has ended with this kind of exception, or with none."""
+    if error is KeyboardInterrupt:
+        return "KILLED"
+    return "FAILED" if error else "FINISHED"
 
 
 def _flat(settings: dict[str, Any], prefix: str = "") -> dict[str, str]:

@@ -3,28 +3,22 @@
 import itertools
 import re
 import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from pocketzero.actors.child import Child, Crashed
 from pocketzero.actors.start import cluster_address
 from pocketzero.conf.compose import choices, configure, key_of, merge
-from pocketzero.conf.schema import Config
 from pocketzero.errors import UserError
 from pocketzero.learner.device import choose_device
 from pocketzero.passwords import without_passwords
-from pocketzero.pipeline.plan.resolve import locate, named_game, open_folder, read_state
+from pocketzero.pipeline.plan.resolve import locate, named_game, open_folder
 from pocketzero.pipeline.reporting.events import Listener, Reporter, labelled
 from pocketzero.pipeline.reporting.logbook import Logbook, logbook
-from pocketzero.pipeline.reporting.mlflow_store import (
-    PARENT_TAG,
-    describe_failure,
-    open_run,
-    upload,
-)
 from pocketzero.pipeline.reporting.png import ratings_chart
-from pocketzero.pipeline.reporting.tables import as_csv
+from pocketzero.pipeline.reporting.sweep_tracking import JobResult, SweepTracker
+from pocketzero.pipeline.reporting.tables import WHOLE, as_csv
 from pocketzero.pipeline.sweeps.jobs import STOPPING, Jobs, SweepWork, drive_sweep
 from pocketzero.pipeline.sweeps.standings import describe_duels, describe_ratings
 from pocketzero.pipeline.sweeps.tournament import Tournament
@@ -58,23 +52,23 @@ def sweep(overrides: Sequence[str], listener: Listener, publish: Callable[[str],
     with locked(folder, run.TRAINER_LOCK), logbook(folder, run.TRAINING_LOG, listener) as book:
         state = _open(folder)
         reporter = Reporter(labelled("sweep", book))
-        parent = _Parent(config, experiment, state["id"], folder, reporter)
-        held = Tournament.read(state["tournament"]) if "tournament" in state else None
-        gpus = 1 if needs_gpu else 0
-        work = SweepWork(places, address, gpus, parent=parent.run_id(), held=held)
-        failed, tournament = _supervise(work, reporter, book)
-        folder.write_json(run.SWEEP_STATE, state | {"tournament": asdict(tournament)})
-        files = _write_results(tournament, folder)
-        if files:
-            results = _describe(tournament, folder, files)
-            book.write(results)
-            publish(results)
-        parent.close(list(map(locate, places.values())), files, bool(failed))
-        if failed:
-            raise UserError(
-                f"{len(failed)} of {len(jobs)} jobs failed: {', '.join(failed)}. "
-                "The same command tries them again."
-            )
+        with SweepTracker(config, experiment, state["id"], folder, reporter) as tracker:
+            held = Tournament.read(state["tournament"]) if "tournament" in state else None
+            gpus = 1 if needs_gpu else 0
+            work = SweepWork(places, address, gpus, parent=tracker.run_id, held=held)
+            failed, tournament = _supervise(work, reporter, book)
+            folder.write_json(run.SWEEP_STATE, state | {"tournament": asdict(tournament)})
+            files = _write_results(tournament, folder)
+            results = _describe(tournament, folder, files) if files else ""
+            if results:
+                book.write(results)
+                publish(results)
+            tracker.publish(_job_results(places, tournament), files, results)
+            if failed:
+                raise UserError(
+                    f"{len(failed)} of {len(jobs)} jobs failed: {', '.join(failed)}. "
+                    "The same command tries them again."
+                )
 
 
 def _supervise(work: SweepWork, reporter: Reporter, book: Logbook) -> tuple[list[str], Tournament]:
@@ -141,34 +135,11 @@ def _describe(tournament: Tournament, folder: Folder, files: Iterable[str]) -> s
     return "\n\n".join([*parts, f"{folder.path} holds the runs, {', '.join(files)}."])
 
 
-class _Parent:
-    """The sweep's own run in MLflow. A failure in MLflow never ends a sweep."""
-
-    def __init__(
-        self, config: Config, experiment: str, identity: str, folder: Folder, reporter: Reporter
-    ) -> None:
-        self._uri, self._experiment = config.tracking.uri, experiment
-        self._identity, self._folder, self._reporter = identity, folder, reporter
-
-    def run_id(self) -> str | None:
-        try:
-            client, run_id = open_run(self._uri, self._experiment, self._identity, self._folder)
-            client.update_run(run_id, "RUNNING")
-        except Exception as error:
-            self._reporter.say(describe_failure(error, self._uri))
-            return None
-        return run_id
-
-    def close(self, jobs: list[Folder], files: Mapping[str, bytes], failed: bool) -> None:
-        """Upload the results, and adopt the jobs that began while MLflow was away."""
-        try:
-            client, run_id = open_run(self._uri, self._experiment, self._identity, self._folder)
-            for job in jobs:
-                if state := read_state(job):
-                    child = open_run(self._uri, self._experiment, state.id, job, state.history)[1]
-                    client.set_tag(child, PARENT_TAG, run_id)
-            for name, data in files.items():
-                upload(client, run_id, name, data)
-            client.set_terminated(run_id, "FAILED" if failed else "FINISHED")
-        except Exception as error:
-            self._reporter.say(describe_failure(error, self._uri))
+def _job_results(jobs: Jobs, tournament: Tournament) -> list[JobResult]:
+    """Return each job's folder, with its bot's rating if it has played."""
+    ratings = {
+        row.job: {"elo": row.elo, "elo_low": row.elo_low, "elo_high": row.elo_high}
+        for row in tournament.rows
+        if row.percent == WHOLE
+    }
+    return [JobResult(locate(settings), ratings.get(name, {})) for name, settings in jobs.items()]
