@@ -22,6 +22,7 @@ from pocketzero.engine.native.cache import SCRATCH_PREFIX, cache_folder, mark_us
 from pocketzero.engine.native.faults import Barrier
 from pocketzero.engine.native.sources import engine_digest, write_engine_sources
 from pocketzero.errors import UserError
+from pocketzero.waits import waiting_for
 
 HOW_TO_GET_ONE = (
     "Install g++ 11 or clang++ 14 or later, point CXX at one, "
@@ -90,7 +91,7 @@ def build(name: str, source: str, flags: Sequence[str]) -> Path:
             mark_used(target)
             return target
         target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(target.with_suffix(".lock")):
+        with waiting_for(f"compiling {name}"), FileLock(target.with_suffix(".lock")):
             if not target.exists():
                 _compile(compiler, name, source, flags, target)
         trim(target.parent)

@@ -6,7 +6,7 @@ import os
 import shlex
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from importlib import import_module
 
@@ -15,6 +15,7 @@ from pocketzero.errors import UserError
 from pocketzero.passwords import without_passwords
 from pocketzero.pipeline.cli.grammar import make_parser
 from pocketzero.pipeline.cli.output import lasting_output
+from pocketzero.pipeline.cli.waiting import lines_for_waits, sign_of_waits
 
 # The module under commands/ that has each command's function, so that only that one is imported.
 MODULES = {
@@ -36,6 +37,7 @@ MODULES = {
     "ui": "ui",
 }
 RUN_COMMANDS = ("train", "distill", "book")  # They take settings, and work in a run folder.
+SERVERS = ("play", "ui")
 
 
 def _unknown(command: str, word: str) -> UserError:
@@ -82,8 +84,17 @@ def main(words: Sequence[str] | None = None) -> None:
         ordered[1:] = sorted(ordered[1:], key=lambda word: not word.startswith("-"))
     arguments, rest = make_parser().parse_known_args(ordered, argparse.Namespace(started=awake()))
     _set_up_process()
-    with lasting_output() if makes_a_run else nullcontext():
+    with lasting_output() if makes_a_run else nullcontext(), _signs(arguments.command, words):
         _run(arguments, rest, words)
+
+
+def _signs(command: str, words: Sequence[str]) -> AbstractContextManager[None]:
+    """Choose how a command shows that it waits. Of all commands, only a run tells a pipe."""
+    if not sys.stderr.isatty():
+        return lines_for_waits() if command in RUN_COMMANDS else nullcontext()
+    if any(word.rpartition("=")[2] == "-" for word in words) and os.isatty(0):
+        return nullcontext()  # The user may be typing its input.
+    return sign_of_waits(until_output=command in SERVERS)
 
 
 def _run(arguments: argparse.Namespace, rest: Sequence[str], words: Sequence[str]) -> None:

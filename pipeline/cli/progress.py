@@ -11,13 +11,14 @@ from rich.text import Text
 
 from pocketzero.awake import awake
 from pocketzero.pipeline.reporting.events import Event, Iteration, Message, Stage, time_left
+from pocketzero.waits import present_wait
 
 
 class Progress:
     """A listener for a run's events."""
 
     def __init__(self) -> None:
-        self._stage = ""
+        self._stage = "preparing"
         self._began, self._end = awake(), math.inf
         self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         self._is_live = self._console.is_terminal
@@ -48,5 +49,5 @@ class Progress:
         row = Table.grid(padding=(0, 2))
         total = None if self._end == math.inf else self._end - self._began
         bar = ProgressBar(total, awake() - self._began, width=20)
-        row.add_row(bar, time_left(self._end - awake()), Text(self._stage))
+        row.add_row(bar, time_left(self._end - awake()), Text(present_wait() or self._stage))
         return row

@@ -9,10 +9,10 @@ from pocketzero.export.verify import bot_player, require_arena
 from pocketzero.pipeline.distillation.ending import make_bot
 from pocketzero.pipeline.plan.resolve import locate, make_plan, read_state
 from pocketzero.pipeline.plan.schedule import ending_within
+from pocketzero.pipeline.reporting.answers import conclusion
 from pocketzero.pipeline.reporting.events import Listener, Reporter
 from pocketzero.pipeline.reporting.logbook import logbook
 from pocketzero.pipeline.reporting.report import write_report
-from pocketzero.pipeline.reporting.summary import conclusion
 from pocketzero.pipeline.reporting.tracking import Tracker
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder

@@ -1,61 +1,63 @@
-"""Say in words whether a run still learns, from the matches between its nets.
-
-The ratings cannot tell. Most games are the gate's, where a lucky net lifts all later ones, and
-where a run in circles seems to gain.
-"""
+"""Say in words whether a run still learns, from the matches between its nets."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from pocketzero.arena.statistics import Z
+from pocketzero.pipeline.reporting.trend import Trend, scheduled_matches
 from pocketzero.storage.records import MatchRecord
 from pocketzero.storage.run import RunState
 
 FEWEST_ITERATIONS = 12
+SMALL_GAIN = 60  # Elo. A run has stalled only if its second half surely gained less.
 LEAST_EDGE = 0.02  # A run counts as circling only if its gate score is this far above 50%.
+VERDICTS = {
+    "early": "This run is too short to tell whether it is still learning.",
+    "learning": "This run is still learning.",
+    "unclear": "This run's matches cannot tell whether it is still learning.",
+    "stalled": "This run has stalled.",
+    "worsening": "This run is getting worse.",
+    "circling": "This run goes in circles.",
+}
 
 
 class Diagnosis(NamedTuple):
-    kind: str  # early, learning, slow, stalled, worsening or circling.
-    text: str
+    kind: str  # A key of VERDICTS.
+    evidence: str
+
+    @property
+    def verdict(self) -> str:
+        return VERDICTS[self.kind]
 
 
 def diagnose(state: RunState) -> Diagnosis:
-    """Diagnose a run from the matches of the last third of its iterations."""
-    count = state.iteration // 3
-    recent = [match for match in state.matches if match.a > state.iteration - count]
-    # Each net's first match is its gate match.
-    gates = list({match.a: match for match in reversed(recent)}.values())
-    distant = [match for match in recent if match not in gates]
-    if state.iteration < FEWEST_ITERATIONS or not distant:
-        text = f"It takes {FEWEST_ITERATIONS} iterations to tell whether a run still learns."
-        return Diagnosis("early", text)
-    near, near_margin = _pooled(gates)
-    far, margin = _pooled(distant)
-    evidence = (
-        f"Its last {count} nets scored {far:.0%} ({max(0, far - margin):.0%} to "
-        f"{min(1, far + margin):.0%}) against older ones"
-    )
-    if far - margin > 0.5:
-        return Diagnosis("learning", f"This run is still learning. {evidence}.")
-    if near - near_margin > 0.5 + LEAST_EDGE and far + margin / 2 < near:
+    """Diagnose a run by the Elo that the second half of its iterations has gained."""
+    last, middle = state.iteration, state.iteration // 2
+    if last < FEWEST_ITERATIONS:
+        return Diagnosis("early", f"That takes {FEWEST_ITERATIONS} iterations, and it has {last}.")
+    gain = Trend(state.matches, last).gain(last, over=middle)
+    evidence = f"From iteration {middle} to {last} its nets gained {gain}."
+    if gain.low > 0:
+        return Diagnosis("learning", evidence)
+    if gate_score := _circling_gate_score(state):
         return Diagnosis(
             "circling",
-            f"This run goes in circles. {evidence}, yet {near:.0%} against the best net before "
-            "them: each forgets what an earlier one knew. Try a larger learner.window_share, or "
-            "richer inputs.",
+            f"{evidence} Yet the last ones scored {gate_score:.0%} against the best net before "
+            "them: each forgets what an earlier one knew.",
         )
-    if far + margin < 0.5:
-        return Diagnosis(
-            "worsening", f"This run is getting worse. {evidence}. Try a lower learner.rate."
-        )
-    if far - margin / 2 > 0.5:
-        return Diagnosis("slow", f"This run gains too slowly to be sure of it. {evidence}.")
-    return Diagnosis(
-        "stalled",
-        f"This run has stalled. {evidence}. Try from= this run with a wider teacher.hidden, more "
-        "selfplay.evals, or richer inputs.",
-    )
+    if gain.high < 0:
+        return Diagnosis("worsening", evidence)
+    return Diagnosis("stalled" if gain.high < SMALL_GAIN else "unclear", evidence)
+
+
+def _circling_gate_score(state: RunState) -> float | None:
+    """Return the last third's score at the gate, if that is a clear lead that older nets resist."""
+    recent = [match for match in state.matches if match.a > state.iteration - state.iteration // 3]
+    gates = list({match.a: match for match in reversed(recent)}.values())  # Each net's first match.
+    near, near_margin = _pooled(gates)
+    far, far_margin = _pooled(scheduled_matches(recent))
+    is_circling = near - near_margin > 0.5 + LEAST_EDGE and far + far_margin / 2 < near
+    return near if is_circling else None
 
 
 def _pooled(matches: Sequence[MatchRecord]) -> tuple[float, float]:

@@ -6,7 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pocketzero.passwords import without_passwords
+from pocketzero.pipeline.reporting.diagnosis import diagnose
+from pocketzero.pipeline.reporting.trend import Estimate, Trend
 from pocketzero.storage.records import IterationRecord
+from pocketzero.storage.run import RunState
+from pocketzero.waits import heading
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Stage:
     minor: bool = False  # It is worth a status line, but no line of its own.
 
     def __str__(self) -> str:
-        return f"{self.name[0].upper()}{self.name[1:]}..."
+        return heading(self.name)
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Iteration:
     record: IterationRecord
     seconds_used: float
     seconds_left: float
+    strength: Estimate  # Above the net that began the run.
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -51,7 +56,7 @@ class Iteration:
             f"{timing.positions_per_second:7,.0f} pos/s",
             f"loss {self.record.learning.loss:.3f}",
             f"gate {gate.gate_score:4.0%}{'*' if gate.promoted else ' '}",
-            f"rating {gate.rating:+5.0f}",
+            f"Elo {round(self.strength.elo):+5} +/-{self.strength.margin:<3.0f}",
         ]
         if gate.reference:
             parts.append(f"reference {gate.reference.reference_score:4.0%}")
@@ -99,6 +104,7 @@ class Reporter:
     ) -> None:
         self._listener, self._clock, self._end = listener, clock, seconds
         self._lock = threading.RLock()
+        self._diagnosed = "early"  # The kind of the last diagnosis.
 
     def relay(self, event: Event) -> None:
         with self._lock:
@@ -118,9 +124,18 @@ class Reporter:
         used = self._clock()
         self.relay(Stage(without_passwords(name), used, self._end - used, minor))
 
-    def iteration(self, number: int, record: IterationRecord, count: int | None) -> None:
-        """Report an iteration. With a total `count`, estimate the time left from its length."""
+    def iteration(self, state: RunState, count: int | None) -> None:
+        """Report the newest iteration, and the run's diagnosis if that has changed.
+
+        With a total `count`, estimate the time left from the iteration's length.
+        """
+        number, record = state.iteration, state.history[-1]
         used = self._clock()
         if count:
             self._end = used + (count - number) * record.timing.seconds
-        self.relay(Iteration(number, record, used, self._end - used))
+        strength = Trend(state.matches, number).gain(number)
+        self.relay(Iteration(number, record, used, self._end - used, strength))
+        diagnosis = diagnose(state)
+        if diagnosis.kind != self._diagnosed:
+            self.say(f"{diagnosis.verdict} {diagnosis.evidence}")
+            self._diagnosed = diagnosis.kind

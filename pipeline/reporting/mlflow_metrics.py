@@ -5,6 +5,7 @@ with no prefix. So the few metrics that say most are logged again under a prefix
 """
 
 from pocketzero.pipeline.reporting.summary import Summary
+from pocketzero.pipeline.reporting.trend import Trend
 from pocketzero.storage.run import RunState
 
 GROUPS = {
@@ -23,6 +24,7 @@ def iteration_metrics(state: RunState, number: int) -> dict[str, float]:
         for name in names
         if name in flat
     }
+    grouped["strength/elo"] = Trend(state.matches, number).gain(number).elo
     return grouped | flat | {"iteration": number}
 
 

@@ -13,16 +13,19 @@ VIEW_TAG = "mlflow.sharedViewState."
 DESCRIPTION_TAG = "mlflow.note.content"
 END_OF_OURS = "<!-- pocketzero rewrites all above this line. Add your own notes below it. -->"
 ALL_RUNS = "runs"  # The key of an experiment's view. That of a sweep's view is the sweep's run id.
-# A view shows those of these that its runs have, and a sweep's is sorted by the first of them.
+# A view shows the first few of these that its runs have, and a sweep's is sorted by the first.
 STRENGTHS = (
     "strength/sweep_elo",
     "strength/sweep_score",
+    "strength/sweep_elo_low",
+    "strength/sweep_elo_high",
     "strength/bot_score",
     "strength/elo",
     "strength/reference_score",
 )
 PLACES = ("run.dir", "cluster", "tracking.uri", "tracking.experiment")  # They explain no result.
-MOST_SETTINGS = 8  # In a view.
+MOST_STRENGTHS, MOST_SETTINGS = 3, 8  # In a view.
+LETTER_WIDTH = 8  # Pixels. MLflow would cut the names of the columns short.
 MOST_RUNS = 200  # The newest runs, from which a view's columns are chosen.
 
 
@@ -68,9 +71,10 @@ def _differing_settings(runs: Sequence[Any]) -> list[str]:
 
 
 def _columns(runs: Sequence[Any]) -> dict[str, Any]:
-    columns = [f"metrics.`{name}`" for name in _strengths(runs)]
+    columns = [f"metrics.`{name}`" for name in _strengths(runs)[:MOST_STRENGTHS]]
     columns += [f"params.`{name}`" for name in _differing_settings(runs)]
-    return {"selectedColumns": columns}
+    widths = {column: LETTER_WIDTH * len(column) for column in columns}
+    return {"selectedColumns": columns, "columnWidths": widths}
 
 
 def _charts(settings: list[str], strength: str) -> dict[str, Any]:
@@ -78,7 +82,13 @@ def _charts(settings: list[str], strength: str) -> dict[str, Any]:
 
     MLflow adds its own sections after it.
     """
-    section = {"uuid": "sweep", "name": "settings", "display": True, "isReordered": True}
+    section: dict[str, object] = {
+        "uuid": "sweep",
+        "name": "settings",
+        "display": True,
+        "isReordered": True,
+    }
+    section["columns"] = 1
     chart = {
         "uuid": "settings",
         "type": "PARALLEL",

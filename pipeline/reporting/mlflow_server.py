@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,10 @@ from pocketzero.pipeline.reporting.mlflow_store import (
     follow_a_move,
 )
 
-# MLflow has no setting for either of these. Left alone, it opens on its pages for GenAI.
+# MLflow has no settings for these. Left alone, it opens on its pages for GenAI, beside a chat.
 OPENING_SCRIPT = """<script>
 localStorage["mlflow.workflowType_v1"] ??= '"machine_learning"';
+localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] ??= "true";
 if (!location.hash) history.replaceState(null, "", %s);
 </script>"""
 
@@ -26,6 +28,7 @@ def mlflow_app(uri: str) -> Any:
     if file := database(uri):
         follow_a_move(file)
     configure_mlflow()
+    warnings.filterwarnings("ignore", module="mlflow")  # They are meant for MLflow's developers.
     from mlflow import MlflowClient
     from mlflow.server import app as pages
     from mlflow.server import constants

@@ -1,37 +1,52 @@
 """Charts as PNG: a run's scores and its candidates for a bot, and a sweep's ratings."""
 
 import io
+from collections.abc import Mapping
 from typing import Any
 
 from pocketzero.pipeline.plan.plan import Plan
 from pocketzero.pipeline.reporting.tables import CandidateRow, RatingRow, arm_of
+from pocketzero.pipeline.reporting.trend import elo_curve
 from pocketzero.storage import run
 from pocketzero.storage.run import RunState
 
 
 def draw_chart(plan: Plan, state: RunState) -> None:
-    """Write the chart of each iteration's score against the reference."""
+    """Write the chart of the run's Elo, beside each iteration's score against the reference."""
     from matplotlib.figure import Figure  # Slow, and not needed before the first chart.
-    from matplotlib.ticker import MaxNLocator, PercentFormatter
+    from matplotlib.ticker import PercentFormatter
 
-    played = {n: r.gate.reference for n, r in enumerate(state.history, 1) if r.gate.reference}
-    numbers = list(played)
-    score = [match.reference_score for match in played.values()]
-    low = [match.reference_score_low for match in played.values()]
-    high = [match.reference_score_high for match in played.values()]
-    figure = Figure(figsize=(7, 4), layout="constrained")
-    axes = figure.subplots()
-    axes.fill_between(numbers, low, high, alpha=0.2, label="95% interval")
-    axes.plot(numbers, score, marker=".", label="score")
-    axes.axhline(0.5, color="grey", linewidth=0.8)
-    axes.set(xlabel="iteration", ylim=(0, 1.01))
+    figure = Figure(figsize=(9, 3.4), layout="constrained")
+    left, right = figure.subplots(1, 2, sharex=True)
+    curve = enumerate(elo_curve(state.matches, state.iteration), 1)
+    elos = {number: (one.low, one.elo, one.high) for number, one in curve}
+    _draw_band(left, elos, "Elo above the net that began the run")
+    scores = {
+        number: (match.reference_score_low, match.reference_score, match.reference_score_high)
+        for number, record in enumerate(state.history, 1)
+        if (match := record.gate.reference)
+    }
     milliseconds = plan.config.gate.reference_ms
-    title = f"{plan.game.name} against {plan.reference.label}, thinking {milliseconds:g} ms a move"
-    axes.set_title(title, parse_math=False, wrap=True)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(loc="lower right")
+    _draw_band(right, scores, f"Against {plan.reference.label} at {milliseconds:g} ms a move")
+    right.axhline(0.5, color="grey", linewidth=0.8)
+    right.set(ylim=(0, 1.01))
+    right.yaxis.set_major_formatter(PercentFormatter(1))
+    figure.suptitle(f"{plan.game.name}, with 95% intervals", parse_math=False)
     plan.folder.write(run.CHART, _png(figure))
+
+
+def _draw_band(axes: Any, points: Mapping[int, tuple[float, float, float]], title: str) -> None:
+    """Draw each iteration's low end, value and high end. The last interval gets a bar too."""
+    from matplotlib.ticker import MaxNLocator
+
+    numbers = list(points)
+    low, values, high = ([point[part] for point in points.values()] for part in range(3))
+    axes.fill_between(numbers, low, high, alpha=0.2)
+    axes.plot(numbers, values, marker=".")
+    axes.vlines(numbers[-1:], low[-1:], high[-1:])
+    axes.set_title(title, parse_math=False, wrap=True, fontsize="medium")
+    axes.set(xlabel="iteration")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 
 def draw_students(plan: Plan, rows: list[CandidateRow]) -> None:

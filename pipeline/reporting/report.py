@@ -9,12 +9,12 @@ from typing import Any
 import jinja2
 import yaml
 
-from pocketzero.arena.rating import ratings
-from pocketzero.arena.results import caveats, describe
 from pocketzero.pipeline.reporting import svg
-from pocketzero.pipeline.reporting.diagnosis import diagnose
+from pocketzero.pipeline.reporting.answers import answers
+from pocketzero.pipeline.reporting.events import counted
 from pocketzero.pipeline.reporting.summary import Summary
 from pocketzero.pipeline.reporting.svg import Plot, plot
+from pocketzero.pipeline.reporting.trend import elo_curve
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.run import RunState
@@ -29,12 +29,12 @@ def write_report(folder: Folder) -> None:
     """
     state = RunState.read(folder)
     config = yaml.safe_load(folder.read(run.CONFIG))
-    rated = ratings(state.iteration + 1, state.matches) if state.iteration else []
+    curve = elo_curve(state.matches, state.iteration)
     history = [
         record.flat()
-        | {"rating": elo, "rating_low": elo - margin, "rating_high": elo + margin}
+        | {"elo": strength.elo, "elo_low": strength.low, "elo_high": strength.high}
         | {"gate_busy": record.gate_busy}
-        for record, (elo, margin) in zip(state.history, rated[1:], strict=True)
+        for record, strength in zip(state.history, curve, strict=True)
     ]
     summary = Summary.read(folder)
     students = folder.read(run.STUDENTS).decode() if folder.has(run.STUDENTS) else ""
@@ -42,11 +42,11 @@ def write_report(folder: Folder) -> None:
         name=Path(folder.path).name,
         state=state,
         positions=sum(record.learning.positions for record in state.history),
-        diagnosis=diagnose(state),
+        iterations=counted(state.iteration, "iteration"),
+        answers=answers(folder, state),
         plots=list(filter(None, _plots(history, config))),
         times=_times(folder, state),
         summary=summary,
-        strength=summary and [describe(summary.strength), *caveats(summary.strength)],
         students=list(csv.DictReader(students.splitlines())),
         area=svg,
     )
@@ -60,6 +60,14 @@ def _plots(history: History, config: Mapping[str, Any]) -> list[Plot | None]:
     forfeit_note = f" It forfeited {forfeits:,.0f} of these games." if forfeits else ""
     return [
         plot(
+            "Strength",
+            "Elo above the net that began the run, with its 95% interval. The curve is fitted to "
+            "matches fixed in advance, so the gate's luck does not lift it.",
+            history,
+            {"elo": "Elo"},
+            form="+,.0f",
+        ),
+        plot(
             f"Score against {config['reference']}",
             f"At {gate['reference_ms']:g} ms a move, with its 95% interval. A program may keep its "
             f"own clock.{forfeit_note}",
@@ -67,13 +75,6 @@ def _plots(history: History, config: Mapping[str, Any]) -> list[Plot | None]:
             {"reference_score": "score"},
             form=".0%",
             including=whole,
-        ),
-        plot(
-            "Rating",
-            "Elo above the run's first net, fitted to all matches between its nets.",
-            history,
-            {"rating": "rating"},
-            form="+,.0f",
         ),
         plot(
             "The gate",

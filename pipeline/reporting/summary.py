@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from pocketzero.arena.results import MatchResult, caveats, describe, describe_seats
+from pocketzero.arena.results import MatchResult, describe
 from pocketzero.errors import UserError
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
@@ -33,10 +33,14 @@ class Rung(Strength):
 
     odds: float  # The opponent had this many times the bot's `ms`.
 
-    def __str__(self) -> str:
+    @property
+    def time(self) -> str:
+        """Return the opponent's time in words, such as "1/4 of its time"."""
         share = f"{self.odds:.3g} times" if self.odds > 1 else f"1/{1 / self.odds:.3g} of"
-        time = "as much time" if self.odds == 1 else f"{share} its time"
-        return f"Against {self.opponent}, which had {time}, it scored {describe(self)}."
+        return "as much time" if self.odds == 1 else f"{share} its time"
+
+    def __str__(self) -> str:
+        return f"Against {self.opponent}, which had {self.time}, it scored {describe(self)}."
 
 
 @dataclass(frozen=True)
@@ -72,23 +76,3 @@ class Summary:
             return TypeAdapter(Summary).validate_python(folder.read_json(run.SUMMARY))
         except ValidationError as error:
             raise UserError(f"{folder.at(run.SUMMARY)} is damaged: {error}") from error
-
-
-def conclusion(folder: Folder) -> str:
-    """Return the last words of a command that makes a bot: where the result is, and how strong."""
-    if not (summary := Summary.read(folder)):
-        raise UserError(f"{folder.at(run.SUMMARY)} is missing. `pocketzero distill` makes another.")
-    strength = summary.strength
-    if not summary.bot:
-        return (
-            f"The teacher is {folder.at(run.TEACHER)}.\nAgainst {strength.opponent} it scored "
-            f"{describe(strength)}.\n{describe_seats(strength)}"
-        )
-    lines = [
-        f"The bot is {folder.at(run.BOT)} "
-        f"({summary.bot.characters:,} of {summary.limit:,} characters).",
-        f"Against {strength.opponent} at {strength.ms:g} ms a move it scored {describe(strength)}.",
-    ]
-    if strength.b_ms > 2 * strength.ms:
-        lines.append(f"That opponent took {strength.b_ms:.0f} ms a move.")
-    return "\n".join([*lines, *caveats(strength), *map(str, summary.ladder)])

@@ -12,7 +12,13 @@ LEFT, RIGHT, TOP, BOTTOM = 58, 470, 10, 196  # The edges of the area inside the 
 class Curve:
     name: str
     points: list[tuple[float, float]]
-    band: list[tuple[float, float]]  # The outline of its interval.
+    band: list[tuple[float, float]]  # The outline of its interval: the low side, then the high.
+
+    @property
+    def last_interval(self) -> list[tuple[float, float]]:
+        """Return the ends of the last point's interval. A band over one point has no width."""
+        middle = len(self.band) // 2
+        return self.band[middle - 1 : middle + 1]
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import yaml
 
 from pocketzero.awake import awake
 from pocketzero.pipeline.plan.plan import Plan
+from pocketzero.pipeline.reporting.answers import answers
 from pocketzero.pipeline.reporting.events import Reporter
 from pocketzero.pipeline.reporting.mlflow_metrics import bot_metrics, iteration_metrics
 from pocketzero.pipeline.reporting.mlflow_pages import describe_run, run_address, save_views
@@ -24,7 +25,7 @@ from pocketzero.pipeline.reporting.mlflow_store import (
     tracking_uri,
     upload,
 )
-from pocketzero.pipeline.reporting.summary import Summary, conclusion
+from pocketzero.pipeline.reporting.summary import Summary
 from pocketzero.storage import run
 from pocketzero.storage.run import RunState
 
@@ -121,7 +122,7 @@ class Tracker:
             self._records.note_progress()
         if status in ("FINISHED", BOT_ONLY) and (summary := Summary.read(self._plan.folder)):
             log_metrics(client, run_id, {state.iteration: bot_metrics(summary)})
-        self._describe(known.info.experiment_id)
+        self._describe(state, known.info.experiment_id)
         if status != self._status:
             save_views(client, known.info.experiment_id, self._parent)
             end_abandoned(client, [known.info.experiment_id])
@@ -148,13 +149,13 @@ class Tracker:
         if params := [Param(key, value) for key, value in settings.items() if key not in known]:
             self._client.log_batch(self._run_id, params=params)
 
-    def _describe(self, experiment_id: str) -> None:
+    def _describe(self, state: RunState, experiment_id: str) -> None:
         folder = self._plan.folder
         tabs = {name: f"artifacts/{name}" for name in (run.BOT, run.REPORT) if folder.has(name)}
         tabs["charts"] = "model-metrics"
         links = {name: run_address(experiment_id, self._run_id, tab) for name, tab in tabs.items()}
         image = run.CHART if folder.has(run.CHART) else None
-        text = conclusion(folder) if folder.has(run.SUMMARY) else ""
+        text = "\n".join(answer.headline for answer in answers(folder, state))
         describe_run(self._client, self._run_id, links, text, image)
 
     def _mirror_artifacts(self, _: Request) -> None:

@@ -15,10 +15,10 @@ from pocketzero.pipeline.distillation.ending import SLACK, make_bot
 from pocketzero.pipeline.plan.plan import DEFAULT_MINUTES, Plan
 from pocketzero.pipeline.plan.resolve import locate, make_plan, state_to_continue
 from pocketzero.pipeline.plan.schedule import book_ending
+from pocketzero.pipeline.reporting.answers import conclusion
 from pocketzero.pipeline.reporting.events import Listener, Reporter
 from pocketzero.pipeline.reporting.logbook import logbook
 from pocketzero.pipeline.reporting.report import write_report
-from pocketzero.pipeline.reporting.summary import conclusion
 from pocketzero.pipeline.reporting.tracking import Tracker
 from pocketzero.pipeline.training.opening import open_run
 from pocketzero.storage import run

@@ -64,7 +64,7 @@ def drive(
             if len(workers) not in (0, playing):  # Self-play's settings follow the workers.
                 playing = len(workers)
                 record_settings(plan, state, learner_device(plan.device), playing)
-            reporter.iteration(state.iteration, state.history[-1], plan.config.iterations)
+            reporter.iteration(state, plan.config.iterations)
             send(Saved(state))
 
         with Workers(plan.config.cores, reporter.say) as workers:
@@ -87,7 +87,8 @@ def _introduction(plan: Plan, schedule: Schedule, state: RunState, cores: int, d
         lines.append(str(schedule))
     lines.append(
         "Each new net plays the best so far (gate, with * if it replaces that), and "
-        f"{plan.reference.label} at {plan.config.gate.reference_ms:g} ms a move (reference)."
+        f"{plan.reference.label} at {plan.config.gate.reference_ms:g} ms a move (reference). "
+        "Elo is its strength above the net that began the run."
     )
     if plan.origin:
         lines.append(plan.origin.note)

@@ -12,11 +12,12 @@ from pocketzero.pipeline.plan.plan import Plan
 from pocketzero.pipeline.plan.resolve import locate, make_plan, read_state, state_to_continue
 from pocketzero.pipeline.plan.resume import is_the_runs_copy
 from pocketzero.pipeline.plan.schedule import SHORTEST_BOOK, Ending, least_extended, schedule
+from pocketzero.pipeline.reporting.answers import conclusion
 from pocketzero.pipeline.reporting.events import Listener, Reporter
 from pocketzero.pipeline.reporting.logbook import Logbook, logbook
 from pocketzero.pipeline.reporting.png import draw_chart
 from pocketzero.pipeline.reporting.report import write_report
-from pocketzero.pipeline.reporting.summary import Summary, conclusion
+from pocketzero.pipeline.reporting.summary import Summary
 from pocketzero.pipeline.reporting.tracking import Tracker
 from pocketzero.pipeline.training.opening import has_this_game, open_run, record_settings
 from pocketzero.pipeline.training.supervisor import Supervisor

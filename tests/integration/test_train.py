@@ -121,7 +121,7 @@ def test_mlflow_mirrors_the_run_and_the_ui_shows_it(home):
 
 
 def listening(parent):
-    sockets = (s for p in parent.children(recursive=True) for s in p.net_connections())
+    sockets = (s for p in [parent, *parent.children(recursive=True)] for s in p.net_connections())
     return {tuple(s.laddr) for s in sockets if s.status == "LISTEN"}
 
 

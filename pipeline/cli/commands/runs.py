@@ -9,7 +9,7 @@ from pocketzero.passwords import without_passwords
 from pocketzero.pipeline.cli.commands.shared import clean_up_on_signals
 from pocketzero.pipeline.cli.progress import Progress
 from pocketzero.pipeline.plan.game_config import configure_for
-from pocketzero.pipeline.reporting.summary import conclusion
+from pocketzero.pipeline.reporting.answers import conclusion
 
 
 def train(arguments: Namespace) -> None:

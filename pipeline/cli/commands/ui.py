@@ -7,6 +7,7 @@ from pocketzero.errors import UserError
 from pocketzero.pipeline.cli.commands.shared import note
 from pocketzero.pipeline.reporting.mlflow_server import mlflow_app
 from pocketzero.pipeline.reporting.mlflow_store import database, tracking_uri
+from pocketzero.waits import waiting_for
 from pocketzero.web.server import listen, serve
 
 
@@ -18,6 +19,7 @@ def ui(arguments: Namespace) -> None:
     if file and not file.exists():
         raise UserError(f"There is no {file}. Start `pocketzero ui` where you ran `train`.")
     with listen(arguments.port) as listener, suppress(KeyboardInterrupt):
-        port = listener.getsockname()[1]
-        note(f"MLflow is starting on http://127.0.0.1:{port}. Ctrl-C stops it.")
-        serve(mlflow_app(uri), listener)
+        with waiting_for("starting MLflow"):
+            app = mlflow_app(uri)
+        note(f"MLflow is on http://127.0.0.1:{listener.getsockname()[1]}. Ctrl-C stops it.")
+        serve(app, listener)
