@@ -1,7 +1,7 @@
-# The settings and their defaults are in schema.py. A method, a recipe or a scale may change some.
+# The config that a command starts from without --config-name. It gives no setting, and only has
+# the groups that a user's file may override. complete.yaml adds the defaults later.
 defaults:
-  - schema
-  - method: search
-  - recipe: fitted
-  - scale: machine
+  - method: null
+  - recipe: null
+  - scale: null
   - _self_

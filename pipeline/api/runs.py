@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from datetime import datetime
 from pathlib import Path
 
 import pyarrow as pa
@@ -97,20 +98,20 @@ def train(
     if isinstance(overrides, str) or not isinstance(overrides, Iterable):
         raise UserError(f'overrides needs a list, such as ["seed=2"], not {overrides!r}.')
     settings = [text_of(setting, "Each override") for setting in overrides]
+    texts = {}
     if game is not None:
-        named = game.argument if isinstance(game, Game) else text_of(game, "game")
-        settings.append(f"game={named}")
+        texts["game"] = game.argument if isinstance(game, Game) else text_of(game, "game")
     if minutes is not None:
         settings.append(f"minutes={minutes}")
     if run_dir is not None:
         place = text_of(run_dir, "run_dir")
-        settings.append(f"run.dir={place if '://' in place else user_path(place).absolute()}")
+        texts["run.dir"] = place if "://" in place else str(user_path(place).absolute())
 
     def hear(event: Event) -> None:
         if on_event and not (isinstance(event, Stage) and event.minor):
             on_event(event)
 
-    child = Child(_train, settings, listener=hear)
+    child = Child(_train, settings, texts, listener=hear)
     try:
         return Run(child.result())
     except Crashed as crash:
@@ -120,11 +121,17 @@ def train(
         child.stop(STOPPING)
 
 
-def _train(listener: Listener, settings: list[str]) -> str:
+def _train(listener: Listener, settings: list[str], texts: dict[str, str]) -> str:
+    """Train in this process. `texts` are settings that are taken to the letter."""
     started = awake()
+    from pocketzero.conf.compose import literal
+    from pocketzero.conf.request import read_request
+    from pocketzero.pipeline.plan.resolve import overrides_of_run
     from pocketzero.pipeline.training.train import train as train_here
 
-    return train_here(settings, started, listener).path
+    quoted = [f"{key}='{literal(text)}'" for key, text in texts.items()]
+    overrides = overrides_of_run(read_request([*settings, *quoted]), datetime.now())
+    return train_here(overrides, started, listener).path
 
 
 def _place(path: str) -> Path | str:

@@ -78,11 +78,11 @@ def _set_up_process() -> None:
 
 def main(words: Sequence[str] | None = None) -> None:
     words = sys.argv[1:] if words is None else words
-    ordered = list(words)
-    makes_a_run = bool(ordered) and ordered[0] in RUN_COMMANDS
-    if makes_a_run:  # Options may stand among the settings.
-        ordered[1:] = sorted(ordered[1:], key=lambda word: not word.startswith("-"))
-    arguments, rest = make_parser().parse_known_args(ordered, argparse.Namespace(started=awake()))
+    arguments, rest = make_parser().parse_known_args(words, argparse.Namespace(started=awake()))
+    makes_a_run = arguments.command in RUN_COMMANDS
+    if makes_a_run:  # Options may stand among the settings, and argparse stops at the first.
+        arguments.overrides = [*arguments.overrides, *(w for w in rest if not w.startswith("-"))]
+        rest = [word for word in rest if word.startswith("-")]
     _set_up_process()
     with lasting_output() if makes_a_run else nullcontext(), _signs(arguments.command, words):
         _run(arguments, rest, words)
@@ -110,6 +110,9 @@ def _run(arguments: argparse.Namespace, rest: Sequence[str], words: Sequence[str
         _complain(f"pocketzero: {error}")
         sys.exit(2)
     except KeyboardInterrupt:
-        advice = f" To continue: pocketzero {shlex.join(map(without_passwords, words))}"
-        _complain(f"\nStopped.{advice if arguments.command in ('train', 'book') else ''}")
+        advice = ""
+        if arguments.command in ("train", "book"):
+            again = map(without_passwords, [*words, *arguments.pinned])
+            advice = f" To continue: pocketzero {shlex.join(again)}"
+        _complain(f"\nStopped.{advice}")
         sys.exit(130)

@@ -81,7 +81,17 @@ def make_parser() -> argparse.ArgumentParser:
     ):
         sub = command(name, text, SETTINGS, game=False, json=False)
         sub.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
-        sub.add_argument("--settings", action="store_true", help="list every setting and stop")
+        text = "a folder with config files of your own (default: this one)"
+        sub.add_argument("-cd", "--config-dir", metavar="DIR", help=text)
+        text = "take settings, or a sweep, from NAME.yaml in that folder"
+        sub.add_argument("-cn", "--config-name", metavar="NAME", help=text)
+        text = "list every setting and stop"
+        sub.add_argument("-c", "--cfg", choices=["job"], help=text)
+        text = "the same as --cfg job"
+        sub.add_argument("--settings", dest="cfg", action="store_const", const="job", help=text)
+        text = "changes nothing, since --cfg always resolves interpolations"
+        sub.add_argument("--resolve", action="store_true", help=text)
+        sub.set_defaults(multirun=False, pinned=[])
         if name == "train":
             text = "a sweep: one run for each combination, as of seed=1,2,3"
             sub.add_argument("-m", "--multirun", action="store_true", help=text)

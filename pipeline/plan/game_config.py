@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pocketzero.conf.compose import configure, key_of, merge
 from pocketzero.conf.schema import Config
-from pocketzero.engine.definition.game import Game
+from pocketzero.engine.definition.game import Game, find_game
 from pocketzero.engine.definition.yaml_file import place_of
 from pocketzero.errors import UserError
 
@@ -27,3 +27,9 @@ def configure_for(game: Game, overrides: Sequence[str] = ()) -> Config:
             place = place_of(game.settings, game.path.with_suffix(".yaml"), f"train.{key}")
             raise UserError(f"{place}: {error}") from error
     return configure(merge(game.train, overrides))
+
+
+def settings_of(overrides: Sequence[str]) -> Config:
+    """Return the settings, with the defaults of the game that they name, if they name one."""
+    config = configure(overrides)
+    return configure_for(find_game(config.game), overrides) if config.game else config

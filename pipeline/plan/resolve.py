@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from pocketzero.arena.lookup import find_player
 from pocketzero.arena.match import Match, on_threads, play_match
 from pocketzero.arena.players import RandomPlayer
 from pocketzero.arena.seats import Player
-from pocketzero.conf.compose import configure, merge
+from pocketzero.conf.compose import configure, key_of, merge
+from pocketzero.conf.request import Request
 from pocketzero.conf.schema import Config
 from pocketzero.cores import available_cores
 from pocketzero.engine.definition.game import Game, find_game, game_names
@@ -27,12 +29,27 @@ from pocketzero.learner.device import choose_device
 from pocketzero.passwords import lacks_its_password
 from pocketzero.pipeline.methods import find_method
 from pocketzero.pipeline.plan.game_config import configure_for
+from pocketzero.pipeline.plan.interpolation import resolved
 from pocketzero.pipeline.plan.origin import origin_run
 from pocketzero.pipeline.plan.plan import NARROWEST, Plan
 from pocketzero.pipeline.plan.resume import changed, kept_overrides, origin_of, require_the_same_run
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.run import RunState
+
+
+def overrides_of_run(request: Request, now: datetime) -> list[str]:
+    """Return the plain overrides of a request for a single run.
+
+    A run that continues keeps the values that ${now:...} gave when it began.
+    """
+    if request.axes:
+        raise UserError("That is a whole sweep, which only the command `train` takes.")
+    overrides, timed = resolved(request.overrides({}), now)
+    state = read_state(locate(overrides)) if timed else None
+    return merge(
+        overrides, [one for one in state.overrides if key_of(one) in timed] if state else []
+    )
 
 
 def locate(overrides: Sequence[str]) -> Folder:

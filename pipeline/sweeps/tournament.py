@@ -12,9 +12,9 @@ from pocketzero.arena.match import Match, Runner, play_match
 from pocketzero.arena.openings import RandomOpenings
 from pocketzero.engine.play.searcher import Limit
 from pocketzero.pipeline.plan.plan import Plan
-from pocketzero.pipeline.plan.resolve import locate, make_plan, read_state
 from pocketzero.pipeline.reporting.events import Reporter
 from pocketzero.pipeline.reporting.tables import WHOLE, DuelRow, RatingRow
+from pocketzero.pipeline.sweeps.session import plan_of_finished
 from pocketzero.pipeline.sweeps.standings import Entrant, Results, duel_rows, rating_rows
 from pocketzero.storage.run import RunState
 
@@ -45,10 +45,10 @@ def hold_tournament(
     """Have each game's bots play each other. Return `held` if its nets and settings still apply."""
     from pocketzero.actors.workers import Workers
 
-    plans = {name: _plan(overrides) for name, overrides in jobs.items()}
+    plans = {name: plan_of_finished(overrides) for name, overrides in jobs.items()}
     entrants = {name: _entrants(name, plan) for name, plan in plans.items()}
     terms = {
-        name: [plan.config.export.games, _ms(plan), plan.config.gate.opening_plies]
+        name: [plan.config.export.games, ms_a_move(plan), plan.config.gate.opening_plies]
         + [entrant.player.net.id for entrant in entrants[name]]
         for name, plan in plans.items()
     }
@@ -63,18 +63,13 @@ def hold_tournament(
                 plan = plans[names[0]]
                 field = [one for name in names for one in entrants[name]]
                 results = _play(plan, field, len(names), workers.play_pairs)
-                tournament.rows += rating_rows(field, results, game.name, _ms(plan))
-                tournament.duels += duel_rows(field, results, game.name, _ms(plan))
+                tournament.rows += rating_rows(field, results, game.name, ms_a_move(plan))
+                tournament.duels += duel_rows(field, results, game.name, ms_a_move(plan))
     return tournament
 
 
-def _ms(plan: Plan) -> float:
+def ms_a_move(plan: Plan) -> float:
     return plan.config.export.ms or DEFAULT_MS
-
-
-def _plan(overrides: list[str]) -> Plan:
-    folder = locate(overrides)
-    return make_plan([*overrides, "device=cpu"], folder, read_state(folder))
 
 
 def _entrants(job: str, plan: Plan) -> list[Entrant]:
@@ -95,7 +90,7 @@ def _play(plan: Plan, field: list[Entrant], jobs: int, runner: Runner) -> Result
     Each match has openings of its own, so that the results can be pooled.
     """
     config = plan.config
-    limit = Limit(ms=_ms(plan))
+    limit = Limit(ms=ms_a_move(plan))
     openings = RandomOpenings(config.gate.opening_plies)
     shares = {
         (a, b): 1 if field[a].percent == field[b].percent else EARLIER_SHARE

@@ -4,7 +4,7 @@ import uuid
 from dataclasses import asdict, replace
 
 from pocketzero.arena.nets import encoder_fingerprint, game_fingerprint
-from pocketzero.conf.compose import literal, to_yaml
+from pocketzero.conf.compose import to_yaml
 from pocketzero.conf.schema import Search, Teacher
 from pocketzero.engine.definition.settings import TRAINED_CONSTANTS
 from pocketzero.passwords import without_passwords
@@ -55,12 +55,11 @@ def record_settings(plan: Plan, state: RunState, device: str, cores: int) -> Non
     used = replace(
         config,
         game=game.name,
-        from_=config.from_ and literal(config.from_),
         encoder=plan.encoder,
         minutes=None if config.iterations else plan.seconds / 60,
         device=device,
         cores=cores,
-        run=replace(config.run, dir=literal(plan.folder.path)),
+        run=replace(config.run, dir=plan.folder.path),
         teacher=Teacher(state.hidden),
         student=replace(config.student, encoder=plan.student_encoder if plan.makes_bot else None),
         search=Search(**{name: constants[name] for name in TRAINED_CONSTANTS}),

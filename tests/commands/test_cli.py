@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from pocketzero import UserError
 from pocketzero.arena.lookup import MODELS, absolute_player, find_net_player
-from pocketzero.conf.compose import SETTINGS, choices, configure, merge
+from pocketzero.conf.compose import SETTINGS, configure, merge
 from pocketzero.engine.bench import timing
 from pocketzero.engine.definition.game import find_game
 from pocketzero.pipeline.bench import measurements as bench
@@ -116,7 +116,7 @@ def test_a_positions_file_as_windows_saves_it(call):
         ("train game=oware recipe=articles", "needs the key `articles`"),
         ("train game=oware minutes=1 iterations=1", "not both"),
         ("train -m game=oware seed=1,2 tournament.earlier=[100]", "from 1 to 99"),
-        ("train --settings experiment=oware_inputs", "is a whole sweep"),
+        ("distill experiment=oware_inputs", "is a whole sweep"),
         ("train experiment=chess", "no experiment 'chess'. Choose from: connect4_inputs"),
         ("train game=oware device=tpu", "one of auto, cpu, cuda"),
         ("train game=oware encoder=tuples", "no input set 'tuples'. Choose from: one_hot"),
@@ -209,14 +209,6 @@ def test_an_unusable_gpu_stops_a_run_unless_the_cpu_was_chosen(tmp_path, monkeyp
 @given(st.text("aé =,'\"\\${}[]:/.*", min_size=1))
 def test_any_folder_name_is_taken_as_it_is(name):
     assert configure([f"run.dir=runs/{name}"]).run.dir == f"runs/{name}"
-
-
-def test_a_sweep_splits_values_as_hydra_does():
-    assert choices("teacher.hidden=[8,4],[16]") == ["teacher.hidden=[8,4]", "teacher.hidden=[16]"]
-    assert choices("seed=range(1,3)") == ["seed=1", "seed=2"]
-    assert choices("reference=é.cpp,mcts") == ["reference=é.cpp", "reference=mcts"]
-    for single in ("teacher.hidden=[8,4]", "run.dir=a,b", "reference='a:c=1,mean=0'"):
-        assert choices(single) == [single]
 
 
 def test_a_program_and_a_database_are_found_from_any_folder(tmp_path):

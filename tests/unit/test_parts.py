@@ -21,8 +21,6 @@ from pocketzero.cores import cpu_quotas
 from pocketzero.passwords import without_passwords, without_pieces_of
 from pocketzero.pipeline.distillation.bots import is_a_clear_win
 from pocketzero.pipeline.distillation.selection import choose
-from pocketzero.pipeline.sweeps.jobs import in_turn
-from pocketzero.pipeline.sweeps.sweep import jobs_of
 from pocketzero.storage import formats, run
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.log import Log
@@ -167,10 +165,3 @@ def test_a_bare_majority_does_not_replace_a_bot():
         return Result([(game, replace(game, a_seat=1)) for game in games], "random")
 
     assert [is_a_clear_win(won(pairs)) for pairs in (50, 52, 56)] == [False, False, True]
-
-
-def test_a_sweeps_arms_take_turns():
-    order = in_turn(jobs_of(["game=oware", "encoder=a,b", "seed=1,2"]))
-    assert [name.replace("encoder=", "") for name in order] == [
-        *("a,seed=1", "b,seed=1", "a,seed=2", "b,seed=2")
-    ]

@@ -1,0 +1,2 @@
+# Optuna's tree-structured Parzen estimator, which is the only sampler.
+seed: null
