@@ -12,6 +12,7 @@ from hydra.core.override_parser.types import (
     IntervalSweep,
     Override,
     QuotedString,
+    RangeSweep,
     Transformer,
 )
 from hydra.errors import HydraException
@@ -63,7 +64,7 @@ def read_axis(key: str, value: str, options: Options) -> Axis:
     if is_text(key):
         return _distinct(key, value, _texts(key, value, parsed))
     if parsed and parsed.is_sweep_override():
-        return _distinct(key, value, list(parsed.sweep_string_iterator()))
+        return _distinct(key, value, list(map(_as_element, parsed.sweep_iterator())))
     return Choices([value])
 
 
@@ -84,7 +85,8 @@ def _read_call(key: str, value: str, options: Options) -> Axis:
         reason = str(error).partition("\n")[0] or "it has a character outside the grammar"
         advice = f" {QUOTES}" if is_text(key) else ""
         raise UserError(f"Hydra cannot read {key}={value}: {reason}.{advice}") from error
-    return _distinct(key, value, values, parsed.is_range_sweep())
+    is_ordered = isinstance(content, RangeSweep) and not content.shuffle
+    return _distinct(key, value, values, is_ordered)
 
 
 def _texts(key: str, value: str, parsed: Override | None) -> list[str]:
@@ -116,7 +118,8 @@ def _as_text(item: Any) -> str:
 
 
 def _as_element(item: Any) -> str:
-    return str(Transformer.str(item))
+    """Write a value that is not text. Hydra's own writer would escape an interpolation."""
+    return _as_text(item) if "${" in str(item) else str(Transformer.str(item))
 
 
 def _distinct(key: str, value: str, values: list[str], is_ordered: bool = False) -> Choices:

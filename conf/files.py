@@ -4,6 +4,7 @@ They are composed without the schema. So the result holds only what the files gi
 defaults and a run's stored settings still apply to the rest.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ from pocketzero.paths import user_path
 
 DEFAULT_NAME = "train"
 EXPERIMENT = "experiment"
+GROUP = re.compile(r"[\w-]+(/[\w-]+)*")
 HYDRAS_OWN = ("hydra.", "hydra/")
 PARAMS = "hydra.sweeper.params."
 # What Hydra notes about a composition. No user sets these.
@@ -55,7 +57,7 @@ class ConfigFiles:
         """Say whether a key chooses a file from a folder, as `experiment` does."""
         group = key.lstrip("+~").partition("@")[0]
         is_taken = group in SETTINGS or group.startswith(HYDRAS_OWN)
-        return bool(group and not is_taken and self.options(group))
+        return bool(GROUP.fullmatch(group) and not is_taken and self.options(group))
 
     def options(self, group: str) -> list[str]:
         """Return the names of a group's files."""

@@ -20,7 +20,7 @@ from pocketzero.conf.compose import (
     value_of,
 )
 from pocketzero.conf.files import EXPERIMENT, HYDRAS_OWN, PARAMS, ConfigFiles
-from pocketzero.conf.sweeper import MODE, USE_OPTUNA, Optuna, read_sweeper
+from pocketzero.conf.sweeper import MODE, SWEEPER, USE_OPTUNA, Optuna, read_sweeper
 from pocketzero.engine.definition.game import find_game, game_names
 from pocketzero.errors import UserError
 from pocketzero.paths import user_path
@@ -80,7 +80,8 @@ def read_request(
     files, words, default_dir = _open_files(words, folder, name)
     choices = [word for word in words if files.is_group(key_of(word))]
     settled = [choice for choice in choices if not _has_several(choice)]
-    from_files = files.read(settled)
+    sweeper = [USE_OPTUNA] if _hydras_own(words).get(SWEEPER) == "optuna" else []
+    from_files = files.read([*settled, *sweeper])
 
     # 2. Hydra's own keys, which say what kind of work this is.
     hydra = _hydras_own([*from_files, *words])
@@ -102,7 +103,7 @@ def read_request(
     by_choice = {}
     for point in grid({group: swept[group] for group in groups}):
         chosen = [_with_value(one, point, axes) for one in choices]
-        given = from_files if chosen == settled else files.read(chosen)
+        given = from_files if chosen == settled else files.read([*chosen, *sweeper])
         if _hydras_own(given) != _hydras_own(from_files):
             raise UserError(f"{' '.join(chosen)} sets Hydra's own keys, so it cannot be swept.")
         by_choice[tuple(point.values())] = merge(default_dir, _settings(given, files, is_sweep))
@@ -212,7 +213,10 @@ def _with_value(override: str, point: Point, axes: Mapping[str, Axis]) -> str:
 def _require_a_fit(swept: Mapping[str, Axis], is_sweep: bool, optuna: Optuna | None) -> None:
     """Raise UserError unless the axes suit the kind of work."""
     if is_sweep and not swept:
-        raise UserError("-m needs a setting with several values, such as seed=1,2,3.")
+        raise UserError(
+            "-m needs a setting with several values, such as seed=1,2,3. "
+            "Under hydra.sweeper.params, that is `seed: 1,2,3`."
+        )
     for key, axis in swept.items():
         if isinstance(axis, Interval) and not optuna:
             raise UserError(f"{key}=interval() needs a search. Add {USE_OPTUNA}, or use range().")

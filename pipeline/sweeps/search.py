@@ -16,6 +16,7 @@ from pocketzero.arena.lookup import find_net_player, find_player, source_player
 from pocketzero.arena.match import Match, Runner, on_threads, play_match
 from pocketzero.arena.openings import ArenaOpenings, FirstPosition, RandomOpenings
 from pocketzero.arena.results import MatchResult, caveats, describe
+from pocketzero.conf.axes import Choices
 from pocketzero.conf.compose import configure, key_of, value_of
 from pocketzero.conf.request import NEVER_SWEPT, Point, Request, ends
 from pocketzero.conf.sweeper import Optuna
@@ -78,9 +79,14 @@ def run_search(
 
 
 def _corners(request: Request) -> list[Point]:
-    """Return points that have each choice and each end of an interval among them."""
-    first = request.first_point()
-    return [{**first, key: end} for key, axis in request.axes.items() for end in ends(axis)]
+    """Return points that have each choice, and both ends of each range, among them."""
+    corners: list[Point] = []
+    for key, axis in request.axes.items():
+        values = ends(axis)
+        if isinstance(axis, Choices) and axis.is_ordered:
+            values = [values[0], values[-1]]
+        corners += [{**request.first_point(), key: value} for value in values]
+    return corners
 
 
 def _require_searchable(request: Request, jobs: list[list[str]]) -> None:
@@ -100,13 +106,14 @@ def _require_searchable(request: Request, jobs: list[list[str]]) -> None:
 
 
 def _terms(request: Request) -> Terms:
-    """Return the settings and ranges on which the trials' scores depend."""
+    """Return the settings and ranges on which the trials' scores depend, in a fixed order."""
+    values = {key: sorted(ends(axis)) for key, axis in request.axes.items()}
     shared = {
         key_of(override): without_passwords(value_of(override))
-        for override in request.overrides(request.first_point())
+        for override in request.overrides({key: values[key][0] for key in values})
         if key_of(override) not in (*NEVER_SWEPT, *MACHINES_OWN)
     }
-    return shared | {key: asdict(axis) for key, axis in request.axes.items()}
+    return shared | {key: [type(request.axes[key]).__name__, *values[key]] for key in values}
 
 
 def _read_trials(folder: Folder) -> list[Trial]:

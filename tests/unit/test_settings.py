@@ -41,6 +41,7 @@ FILES = {
               learner.rate: tag(log, interval(0.001, 0.1))
               +net: glob(*)
         """,
+    "trials": "hydra: {sweeper: {n_trials: 3, params: {seed: '1,2'}}}",
     "typo": "learner: {rat: 1}",
     "broken": "game: [oware",
     "twice": "seed: 1\nseed: 2",
@@ -107,6 +108,8 @@ def test_a_search_is_written_as_for_hydras_plugin():
     assert request.axes["learner.rate"].is_log
     config = configure(request.overrides({"learner.rate": "0.02", "net": "wide"}))
     assert (config.learner.rate, config.teacher.hidden) == (0.02, [64])
+    request = read_request(["hydra/sweeper=optuna"], folder="my conf", name="trials")
+    assert request.optuna == Optuna(n_trials=3)
 
 
 @pytest.mark.parametrize(
@@ -118,6 +121,7 @@ def test_a_search_is_written_as_for_hydras_plugin():
         ("teacher.hidden=[8,4],[16]", ["[8,4]", "[16]"]),
         ("teacher.hidden=[8,4]", ["[8,4]"]),
         ("cores=range(1,6,2)", ["1", "3", "5"]),
+        ("cores=${now:%H},2", ["${now:%H}", "2"]),
         ("cores=sort(3,1)", ["1", "3"]),
         ("reference=é.cpp,mcts", ["é.cpp", "mcts"]),
         ("reference=runs/a:c=1,cmd:./b -x", ["runs/a:c=1", "cmd:./b -x"]),
@@ -192,6 +196,7 @@ def test_any_folder_name_stays_text(name):
         ("run.dir=runs/${game", "write \\${"),
         ("run.dir=${run.dir}", "cannot be resolved"),
         ("run.dir=${hydra:runtime.cwd}", "Unsupported interpolation type hydra"),
+        ("-cd . ./net", "such as run.dir=./net"),
         ("~minutes", "give minutes=null"),
         ("--info", "does not take '--info'"),
         ("--config-path x", "does not take '--config-path'"),
