@@ -135,6 +135,8 @@ def make_parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "-league", metavar="N", help="ignored, since these games have one set of rules"
     )
+    text = "ignored. To see a game, give its log to `play --open`."
+    sub.add_argument("-s", action="store_true", help=text)
     sub.add_argument("-l", dest="log", type=user_path, metavar="FILE", help="write the log as JSON")
 
     text = "Serve a page, on this machine only, to play and analyse games."
