@@ -10,7 +10,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -35,6 +35,8 @@ TICK = 0.05  # Seconds between two looks at a feed that had nothing.
 RECOUNT = 1.0  # Seconds between two looks at the cluster's size.
 ATTEMPTS = 6  # Workers that may die on one job before the job is blamed.
 MOST_RESERVED = 8  # The most workers that are kept free for a match.
+DELIVERERS = 64  # Threads that deliver shards. A write to S3 takes a tenth of a second or more.
+UNDELIVERED = 4  # Shards per worker that may wait for delivery. Beyond that, the workers wait.
 SEARCH_JOBS = 16  # For each worker, in a batch of a book's searches.
 PATIENCE = 20.0  # Seconds beyond its time, after which a job counts as hung.
 FIRST_JOB_PATIENCE = 180.0  # A new worker may have to compile the engine.
@@ -69,6 +71,8 @@ class Workers:
         self._idle: list[Handle] = []
         self._running: dict[Handle, _Task] = {}
         self._feed: tuple[Feed, Callable[[bytes], None]] | None = None
+        self._deliverers = ThreadPoolExecutor(DELIVERERS)
+        self._deliveries: set[Future[None]] = set()
         self._shared: dict[type, tuple[object, Any]] = {}
         self._reserved = 0
         self._stopping = False
@@ -90,6 +94,8 @@ class Workers:
         self._thread.join(2)
         for actor in [*self._starting, *self._idle, *self._running]:
             actor.kill()
+        wait(self._deliveries.copy(), timeout=1)
+        self._deliverers.shutdown(wait=False, cancel_futures=True)
 
     def __len__(self) -> int:
         return len(self._idle) + len(self._running)
@@ -97,7 +103,7 @@ class Workers:
     def feed(self, jobs: Feed, deliver: Callable[[bytes], None]) -> None:
         """Have free workers play what `jobs` returns, and pass the shards to `deliver`.
 
-        Both are called on the pool's thread.
+        `jobs` is called on the pool's thread, and `deliver` on several others at once.
         """
         self._feed = jobs, deliver
 
@@ -283,6 +289,8 @@ class Workers:
         playing = sum(1 for task in self._running.values() if task.fed) if self._reserved else 0
         if not self._feed or playing >= len(self) - self._reserved:
             return None
+        if len(self._deliveries) >= UNDELIVERED * len(self):
+            return None
         if not (fed := self._feed[0]()):
             return None
         self.feeding += 1
@@ -319,10 +327,20 @@ class Workers:
         self.job_cpu_seconds += done.cpu_seconds
         self._experienced.add(actor)
         self._idle.append(actor)
-        self._assign()  # The worker need not wait for the delivery, which may be slow.
-        task.deliver(done.result)
-        if task.fed:
-            self.feeding -= 1
+        if task.fed:  # Other workers that have answered already get their next jobs first.
+            self._events.put(partial(self._start_delivery, task, done.result))
+        else:
+            task.deliver(done.result)
+
+    def _start_delivery(self, task: _Task, shard: bytes) -> None:
+        delivery = self._deliverers.submit(task.deliver, shard)
+        self._deliveries.add(delivery)
+        self._then(delivery, self._note_delivery)
+
+    def _note_delivery(self, delivery: Future[None]) -> None:
+        self._deliveries.remove(delivery)
+        delivery.result()  # Its error stops the pool.
+        self.feeding -= 1
 
     def _replace_the_hung(self) -> None:
         hung = [actor for actor, task in self._running.items() if awake() > task.due]

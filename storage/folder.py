@@ -7,92 +7,84 @@ import logging
 import os
 import time
 import uuid
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any, TypeVar
-
-from pyarrow import fs
+from typing import Any
 
 from pocketzero.errors import UserError
 from pocketzero.paths import user_path
 
 S3 = "s3://"
-PATIENCE = 1800.0  # Seconds for which to keep retrying an unreachable S3 store.
 PARTIAL = ".partial"  # The suffix of a file that is still being written.
 STALE = 60.0  # Seconds after which a partial file counts as abandoned.
 
-T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Folder:
-    system: fs.FileSystem
+class Folder(ABC):
     path: str
 
     @staticmethod
     def local(path: str | Path) -> "Folder":
-        return Folder(fs.LocalFileSystem(), str(user_path(path).absolute()))
+        return LocalFolder(str(user_path(path).absolute()))
 
     @staticmethod
     def open(address: str) -> "Folder":
         if address.startswith(S3):
+            from pocketzero.storage.bucket import Bucket
+
             return Bucket.connect(address)
         if "://" in address:
             raise UserError(f"A folder is a local path or an {S3} address, not '{address}'.")
         return Folder.local(address)
 
+    @abstractmethod
+    def has(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def size(self, name: str) -> int:
+        """Return a file's size in bytes, or 0 if there is no such file."""
+
+    @abstractmethod
+    def read(self, name: str) -> bytes:
+        """Return a file's contents, or raise FileNotFoundError."""
+
+    @abstractmethod
+    def write(self, name: str, data: bytes) -> None:
+        """Write a file atomically, and create the folders above it."""
+
+    @abstractmethod
+    def delete(self, *names: str) -> None:
+        """Delete those of these files that exist."""
+
+    @abstractmethod
+    def sweep_up(self) -> None:
+        """Delete what killed writers have left."""
+
+    @abstractmethod
+    def _entries(self, subfolder: str) -> dict[str, int]:
+        """Return the size of each file and folder directly in a subfolder, by its last name."""
+
     def at(self, name: str) -> str:
         """Return the full path or address of a file in this folder."""
         return f"{self.path}/{name}"
-
-    def has(self, name: str) -> bool:
-        return bool(self._do(self.system.get_file_info, name).type != fs.FileType.NotFound)
-
-    def size(self, name: str) -> int:
-        return int(self._do(self.system.get_file_info, name).size or 0)
 
     def sizes(self, subfolder: str = "") -> dict[str, int]:
         """Return the size of each entry of a subfolder, by its path within this folder.
 
         The paths are sorted, and hidden files are left out.
         """
-        found = self._do(
-            lambda key: self.system.get_file_info(fs.FileSelector(key, allow_not_found=True)),
-            subfolder,
-        )
-        shown = (info for info in found if not info.base_name.startswith("."))
-        return dict(
-            sorted((str(PurePosixPath(subfolder, i.base_name)), i.size or 0) for i in shown)
-        )
+        return {
+            str(PurePosixPath(subfolder, name)): size
+            for name, size in sorted(self._entries(subfolder).items())
+            if not name.startswith(".")
+        }
 
     def names(self, subfolder: str = "") -> list[str]:
         return list(self.sizes(subfolder))
-
-    def read(self, name: str) -> bytes:
-        def read(key: str) -> bytes:
-            with self.system.open_input_file(key) as file:
-                return bytes(file.read())
-
-        return self._do(read, name)
-
-    def write(self, name: str, data: bytes) -> None:
-        """Write a file atomically, and create the folders above it."""
-        target = Path(self.at(name))
-        partial = target.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(target)
-        except OSError as error:
-            raise OSError(error.errno, error.strerror or str(error), str(target)) from error
-        finally:
-            partial.unlink(missing_ok=True)
 
     def write_keeping(self, name: str, data: bytes, is_ours: Callable[[bytes], bool]) -> None:
         """Write a file, and first save its old contents as a `.kept-N` copy unless `is_ours`."""
@@ -109,16 +101,6 @@ class Folder:
         """Return a function that tests whether some bytes equal one of the named files."""
         return lambda data: any(self.size(n) == len(data) and self.read(n) == data for n in names)
 
-    def delete(self, name: str) -> None:
-        Path(self.at(name)).unlink(missing_ok=True)
-
-    def sweep_up(self) -> None:
-        """Delete the stale partial files that killed writers left."""
-        for partial in Path(self.path).rglob(f".{'[0-9a-f]' * 32}{PARTIAL}"):
-            with contextlib.suppress(FileNotFoundError):
-                if partial.stat().st_mtime < time.time() - STALE:
-                    partial.unlink()
-
     def read_json(self, name: str) -> Any:
         try:
             return json.loads(self.read(name))
@@ -128,83 +110,54 @@ class Folder:
     def write_json(self, name: str, value: Any) -> None:
         self.write(name, json.dumps(value, indent=1, allow_nan=False).encode() + b"\n")
 
-    def _do(self, action: Callable[[str], T], name: str) -> T:
-        return action(self.at(name))
 
+class LocalFolder(Folder):
+    """A folder on this machine. A file is written under a temporary name, and then renamed."""
 
-@dataclass(frozen=True)
-class Bucket(Folder):
-    """A folder on S3. It retries an unreachable store for `patience` seconds.
+    def has(self, name: str) -> bool:
+        return Path(self.at(name)).exists()
 
-    Each attempt to write or delete first calls the `guards`, which raise to forbid it.
-    """
+    def size(self, name: str) -> int:
+        return _file_size(Path(self.at(name)))
 
-    patience: float = PATIENCE
-    guards: list[Callable[[], None]] = field(default_factory=list, compare=False)
-
-    @staticmethod
-    def connect(address: str) -> "Bucket":
-        """Open an s3:// address, or raise UserError.
-
-        The usual AWS variables give the credentials, the region and any other endpoint.
-        """
-        bucket = address.removeprefix(S3).partition("/")[0]
-        if "@" in bucket:
-            raise UserError("Give S3 credentials in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
-        endpoint = os.environ.get("AWS_ENDPOINT_URL")
-        region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
-        try:
-            system = fs.S3FileSystem(
-                endpoint_override=endpoint,
-                region=region or ("us-east-1" if endpoint else fs.resolve_s3_region(bucket)),
-                connect_timeout=3,
-                request_timeout=5,
-                retry_strategy=fs.AwsStandardS3RetryStrategy(max_attempts=1),
-            )
-            found = system.get_file_info(bucket).type
-        except (OSError, ValueError) as error:
-            raise UserError(f"Cannot open {address}: {error}") from error
-        if found == fs.FileType.NotFound:
-            raise UserError(f"There is no bucket '{bucket}'. Create it first.")
-        return Bucket(system, address.rstrip("/"))
+    def read(self, name: str) -> bytes:
+        return Path(self.at(name)).read_bytes()
 
     def write(self, name: str, data: bytes) -> None:
-        def write(key: str) -> None:  # An object shows only once it is closed.
-            with self.system.open_output_stream(key, compression=None) as stream:
-                stream.write(data)
+        target = Path(self.at(name))
+        partial = target.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror or str(error), str(target)) from error
+        finally:
+            partial.unlink(missing_ok=True)
 
-        def uninterrupted(key: str) -> None:
-            # Ctrl-C would close the stream and publish an empty object, so write on a thread.
-            with ThreadPoolExecutor(1) as thread:
-                thread.submit(write, key).result()
-
-        self._do(uninterrupted, name, changes=True)
-
-    def delete(self, name: str) -> None:
-        if self.has(name):
-            self._do(self.system.delete_file, name, changes=True)
+    def delete(self, *names: str) -> None:
+        for name in names:
+            Path(self.at(name)).unlink(missing_ok=True)
 
     def sweep_up(self) -> None:
-        """Do nothing: an object that was never closed leaves no partial file."""
+        for partial in Path(self.path).rglob(f".{'[0-9a-f]' * 32}{PARTIAL}"):
+            with contextlib.suppress(FileNotFoundError):
+                if partial.stat().st_mtime < time.time() - STALE:
+                    partial.unlink()
 
-    def _do(self, action: Callable[[str], T], name: str, changes: bool = False) -> T:
-        deadline = time.monotonic() + self.patience
-        warned = False
-        while True:
-            try:
-                if changes:
-                    for guard in list(self.guards):
-                        guard()
-                return action(self.at(name).removeprefix(S3).rstrip("/"))
-            except OSError as error:
-                refused = isinstance(error, FileNotFoundError) or "ACCESS_DENIED" in str(error)
-                if refused or time.monotonic() >= deadline:
-                    raise
-                if not warned:
-                    logger.warning(f"Waiting for the store of {self.path}. {error}")
-                warned = True
-            time.sleep(1)
+    def _entries(self, subfolder: str) -> dict[str, int]:
+        try:
+            return {path.name: _file_size(path) for path in Path(self.at(subfolder)).iterdir()}
+        except FileNotFoundError:
+            return {}
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle the guards too, so that a child process works under this process's leases."""
-        return Bucket, (self.system, self.path, self.patience, self.guards)
+
+def _file_size(path: Path) -> int:
+    """Return 0 for anything but a file, since another process may just have deleted that."""
+    with contextlib.suppress(FileNotFoundError):
+        if path.is_file():
+            return path.stat().st_size
+    return 0

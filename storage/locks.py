@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import threading
 import time
 import uuid
@@ -14,11 +15,11 @@ from filelock import FileLock, Timeout
 
 from pocketzero.awake import awake
 from pocketzero.errors import UserError
-from pocketzero.storage.folder import Bucket, Folder
+from pocketzero.storage.bucket import Bucket, Version
+from pocketzero.storage.folder import Folder
 
 LEASE = 15.0  # Seconds after which a lease that was not renewed is free.
 RENEWAL = 2.0  # Seconds between two renewals of a lease.
-SETTLING = 1.0  # Seconds to wait for a rival's claim to arrive, since S3 cannot compare and swap.
 
 
 class Busy(UserError):
@@ -61,8 +62,9 @@ def _lock(folder: Folder, name: str) -> Iterator[None]:
 
 
 class Lease:
-    """A lock on S3: one object, which its holder keeps rewriting.
+    """A lock on S3: one object, which its holder keeps rewriting, and empties at the end.
 
+    Each write is conditional on the version last read, so of several claims only one succeeds.
     Other processes watch the object for changes, so their clocks need not agree. While the lease is
     held, the bucket changes nothing unless the lease was renewed a moment ago.
     """
@@ -71,7 +73,7 @@ class Lease:
         self._bucket, self._name = bucket, name
         self._holder = holder or uuid.uuid4().hex
         self._direct = replace(bucket, patience=0, guards=[])
-        self._renewed = 0.0
+        self._renewed = -math.inf
         self._turn = threading.Lock()
         self._stop = threading.Event()
 
@@ -80,50 +82,62 @@ class Lease:
         return Lease, (self._direct, self._name, self._holder)
 
     def __enter__(self) -> None:
-        seen = self._read(self._bucket)
-        deadline = time.monotonic() + LEASE
-        while seen and time.monotonic() < deadline:
-            time.sleep(0.5)
-            latest = self._read(self._bucket)
-            if latest and latest != seen:
-                raise Busy(self._bucket.path)
-            seen = latest
-        self._write()
-        time.sleep(SETTLING)
-        self._renew()
+        # If the claim's answer is lost, its retry fails although it has won. The renewal tells.
+        self._bucket.swap(self._name, self._await_expiry(), self._claim())
+        self._renew(self._bucket)
         self._bucket.guards.append(self._require)
         threading.Thread(target=self._keep, daemon=True).start()
 
     def __exit__(self, *_: object) -> None:
         self._stop.set()
         self._bucket.guards.remove(self._require)
-        with contextlib.suppress(OSError), self._turn:  # If this fails, the lease expires.
-            if self._read(self._direct).startswith(self._holder):
-                self._direct.delete(self._name)
+        with contextlib.suppress(OSError, Busy), self._turn:  # If this fails, the lease expires.
+            self._rewrite(self._direct, b"")
+
+    def _await_expiry(self) -> Version:
+        """Return the lease's version once it is free. Raise Busy if its holder renews it."""
+        seen = self._bucket.version(self._name)
+        deadline = time.monotonic() + LEASE
+        while seen.data and time.monotonic() < deadline:
+            time.sleep(0.5)
+            latest = self._bucket.version(self._name)
+            if latest.data and latest != seen:
+                raise Busy(self._bucket.path)
+            seen = latest
+        return seen
 
     def _keep(self) -> None:
         while not self._stop.wait(RENEWAL):
-            with contextlib.suppress(OSError, Busy):  # The next change reports these.
-                self._renew()
+            with contextlib.suppress(OSError, Busy), self._turn:  # The next change reports these.
+                self._renew(self._direct)
 
     def _require(self) -> None:
-        if time.monotonic() > self._renewed + LEASE / 2:
-            self._renew()
-
-    def _renew(self) -> None:
+        if self._is_fresh():
+            return
         with self._turn:
-            if self._stop.is_set() or not self._read(self._direct).startswith(self._holder):
-                self._renewed = 0
-                raise Busy(self._bucket.path)
-            self._write()
+            if not self._is_fresh():  # Another thread may have renewed it meanwhile.
+                self._renew(self._direct)
 
-    def _write(self) -> None:
-        now = time.monotonic()
-        self._direct.write(self._name, f"{self._holder} {now}".encode())
-        self._renewed = now
+    def _is_fresh(self) -> bool:
+        return time.monotonic() < self._renewed + LEASE / 2
 
-    def _read(self, bucket: Bucket) -> str:
-        try:
-            return bucket.read(self._name).decode()
-        except FileNotFoundError:
-            return ""
+    def _renew(self, bucket: Bucket) -> None:
+        if self._stop.is_set():
+            raise Busy(bucket.path)
+        began = time.monotonic()
+        self._rewrite(bucket, self._claim())
+        self._renewed = began
+
+    def _rewrite(self, bucket: Bucket, data: bytes) -> None:
+        """Replace the lease's contents. Raise Busy unless it is this holder's."""
+        while True:  # The holder's other processes renew it too.
+            seen = bucket.version(self._name)
+            if not seen.data.startswith(self._holder.encode()):
+                self._renewed = -math.inf
+                raise Busy(bucket.path)
+            if bucket.swap(self._name, seen, data):
+                return
+
+    def _claim(self) -> bytes:
+        """Return contents that name the holder, and differ from all earlier ones."""
+        return f"{self._holder} {uuid.uuid4().hex}".encode()

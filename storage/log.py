@@ -6,7 +6,7 @@ import threading
 import time
 
 from pocketzero.errors import UserError
-from pocketzero.storage.folder import Bucket, Folder
+from pocketzero.storage.folder import Folder, LocalFolder
 
 LAST_WRITE = 3.0  # Seconds that closing a log waits for its last write.
 
@@ -54,7 +54,7 @@ class Log:
         folder, name = self._folder, self._name
         if not data:
             return
-        if is_first or isinstance(folder, Bucket):  # An object cannot grow.
+        if is_first or not isinstance(folder, LocalFolder):  # An object on S3 cannot grow.
             earlier = folder.read(name) if folder.has(name) else b""
             folder.write(name, earlier + data)
         else:

@@ -3,15 +3,15 @@
 # program is missing is skipped, and fails in CI.
 set -eu
 
-if [ ! -x build/tools/bin/minio ] && command -v micromamba >/dev/null; then
+if [ ! -x build/tools/bin/weed ] && command -v micromamba >/dev/null; then
   micromamba create --yes --quiet --prefix "$PWD/build/tools" --channel conda-forge \
-    minio-server docker-compose >/dev/null
+    seaweedfs=4.18 docker-compose >/dev/null
 fi
 
 missing=
 for pair in g++:g++ clang++:clang git:git strace:strace ip:iproute2 qemu-aarch64:qemu-user \
     aarch64-linux-gnu-g++:g++-aarch64-linux-gnu ssh:openssh-client /usr/sbin/sshd:openssh-server \
-    rsync:rsync pgrep:procps chromium:chromium; do
+    rsync:rsync tmux:tmux pgrep:procps chromium:chromium; do
   command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
 [ -n "$missing" ] || exit 0

@@ -115,6 +115,21 @@ def test_pruning_takes_the_oldest_shards_and_spares_the_window(folder):
     assert (ShardStore(folder).since(0, 9), ShardStore(folder).end) == ([4, 5], 6)
 
 
+def test_a_shard_is_handed_on_only_after_those_before_it(folder, monkeypatch):
+    store = ShardStore(folder)
+    write = type(folder).write
+
+    def overtaken(self, name, data):
+        if data == b"slow":
+            store.publish(b"quick")
+            assert (store.end, store.since(0, 9)) == (0, [])
+        write(self, name, data)
+
+    monkeypatch.setattr(type(folder), "write", overtaken)
+    store.publish(b"slow")
+    assert [store.read(number).data for number in store.since(0, 9)] == [b"slow", b"quick"]
+
+
 def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
     def full_disk(_):
         raise OSError("No space left on device")
