@@ -5,6 +5,7 @@ FUZZ_SECONDS ?= 60
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+INSTALL_TORCH := $(BIN)/python -m pocketzero.torch_build constraints.txt
 CPP := $(wildcard engine/*/*pp engine/*/*/*pp engine/*/*/*/*pp tests/*/*pp examples/*/*pp)
 PACKAGES := actors arena conf engine export learner pipeline storage web
 
@@ -44,15 +45,20 @@ test-tools:
 	@sh tests/install-tools.sh
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
-	    "pocketzero needs Python 3.11 or later. Name one with PYTHON=python3.12.")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and \
+	    "pocketzero needs Python 3.11 to 3.14. Name one, as in PYTHON=python3.12.")'
+	@$(PYTHON) -c 'import sys, platform as p; mac, _, cpu = p.mac_ver(); \
+	    sys.exit(bool(mac) and (cpu != "arm64" or int(mac.split(".")[0]) < 14) and \
+	    "On a Mac, torch needs macOS 14 or later and a Python for Apple silicon.")'
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/.product: pyproject.toml constraints.txt | $(BIN)/python
 	@echo 'Installing into .venv. The first time, this takes a few minutes.'
+	$(INSTALL_TORCH)
 	$(INSTALL) --editable .
 	@touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL_TORCH)
 	$(INSTALL) --editable '.[dev]'
 	@touch $@ .venv/.product

@@ -22,11 +22,14 @@ GPU_SHARE = 0.25  # These nets are small, so the jobs of a sweep can share a GPU
 class LearnerActor(Actor):
     """Forwards calls to a `Learner`. learner/methods/base.py documents the methods."""
 
-    def open(self, make: Callable[[LearnerSetup], "Learner"], setup: LearnerSetup) -> None:
+    def open(self, make: Callable[[LearnerSetup], "Learner"], setup: LearnerSetup) -> list[str]:
+        """Make the learner, and return what the user should hear about its device."""
         import torch
 
         torch.set_num_threads(1)  # The other cores play.
-        self._learner = make(replace(setup, device=choose_device(setup.device)))
+        notes: list[str] = []
+        self._learner = make(replace(setup, device=choose_device(setup.device, notes.append)))
+        return notes
 
     def restore(self, checkpoint: bytes, source: str) -> None:
         self._learner.restore(checkpoint, source)

@@ -1,44 +1,39 @@
 """Choose where the learner runs."""
 
-import shutil
-import subprocess
-from pathlib import Path
+import logging
+import warnings
+from collections.abc import Callable
+from functools import cache
 
 from pocketzero.errors import UserError
+from pocketzero.torch_build import advice, find_gpu
 
-NVIDIA_VENDOR = "0x10de\n"
+
+@cache
+def _warn_once(text: str) -> None:
+    logging.getLogger(__name__).warning(text)
 
 
-def choose_device(wanted: str) -> str:
+def choose_device(wanted: str, say: Callable[[str], None] = _warn_once) -> str:
     """Resolve "auto", "cpu" or "cuda" to "cpu" or "cuda".
 
-    Raise UserError if a GPU is present or asked for but torch cannot use it, so that a GPU never
-    idles by accident.
+    If torch cannot use the machine's GPU, "auto" says how to get it, and "cuda" raises UserError.
     """
-    gpu = None if wanted == "cpu" else _nvidia_gpu()
+    gpu = None if wanted == "cpu" else find_gpu()
     if wanted != "cuda" and not gpu:
         return "cpu"
     import torch  # Slow, and only needed here on a machine with a GPU.
 
     try:
-        (torch.ones(1, device="cuda") + 1).item()
+        with warnings.catch_warnings(action="ignore"):  # Torch warns at length of an old card.
+            (torch.ones(1, device="cuda") + 1).item()
     except (AssertionError, RuntimeError) as error:
-        found = f"This machine has an NVIDIA GPU ({gpu})" if gpu else "You chose device=cuda"
-        raise UserError(
-            f"{found}, but torch {torch.__version__} cannot use it: {str(error).splitlines()[0]}. "
-            "Install a CUDA build of torch that suits the driver, or pass device=cpu."
-        ) from error
+        cause = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
+        card = f"the {gpu.name}" if gpu else "a GPU"
+        trouble = f"torch {torch.__version__} cannot use {card} ({cause})."
+        remedy = advice(gpu, torch.__version__) if gpu else "Without one, give device=cpu."
+        if wanted == "cuda":
+            raise UserError(f"You chose device=cuda, but {trouble} {remedy}") from error
+        say(f"The learner runs on the CPU, since {trouble} {remedy}")
+        return "cpu"
     return "cuda"
-
-
-def _nvidia_gpu() -> str | None:
-    """Return the NVIDIA GPU's name, a note that its driver is broken, or None if there is none."""
-    if not (tool := shutil.which("nvidia-smi")):
-        return None
-    query = [tool, "--query-gpu=name", "--format=csv,noheader"]
-    done = subprocess.run(query, capture_output=True, text=True)
-    names = done.stdout.strip().splitlines()
-    if done.returncode:  # A broken driver, or only the tool left over from another machine.
-        vendors = (path.read_text() for path in Path("/sys/bus/pci/devices").glob("*/vendor"))
-        return "whose driver does not answer" if NVIDIA_VENDOR in vendors else None
-    return names[0] if names else None

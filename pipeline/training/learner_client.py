@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pocketzero.actors.cluster import resources
 from pocketzero.actors.learner import LearnerActor, learner_device, start_learner
@@ -66,7 +66,7 @@ class LearnerClient:
         self._workers, self._reporter = workers, reporter
         self._meanwhile, self._patience = meanwhile, patience
         self._rounds: list[LearningRecord] = []  # Since the last snapshot.
-        self._opening: list[Future[None]] = []
+        self._opening: list[Future[Any]] = []
         self.shards = state.shards  # The number of the first shard not yet given to the learner.
 
     def __enter__(self) -> "LearnerClient":
@@ -93,8 +93,10 @@ class LearnerClient:
         """Start loading torch and making the nets. `rate_share` scales the learning rate."""
         plan, state = self._plan, self._state
         recipe = replace(plan.recipe, rate=rate_share * plan.recipe.rate)
+        # With `auto`, a GPU's node still finds out whether its torch can use the card.
+        device = plan.device if self._device == "cuda" else "cpu"
         setup = LearnerSetup(
-            plan.game, plan.encoder, state.hidden, recipe, self._device, plan.config.seed
+            plan.game, plan.encoder, state.hidden, recipe, device, plan.config.seed
         )
         last_net = (
             NetFile.read(plan.folder, run.net_name(state.iteration)) if state.iteration else None
@@ -109,7 +111,9 @@ class LearnerClient:
     def await_opening(self) -> None:
         """Wait until the calls of `start_opening` are done."""
         for step in self._opening:
-            self._await(step, math.inf if self._waits_for_a_gpu else OPENING_SECONDS)
+            notes = self._await(step, math.inf if self._waits_for_a_gpu else OPENING_SECONDS)
+            for note in notes or ():
+                self._reporter.say(note)
 
     def restore(self) -> None:
         """Continue from the run's last checkpoint, with the window as it was then."""

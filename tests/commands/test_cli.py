@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 
 import pytest
-import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -190,18 +189,6 @@ def test_a_mistake_is_named_before_any_work(line, message, capsys):
 )
 def test_a_missing_compiler_is_named(env, message):
     assert message in run("train", "game=oware", "device=cpu", env=env, status=2).stderr
-
-
-@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a torch that cannot use a GPU")
-def test_an_unusable_gpu_stops_a_run_unless_the_cpu_was_chosen(tmp_path, monkeypatch, capsys):
-    tool = tmp_path / "nvidia-smi"
-    tool.write_text(f"#!{sys.executable}\nprint('NVIDIA Test Card')\n")
-    tool.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
-    for device, message in (("auto", "(NVIDIA Test Card), but torch"), ("cpu", "smallest needs")):
-        with pytest.raises(SystemExit):
-            main(["train", "game=oware", f"device={device}", "export.limit=1"])
-        assert message in capsys.readouterr().err
 
 
 @settings(max_examples=25)
