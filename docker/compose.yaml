@@ -12,15 +12,17 @@ x-ray: &ray
   RAY_AUTH_TOKEN: ${RAY_AUTH_TOKEN:?Put a random secret into docker/.env}
   RAY_USAGE_STATS_ENABLED: "0"
 
+x-s3-key: &s3-key
+  AWS_ACCESS_KEY_ID: ${S3_USER:?Put a name into docker/.env}
+  AWS_SECRET_ACCESS_KEY: ${S3_PASSWORD:?Put a random secret into docker/.env}
+
 services:
   head:
     <<: *node
     command: ray start --block --head --port=6379 --num-cpus=0 --dashboard-host=0.0.0.0
     environment:
-      <<: *ray
+      <<: [*ray, *s3-key]
       RAY_ADDRESS: auto
-      AWS_ACCESS_KEY_ID: ${S3_USER:?Put a name into docker/.env}
-      AWS_SECRET_ACCESS_KEY: ${S3_PASSWORD:?Put a random secret into docker/.env}
       AWS_ENDPOINT_URL: http://s3:9000
       AWS_EC2_METADATA_DISABLED: "true"
       MLFLOW_TRACKING_URI: http://mlflow:5000
@@ -58,15 +60,12 @@ services:
     volumes: ["mlflow:/data"]
 
   s3:
-    image: minio/minio:RELEASE.2025-09-07T16-13-09Z
+    image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
-    entrypoint: [sh, -c, "mkdir -p /data/runs && exec minio server /data"]
-    environment:
-      MINIO_ROOT_USER: ${S3_USER:?Put a name into docker/.env}
-      MINIO_ROOT_PASSWORD: ${S3_PASSWORD:?Put a random secret into docker/.env}
-      MINIO_BROWSER: "off"
-      MINIO_UPDATE: "off"
+    init: true
+    entrypoint: [sh, /s3.sh, /data]
+    environment: *s3-key
     ports: ["127.0.0.1:9000:9000"]
-    volumes: ["s3:/data"]
+    volumes: ["seaweedfs:/data", "./s3.sh:/s3.sh:ro"]
 
-volumes: {runs: {}, mlflow: {}, s3: {}}
+volumes: {runs: {}, mlflow: {}, seaweedfs: {}}

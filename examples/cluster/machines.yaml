@@ -1,4 +1,4 @@
-# Machines of your own, which reach each other and have Python 3.11, g++ and rsync.
+# Machines of your own, which reach each other and have python3 with venv, g++, rsync and tmux.
 # docs/clusters.md has the steps. Fill in the addresses and the user.
 cluster_name: pocketzero
 
@@ -12,22 +12,20 @@ auth:
   ssh_private_key: ~/.ssh/id_ed25519
 
 file_mounts:
-  ~/pocketzero/dist: dist  # From `python -m build --wheel`.
-  ~/.ray/auth_token: ~/.ray/auth_token  # From `ray get-auth-token --generate`.
+  ~/pocketzero/dist: dist  # From `pip wheel --no-deps --wheel-dir dist .`
+  ~/pocketzero/constraints.txt: constraints.txt
+  ~/pocketzero/setup.sh: examples/cluster/setup.sh
 
 setup_commands:
-  - test -d ~/pocketzero/env || python3 -m venv ~/pocketzero/env
-  - grep -q pocketzero/env ~/.bashrc || echo '. ~/pocketzero/env/bin/activate' >> ~/.bashrc
-  - pip install --quiet "$(ls ~/pocketzero/dist/*.whl)[cluster]"
-  - pip install --quiet --force-reinstall --no-deps ~/pocketzero/dist/*.whl
+  - bash ~/pocketzero/setup.sh
 
 # `ray stop` ends every Ray on a machine. Workers of this provider join only the first autoscaler.
 head_start_ray_commands:
   - ray stop
   - >-
-    RAY_AUTH_MODE=token RAY_enable_autoscaler_v2=0 ray start --head --port=6379
+    RAY_enable_autoscaler_v2=0 ray start --head --port=6379
     --disable-usage-stats --autoscaling-config=~/ray_bootstrap_config.yaml
 
 worker_start_ray_commands:
   - ray stop
-  - RAY_AUTH_MODE=token ray start --address=$RAY_HEAD_IP:6379
+  - ray start --address=$RAY_HEAD_IP:6379

@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
-# A whole cluster on one Linux machine: `ray up` starts a head and a worker from machines.yaml, and
-# `ray submit` trains to a bot, with the run on an S3 server and mirrored to an MLflow server.
-# On the way the worker is cut off and restored, and each server is down for a while.
+# A whole cluster on one Linux machine: `ray up` sets up a head and a worker from machines.yaml, and
+# `ray submit` trains, with the run on an S3 server and mirrored to an MLflow server. On the way the
+# worker is cut off and restored, and each server is down for a while. Then the driver is killed,
+# and `ray job submit` continues the run to a bot.
 #
 #   sudo -E env PATH="$PATH" examples/cluster/rehearse.sh FOLDER
 #
 # All of it lives in namespaces of its own, which reach no other network and end with the script.
-# It needs root, and on the PATH: pocketzero's environment, minio, sshd, rsync and ip.
+# It needs root, and on the PATH: pocketzero's environment for development, SeaweedFS's weed, sshd,
+# rsync, tmux and ip.
 set -euo pipefail
 
 if [ $$ != 1 ]; then
@@ -15,6 +17,7 @@ if [ $$ != 1 ]; then
 fi
 
 here=$(dirname "$(realpath "$0")")
+root=$(realpath "$here/../..")
 cd "$1"
 net=192.0.2 # .1 is the user's machine with both servers, .2 the head and .3 the worker.
 secret() { od -An -N16 -tx1 /dev/urandom | tr -d ' '; }
@@ -47,14 +50,23 @@ mkdir /run/sshd /run/own
 new_home
 sed -E 's|^(root:([^:]*:){4})[^:]*:.*|\1/run/own/home:/bin/bash|' /etc/passwd >/run/passwd
 mount --bind /run/passwd /etc/passwd
-unset "${!RAY_@}" {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
-export HOME=/run/own/home RAY_TMPDIR=/run/own TMPDIR=/run/own RAY_USAGE_STATS_ENABLED=0
+unset "${!RAY_@}" "${!PIP_@}" PYTHONPATH {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
+export HOME=/run/own/home RAY_TMPDIR=/run/own TMPDIR=/run/own TMUX_TMPDIR=/run/own
+export RAY_USAGE_STATS_ENABLED=0
 export AWS_ENDPOINT_URL=http://$net.1:9000 AWS_EC2_METADATA_DISABLED=true AWS_REGION=us-east-1
 AWS_ACCESS_KEY_ID=$(secret) AWS_SECRET_ACCESS_KEY=$(secret)
 export AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY
 export MLFLOW_TRACKING_URI=http://$net.1:5000 MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_URI=
 ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/id_ed25519
 cp ~/.ssh/id_ed25519* /run
+
+# The nodes reach no index of packages. So they find this machine's Python, and borrow its packages
+# through PYTHONPATH: all but pocketzero, which they install from its wheel.
+packages=$(python -c 'import site; print(site.getsitepackages()[0])')
+python_version=$(python -c 'import platform; print(platform.python_version())')
+mkdir /run/bin
+sed '1c#!/usr/bin/env python' "$(command -v ray)" >/run/bin/ray
+chmod +x /run/bin/ray
 
 ip link set lo up
 ip link add switch type bridge
@@ -70,10 +82,14 @@ node() {
   ip -n "$1" link set eth0 up
   ip -n "$1" address add "$2/24" dev eth0
   ip -n "$1" route add default via $net.1
-  # A cut-off node is given up sooner than by default, to keep this short.
-  { declare -p PATH TMPDIR RAY_TMPDIR "${@:3}"; echo 'export RAY_health_check_failure_threshold=3' \
-    'RAY_health_check_timeout_ms=3000 RAY_health_check_period_ms=500' \
-    'AUTOSCALER_HEARTBEAT_TIMEOUT_S=15 AUTOSCALER_UPDATE_INTERVAL_S=2'; } >"/run/$1.rc"
+  {
+    declare -p TMPDIR RAY_TMPDIR TMUX_TMPDIR "${@:3}"
+    echo "export PATH='/run/bin:$PATH' PYTHONPATH='$packages' PIP_NO_INDEX=1 UV_OFFLINE=1"
+    # A cut-off node is given up sooner than by default, to keep this short.
+    echo 'export RAY_health_check_failure_threshold=3 RAY_health_check_timeout_ms=3000'
+    echo 'export RAY_health_check_period_ms=500'
+    echo 'export AUTOSCALER_HEARTBEAT_TIMEOUT_S=15 AUTOSCALER_UPDATE_INTERVAL_S=2'
+  } >"/run/$1.rc"
   ip netns exec "$1" unshare --mount --pid --fork --mount-proc bash -ec "
     $(declare -f new_home); new_home
     cp /run/$1.rc ~/.bashrc
@@ -85,8 +101,7 @@ node head $net.2 "${!AWS_@}" "${!MLFLOW_@}" "${!POCKETZERO_@}"
 node worker $net.3
 
 start_store() {
-  MINIO_ROOT_USER=$AWS_ACCESS_KEY_ID MINIO_ROOT_PASSWORD=$AWS_SECRET_ACCESS_KEY MINIO_UPDATE=off \
-    MINIO_BROWSER=off minio server --quiet --address $net.1:9000 store >>store.log 2>&1 &
+  sh "$root/docker/s3.sh" store >>store.log 2>&1 &
   store=$!
 }
 start_mlflow() {
@@ -94,14 +109,15 @@ start_mlflow() {
     --backend-store-uri sqlite:///mlflow.db --allowed-hosts $net.1:5000 >>mlflow.log 2>&1 &
   mlflow=$!
 }
-mkdir -p store/runs
+mkdir -p store examples/cluster
 start_store
 
-# The environment is installed already, and each node plays on one core.
-ray get-auth-token --generate >/dev/null 2>&1
-sed -e 's/YOU/root/' -e '/pocketzero\/dist: /d' -e '/^setup_commands/,/^$/d' \
-  -e 's/ray start/ray start --num-cpus=1 --object-store-memory=200000000/' \
-  -e 's/--head/--head --include-dashboard=false/' "$here/machines.yaml" >cluster.yaml
+# The files that machines.yaml mounts. Each node plays on one core.
+pip wheel --quiet --no-deps --no-build-isolation --no-index --wheel-dir dist "$root"
+cp "$root/constraints.txt" .
+sed "s/^python=.*/python=$python_version/" "$here/setup.sh" >examples/cluster/setup.sh
+sed -e 's/YOU/root/' -e 's/ray start/ray start --num-cpus=1 --object-store-memory=200000000/' \
+  "$here/machines.yaml" >cluster.yaml
 await "The head answers." listens $net.2 22
 ray up --yes --no-config-cache cluster.yaml >up.log 2>&1 </dev/null || { cat up.log; exit 1; }
 say "The cluster is up."
@@ -109,8 +125,8 @@ say "The cluster is up."
 # The run has time to spare. It is stopped once all has happened, and then ends with fewer minutes.
 settings=(game=oware 'teacher.hidden=[16]' run.dir=s3://runs/oware student.candidates=1 export.games=20
   export.ms=1 gate.games=64 gate.rating_games=16 gate.reference_games=8)
-submit() { ray submit cluster.yaml "$here/train.py" -- "${settings[@]}" "$@" >>train.log 2>&1 </dev/null; }
-{ submit minutes=8 || true; touch ended; } &
+{ ray submit cluster.yaml "$here/train.py" -- "${settings[@]}" minutes=8 || true; touch ended; } \
+  >train.log 2>&1 </dev/null &
 
 # shows PATTERN: whether the run has printed it since the last `mark`.
 mark() { seen=$(wc -l <train.log); }
@@ -141,12 +157,20 @@ kill -9 "$(pgrep -f '^python.* /run/own/home/train.py')"
 until [ -e ended ]; do sleep 0.2; done
 rm ended
 say "The driver is killed."
-submit minutes=0.5 || { tail -n 30 train.log; exit 1; }
-say "A new driver has waited out the lease, and made the bot."
+
+ray dashboard cluster.yaml >dashboard.log 2>&1 </dev/null &
+await "The dashboard is forwarded." listens 127.0.0.1 8265
+mkdir -p job
+RAY_AUTH_MODE=token ray job submit --address http://127.0.0.1:8265 --working-dir job -- \
+  pocketzero train "${settings[@]}" minutes=0.5 >job.log 2>&1 || { tail -n 30 job.log; exit 1; }
+say "A job has waited out the lease, and made the bot."
 
 match='pocketzero match oware mcts random --games 16 --evals 3 --save'
-ray exec cluster.yaml "$match $PWD/there.jsonl --cluster auto" >match.log 2>&1 </dev/null
+ray exec --tmux cluster.yaml "$match games --cluster auto && mv games there.jsonl" \
+  >match.log 2>&1 </dev/null
 $match here.jsonl >>match.log 2>&1
+fetch() { sleep 5 && ray rsync-down cluster.yaml "$1" "$1" >>match.log 2>&1 </dev/null; }
+await "A match in tmux has ended, and its games are fetched." fetch there.jsonl
 cmp <(sort here.jsonl) <(sort there.jsonl)
 say "A match has the same games on the cluster as here."
 
@@ -168,3 +192,6 @@ assert "bot.cpp" in {artifact.path for artifact in client.list_artifacts(mirror.
 PYTHON
 kill -- -$mlflow
 say "MLflow has every iteration and the bot. It is $PWD/bot.cpp."
+
+ray down --yes cluster.yaml >down.log 2>&1 </dev/null
+say "The cluster is down."
