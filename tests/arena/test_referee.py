@@ -90,11 +90,12 @@ def test_the_command_keeps_the_league_tools_conventions():
         ["-d", f"seed={-(2**63)}"],
         ["-seed", -(2**63)],
         ["-d", "league=3", "-d", "seed=7"],
+        ["-d", "seed=7", "-s", "-d", "seed=7"],  # As cg-brutaltester replays a failed game.
     ):
         done = run("referee", "onitama", "-p1", "./missing", "-p2", "true", "-l", "log", *seed)
         assert (done.stdout.split()[:2], done.stderr) == (["-1", "1"], "")
         deals.append(json.loads(Path("log").read_text())["setup"])
-    assert deals[0] == deals[1] != deals[2]
+    assert deals[0] == deals[1] != deals[2] == deals[3]
     run("referee", "oware", "-p1", "true", "-p2", "true", "-seed", 2**63, status=2)
 
 
