@@ -308,8 +308,21 @@ struct Threats {
     if (input < tops) Tuples::factors(input, add);
   }
 
-  // A threat's input does not tell its column, so it has no place.
-  static pz::Meaning meaning(const Game&, int input) {
+  // A threat's input does not tell its column, so equal threats in several columns share it.
+  static pz::Lines threat_places(const Game& game, int input) {
+    const uint64_t taken = game.discs[0] | game.discs[1];
+    pz::Lines places;
+    for (int column = 0; column < 9; ++column) {
+      uint64_t rest = (game.threats[0] | game.threats[1]) & ~taken & left_column << column;
+      encode_column(game, column, [&](int found) {
+        if (found == input) places.push_back(place(std::countr_zero(rest)));
+        if (found >= cells) rest &= rest - 1;
+      });
+    }
+    return places;
+  }
+
+  static pz::Meaning meaning(const Game& game, int input) {
     using std::to_string;
     if (input < tops) return line_meaning(lines.all[input / 81], input % 81);
     if (input < cells) {
@@ -319,11 +332,14 @@ struct Threats {
       return {text, {place(input / 64 + 9 * std::max(0, height - 1))}};
     }
     const char* sides[] = {"side 1", "side 2", "both sides"};
+    const char* marks[] = {"T1", "T2", "T12"};
+    const pz::Lines places = threat_places(game, input);
     input -= cells;
     return {std::string("a threat of ") + sides[input / 12 % 3] + " on an " +
-            (input / 6 % 2 ? "odd" : "even") + " row" + (input / 3 % 2 ? ", stacked" : "") +
-            ", gap " + (input % 3 == 2 ? "2 or more" : to_string(input % 3)) + ", below " +
-            to_string(input / 36)};
+                (input / 6 % 2 ? "odd" : "even") + " row" + (input / 3 % 2 ? ", stacked" : "") +
+                ", gap " + (input % 3 == 2 ? "2 or more" : to_string(input % 3)) + ", below " +
+                to_string(input / 36),
+            places, marks[input / 12 % 3]};
   }
 #endif
 };

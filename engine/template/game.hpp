@@ -69,6 +69,19 @@ struct Game {
   // Whether a bot has read all of a turn's lines.
   static bool prompt_complete(const pz::Lines& lines) { return lines.size() == width + 1; }
 
+#ifndef POCKETZERO_BOT
+  // Optional: the position as the play page shows it. Code in this block stays out of the bot.
+  pz::Lines picture() const {
+    pz::Lines lines{"  "};
+    for (int column = 0; column < width; ++column) lines[0] += char('a' + column);
+    for (int cell = 0; cell < cells; ++cell) {
+      if (cell % width == 0) lines.push_back({char('1' + cell / width), ' '});
+      lines.back() += ".01"[board[cell]];
+    }
+    return lines;
+  }
+#endif
+
   // Optional members add a random setup, turns of several steps, symmetries, forced moves and more.
   // docs/game-interface.md in pocketzero's repository lists them.
 };
