@@ -4,7 +4,7 @@ The move that was played is worth what the later positions have shown. So each s
 find the best of the other moves, and a proof near the end is carried all the way back.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
@@ -41,57 +41,92 @@ class Review:
     decisive: Mistake | None  # After it, the loser never had a way out again.
 
 
-class _Value(NamedTuple):
+class Value(NamedTuple):
     """A position's value for one seat."""
 
     value: float
     proven: bool
 
-    def flipped_if(self, is_for_the_other: bool) -> "_Value":
-        return _Value(-self.value, self.proven) if is_for_the_other else self
+    def flipped_if(self, is_for_the_other: bool) -> "Value":
+        return Value(-self.value, self.proven) if is_for_the_other else self
 
 
-def review_game(
-    seat: EngineSeat, end: Position, limit: Limit, on_position: Callable[[], object] = lambda: None
-) -> Review:
-    """Review the game that leads to `end`. `on_position` is called after each move is judged."""
+class Judgement(NamedTuple):
+    """One move of a game, beside the best of the others. The values are the mover's."""
+
+    ply: int
+    seat: int
+    played: str
+    before: Value
+    after: Value
+    other_line: list[str]  # The best other move, and those that the search expects after it.
+
+
+def review_game(seat: EngineSeat, end: Position, limit: Limit) -> Review:
+    """Review the game that leads to `end`."""
+    return summarise(end, list(judge_moves(seat, end, limit)))
+
+
+def judge_moves(seat: EngineSeat, end: Position, limit: Limit) -> Iterator[Judgement]:
+    """Judge each move of the game that leads to `end`, from the last to the first."""
     first = end.rules.position(setup=end.setup)
     positions = list(accumulate(end.moves, Position.play, initial=first))
-    known = last = _last_value(seat, end, limit)  # For seat 0.
-    loser = next((side for side in (0, 1) if last.flipped_if(side == 1).value <= LOST), None)
-    mistakes = []
-    decisive = None
+    known = _last_value(seat, end, limit)  # For seat 0.
     for ply in reversed(range(len(end.moves))):
         position, move = positions[ply], end.moves[ply]
-        played = known.flipped_if(position.mover == 1)
-        is_critical = played.proven and played.value < 0
+        after = known.flipped_if(position.mover == 1)
+        is_critical = after.proven and after.value < 0
         with located(partial(position_line, position.setup, position.moves)):
             other = seat.think_without(
                 move, position, limit.times(CRITICAL_TIME if is_critical else 1)
             )
-        value = max(played.value, other.value)
-        is_proven = (played.proven and other.proven) or _is_a_proven_win(played, other)
-        known = _Value(value, is_proven).flipped_if(position.mover == 1)
+        if other.move == move:  # There is no other, or the player cannot leave a move out.
+            other = other._replace(value=after.value)
+        is_proven = (after.proven and other.proven) or _is_a_proven_win(after, other)
+        before = Value(max(after.value, other.value), is_proven)
+        known = before.flipped_if(position.mover == 1)
+        yield Judgement(ply, position.mover, move, before, after, _line_of(seat, other.move))
 
-        if value - played.value >= LEAST_LOSS:
-            loss = round(value - played.value, 3)
-            mistakes.append(Mistake(ply, position.mover, move, other.move, loss))
-            if not decisive and position.mover == loser and value > LOST and played.value <= LOSING:
+
+def summarise(end: Position, judgements: Sequence[Judgement]) -> Review:
+    """Find the mistakes among the moves that `judge_moves` has judged so far."""
+    loser = loser_of(judgements)
+    mistakes = []
+    decisive = None
+    for ply, seat, played, before, after, other_line in judgements:
+        loss = before.value - after.value
+        if loss >= LEAST_LOSS:
+            mistakes.append(Mistake(ply, seat, played, other_line[0], round(loss, 3)))
+            if not decisive and seat == loser and before.value > LOST and after.value <= LOSING:
                 decisive = mistakes[-1]
-        on_position()
     mistakes.sort(key=lambda mistake: (-mistake.loss, mistake.ply))
     return Review(end.result, mistakes, decisive)
 
 
-def _last_value(seat: EngineSeat, end: Position, limit: Limit) -> _Value:
+def loser_of(judgements: Sequence[Judgement]) -> int | None:
+    """Return the seat that has no way out where the moves stop, if there is one."""
+    if not judgements:
+        return None
+    last = judgements[0]
+    if last.after.value <= LOST:
+        return last.seat
+    return 1 - last.seat if -last.after.value <= LOST else None
+
+
+def _last_value(seat: EngineSeat, end: Position, limit: Limit) -> Value:
     """Return the value for seat 0 of the position in which the moves stop."""
     if end.result is not None:
-        return _Value(end.result, proven=True)
+        return Value(end.result, proven=True)
     seat.begin(seed=1)
     with located(partial(position_line, end.setup, end.moves)):
         thought = seat.think(end, limit)
-    return _Value(thought.value, thought.proven).flipped_if(end.mover == 1)
+    return Value(thought.value, thought.proven).flipped_if(end.mover == 1)
 
 
-def _is_a_proven_win(*values: _Value | Thought) -> bool:
+def _is_a_proven_win(*values: Value | Thought) -> bool:
     return any(value.proven and value.value > 0 for value in values)
+
+
+def _line_of(seat: EngineSeat, move: str) -> list[str]:
+    """Return the move that the seat has just chosen, and those that it expects after it."""
+    return next((line.moves for line in seat.lines(1) if line.moves[0] == move), [move])

@@ -8,6 +8,9 @@ from fastapi.responses import JSONResponse
 
 LARGEST_BODY = 2**17  # Bytes.
 SENDING_SECONDS = 5.0  # The time that a request's body may take to arrive.
+LOG_PATH = "/api/log"  # The one request that may be larger and slower.
+LARGEST_LOG = 2**25
+LOG_SECONDS = 60.0
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'none'",
@@ -46,10 +49,12 @@ async def _refused(request: Request) -> Response | None:
         foreign and request.url.path != "/"  # A link to the page may stand anywhere.
     ):
         return refusal(403, "This page answers no other site.")
-    if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > LARGEST_BODY:
-        return refusal(413, f"A request must state its length, of up to {LARGEST_BODY:,} bytes.")
+    is_a_log = request.url.path == LOG_PATH
+    largest, seconds = (LARGEST_LOG, LOG_SECONDS) if is_a_log else (LARGEST_BODY, SENDING_SECONDS)
+    if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > largest:
+        return refusal(413, f"A request must state its length, of up to {largest:,} bytes.")
     try:
-        await asyncio.wait_for(request.body(), SENDING_SECONDS)
+        await asyncio.wait_for(request.body(), seconds)
     except TimeoutError:
         return refusal(408, "The request took too long to arrive.")
     return None

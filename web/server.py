@@ -3,58 +3,40 @@
 import secrets
 import socket
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import uvicorn
-from fastapi import Depends, FastAPI, Response
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel, Field
 
 from pocketzero.cores import available_cores
 from pocketzero.engine.rules.positions import load_rules
 from pocketzero.errors import UserError
-from pocketzero.web.guard import guard, refusal
+from pocketzero.web import questions
+from pocketzero.web.books import look_up
+from pocketzero.web.guard import LARGEST_LOG, LOG_PATH, guard, refusal
+from pocketzero.web.logs.entries import opened
+from pocketzero.web.logs.identify import possible_games
+from pocketzero.web.logs.listing import list_games
+from pocketzero.web.logs.shelf import Shelf
+from pocketzero.web.questions import LONGEST_OPENING, LONGEST_THOUGHT
+from pocketzero.web.reviews import advance_review
 from pocketzero.web.table import Answer, Table
 
-LONGEST_THOUGHT = 30_000  # Milliseconds.
-MOST_MOVES = 10_000
-Text = Annotated[str, Field(max_length=1000)]
+LISTED_DAMAGE = 3
+
+_searching = threading.Lock()  # One search at a time bounds the memory and the cores.
 
 
-class Played(BaseModel):
-    """A request about the position that `moves` reach from `setup`."""
-
-    setup: Text = ""
-    moves: list[Text] = Field([], max_length=MOST_MOVES)
-
-
-class Begun(Played):
-    """A request for the steps that can continue a partly entered move."""
-
-    begun: Text
-
-
-class Seen(Played):
-    """A request for a position's active inputs in one input set."""
-
-    encoder: Text
-
-
-class Thinking(Played):
-    """A request for a player's search from a position."""
-
-    player: Text
-    ms: float = Field(gt=0, le=LONGEST_THOUGHT)
-    threads: int = Field(1, ge=1, le=available_cores())
-
-
-def create_app(tables: Sequence[Table], log: str | None) -> FastAPI:
+def create_app(tables: Sequence[Table], shelf: Shelf, start: Answer) -> FastAPI:
+    """Return the page's app. `start` has the `game` and the `log` that the command line named."""
     app = FastAPI(openapi_url=None)
     by_name = {table.game.name: table for table in tables}
-    thinking = threading.Lock()  # One search at a time bounds the memory and the cores.
 
     def named(game: str) -> Table:
         if game not in by_name:
@@ -66,8 +48,32 @@ def create_app(tables: Sequence[Table], log: str | None) -> FastAPI:
     @app.get("/api/site")
     def site() -> Answer:
         games = {name: table.game.title for name, table in by_name.items()}
-        limits = {"threads": available_cores(), "ms": LONGEST_THOUGHT}
-        return {"games": list(games.items()), "limits": limits, "log": log}
+        limits = {"threads": available_cores(), "ms": LONGEST_THOUGHT, "depth": LONGEST_OPENING}
+        return {"games": list(games.items()), "limits": limits, "largestLog": LARGEST_LOG, **start}
+
+    @app.post(LOG_PATH)
+    async def add_log(request: Request) -> str:
+        return await run_in_threadpool(shelf.add, await request.body(), "The log")
+
+    @app.get(LOG_PATH)
+    def games_of_log(log: str) -> list[str]:
+        return possible_games(tables, shelf[log].log.games)
+
+    @app.post("/api/{game}/listing")
+    def listing(table: Named, asked: questions.Listing) -> Answer:
+        found = shelf[asked.log]
+        damage = found.log.damage
+        return list_games(found.entries(table), asked) | {
+            "damaged": len(damage),
+            "damage": damage[-LISTED_DAMAGE:],
+        }
+
+    @app.post("/api/{game}/entry")
+    def entry(table: Named, asked: questions.Entry) -> Answer:
+        entries = shelf[asked.log].entries(table)
+        if asked.entry >= len(entries):
+            raise UserError(f"The log has no game {asked.entry + 1} of {table.game.title}.")
+        return opened(table, entries[asked.entry])
 
     @app.get("/api/{game}/facts")
     def facts(table: Named) -> Answer:
@@ -75,42 +81,57 @@ def create_app(tables: Sequence[Table], log: str | None) -> FastAPI:
 
     @app.get("/api/{game}/board.js")
     def board(table: Named) -> Response:
-        status = 200 if table.script else 404
-        return Response(table.script, status_code=status, media_type="text/javascript")
+        script = table.script()
+        return Response(script, 404 if script is None else 200, media_type="text/javascript")
 
     @app.get("/api/{game}/deal")
     def deal(table: Named) -> str:
         return load_rules(table.game).deal(secrets.randbits(63))
 
     @app.post("/api/{game}/view")
-    def view(table: Named, asked: Played) -> Answer:
-        return table.view(asked.setup, asked.moves)
+    def view(table: Named, asked: questions.Browsed) -> Answer:
+        return table.view(asked.setup, asked.moves, asked.ply)
 
     @app.post("/api/{game}/steps")
-    def steps(table: Named, asked: Begun) -> list[Answer]:
+    def steps(table: Named, asked: questions.Begun) -> list[Answer]:
         return table.steps(table.position(asked.setup, asked.moves), asked.begun)
 
     @app.post("/api/{game}/inputs")
-    def inputs(table: Named, asked: Seen) -> list[Answer]:
+    def inputs(table: Named, asked: questions.Seen) -> list[Answer]:
         return table.inputs(table.position(asked.setup, asked.moves), asked.encoder)
 
+    @app.post("/api/{game}/book")
+    def book(table: Named, asked: questions.LookedUp) -> Answer | None:
+        return look_up(table, asked)
+
     @app.post("/api/{game}/think")
-    def think(table: Named, asked: Thinking) -> Answer:
+    def think(table: Named, asked: questions.Thinking) -> Answer:
         position = table.position(asked.setup, asked.moves)
-        if not thinking.acquire(timeout=LONGEST_THOUGHT / 1000):
-            raise UserError("The engine is busy with other searches. Try again.")
-        try:
+        with _turn_to_search():
             return table.think(
                 position, asked.player, asked.ms, asked.threads, secrets.randbits(63)
             )
-        finally:
-            thinking.release()
+
+    @app.post("/api/{game}/review")
+    def review(table: Named, asked: questions.Thinking) -> Answer:
+        with _turn_to_search():
+            return advance_review(table, asked)
 
     app.add_exception_handler(UserError, lambda _, error: refusal(400, str(error)))
     app.add_exception_handler(RequestValidationError, lambda _, error: _invalid(error))
     app.middleware("http")(guard)
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return app
+
+
+@contextmanager
+def _turn_to_search() -> Iterator[None]:
+    if not _searching.acquire(timeout=LONGEST_THOUGHT / 1000):
+        raise UserError("The engine is busy with other searches. Try again.")
+    try:
+        yield
+    finally:
+        _searching.release()
 
 
 def _invalid(error: Exception) -> Response:

@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
 from typing import Any, cast
 
 from pocketzero.arena.lookup import find_player, shipped_nets
-from pocketzero.arena.players import EngineSeat, QPlayer, with_threads
+from pocketzero.arena.players import EngineSeat, NetPlayer, QPlayer, with_threads
 from pocketzero.arena.seats import Player
 from pocketzero.engine.definition.game import Game
 from pocketzero.engine.definition.text import read_code
@@ -14,6 +16,8 @@ from pocketzero.engine.play.searcher import Limit, Line
 from pocketzero.engine.rules.check import require_thread_safety
 from pocketzero.engine.rules.positions import IllegalMove, Position, load_rules
 from pocketzero.errors import UserError
+from pocketzero.storage.folder import Folder
+from pocketzero.storage.nets import NetFile
 
 Answer = dict[str, Any]
 
@@ -29,8 +33,8 @@ class Table:
 
     def __init__(self, game: Game, named: Sequence[str] = ()) -> None:
         self.game, self._named = game, named
-        script = game.path.with_suffix(".js")
-        self.script = read_code(script) if script.is_file() else None
+        self._script = game.path.with_suffix(".js")
+        self._shipped = shipped_nets(game) if game.built_in else {}
         self._players = {text: find_player(game, text) for text in named}
         outside = [text for text, player in self._players.items() if player.outside]
         if outside:
@@ -40,30 +44,50 @@ class Table:
             require_thread_safety(game)  # Each request has a thread.
 
     def facts(self) -> Answer:
-        """Return the game's players, input sets and thinking time, and whether it has a script."""
-        nets = shipped_nets(self.game) if self.game.built_in else {}
-        perfect = ["perfect"] if load_rules(self.game).solvable else []
+        """Return the game's players, input sets and thinking time, and its script's file if any."""
+        names = self._player_names()
         return {
-            "players": list(dict.fromkeys([*self._named, *nets, "mcts", "random", *perfect])),
+            "players": names,
+            "analyst": "teacher" if self._shipped and not self._named else names[0],
             "encoders": list(self.game.encoders),
             "ms": self.game.clock.thinking_ms,
-            "script": self.script is not None,
+            "script": str(self._script) if self._script.is_file() else None,
         }
+
+    def script(self) -> str | None:
+        """Return the board script as it is now, so that a reload shows an edit."""
+        return read_code(self._script) if self._script.is_file() else None
+
+    @cached_property
+    def names_by_id(self) -> dict[str, str]:
+        """Return the names of the page's nets by their ids, which is how a bot names itself."""
+        nets = {
+            name: NetFile.read(Folder.local(path.parent), path.name)
+            for name, path in self._shipped.items()
+        }
+        for name in self._named:
+            if isinstance(player := self._players[name], NetPlayer):
+                nets[name] = player.net
+        return {net.id: name for name, net in nets.items()}
 
     def position(self, setup: str, moves: Sequence[str]) -> Position:
         return load_rules(self.game).position(moves, setup)
 
-    def view(self, setup: str, moves: Sequence[str]) -> Answer:
-        """Return what the page needs to show the position after `moves`."""
-        position = self.position(setup, ())
-        movers = []
-        for move in moves:
-            movers.append(position.mover)
-            position = position.play(move)
+    def positions(self, setup: str, moves: Sequence[str]) -> list[Position]:
+        """Return the first position, and the one after each move."""
+        return list(accumulate(moves, Position.play, initial=self.position(setup, ())))
+
+    def view(self, setup: str, moves: Sequence[str], ply: int) -> Answer:
+        """Return what the page needs to list a game, and to show it after `ply` moves."""
+        *before, end = positions = self.positions(setup, moves)
+        position = positions[min(ply, len(moves))]
         legal = position.legal_moves(LISTED_MOVES + 1)
         return {
-            "moves": position.moves,
-            "movers": movers,
+            "whole": {
+                "moves": end.moves,
+                "movers": [earlier.mover for earlier in before],
+                "result": end.result,
+            },
             "mover": position.mover,
             "result": position.result,
             "picture": position.picture(),
@@ -87,7 +111,7 @@ class Table:
         """Let the named player search for `ms`, and return its move, value and best lines."""
         if (result := position.result) is not None:
             return {"mover": 0, "value": result, "proven": True, "lines": []}
-        player = self._player(name)
+        player = self.player(name)
         if threads > 1:
             player = with_threads(player, threads) or player
         seat = cast(EngineSeat, player.seat())
@@ -105,13 +129,17 @@ class Table:
             ]
         return answer | {"lines": [line._asdict() for line in lines]}
 
-    def _player(self, name: str) -> Player:
+    def player(self, name: str) -> Player:
         """Return a player from the page's list. Refuse other names, which could name a file."""
-        if name not in self.facts()["players"]:
+        if name not in self._player_names():
             raise UserError(f"There is no player '{name[:80]}' on this page.")
         if name not in self._players:
             self._players[name] = find_player(self.game, name)
         return self._players[name]
+
+    def _player_names(self) -> list[str]:
+        perfect = ["perfect"] if load_rules(self.game).solvable else []
+        return list(dict.fromkeys([*self._named, *self._shipped, "mcts", "random", *perfect]))
 
 
 def _is_legal(position: Position, move: str) -> bool:

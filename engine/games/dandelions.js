@@ -20,6 +20,8 @@ function spot(place) {
   return [90 + 100 * (place.charCodeAt(0) - 97), 90 + 100 * (place[1] - 1)];
 }
 
+const ENDS = { 1: "The meadow is covered.", "-1": "After seven gusts, the ringed squares are still bare." };
+
 export function draw(view) {
   const ring = (move, node) =>
     view.moves.at(-1) === move && view.animate(node, { opacity: [0, 1] }, { duration: 300 });
@@ -32,6 +34,7 @@ export function draw(view) {
       kind === "*" && [rays(centre, 14, 30, "petal"), circle(centre, 17, "yellow")],
       kind === "o" && [rays(centre, 8, 20, "fluff"), circle(centre, 5, "pit")],
       ring(move, box(centre, 90, 90, "last")),
+      view.result === -1 && kind === "." && circle(centre, 30, "decisive"),
       circle([centre[0], centre[1] + 30], 8, "dot"),
     ];
     return view.offer(svg("g", {}, parts), move);
@@ -52,5 +55,12 @@ export function draw(view) {
     label([90 + 100 * index, 20], "abcde"[index], "margin"),
     label([20, 90 + 100 * index], String(index + 1), "margin"),
   ]);
-  return { size: [935, 545], nodes: [margins, squares, winds], spot, markShift: [0, -29] };
+  return {
+    size: [935, 545],
+    nodes: [margins, squares, winds],
+    remark: ENDS[view.result],
+    spot,
+    trace: (line) => line.map((move) => [spot(move)]),
+    markShift: [0, -29],
+  };
 }

@@ -32,6 +32,17 @@ function piece(centre, letter) {
   return svg("g", {}, body, "WB".includes(letter) && svg("polygon", { points, class: "yellow" }));
 }
 
+function remark({ result, picture, moves, movers, mover, legal }) {
+  if (result === 0) return "200 moves are played.";
+  const other = seats[movers.at(-1)];
+  if (result !== null) {
+    const masters = picture.slice(0, 5).join("").match(/[WB]/g);
+    return masters.length < 2 ? `${other} took the master.` : `${other}'s master reached the temple.`;
+  }
+  if (legal[0].endsWith("PASS")) return `${seats[mover]} cannot move a piece, and must pass.`;
+  return moves.at(-1)?.endsWith("PASS") && `${other} could not move a piece, and passed.`;
+}
+
 export function draw(view) {
   const turn = view.flipped ? -1 : 1;
   const at = (square) => [290 + 100 * turn * (square.charCodeAt(0) - 67), 410 - 100 * turn * (square[1] - 3)];
@@ -86,6 +97,8 @@ export function draw(view) {
     size: [796, 820],
     nodes: [tiles, margins, cards, pieces],
     spot: (place) => places.get(place) ?? (/^[A-E]\d$/.test(place) && at(place)),
+    trace: (line) => line.map((move) => (move.match(/[A-E]\d/g) ?? []).map(at)),
+    remark: remark(view),
     markShift: [-22, -31],
     hint: (squares.length === 4 || view.legal[0]?.endsWith("PASS")) && "Choose a card.",
   };

@@ -13,6 +13,13 @@ const HALF_OUTLINE = [[0, 0], [3, 0], [3, -1], [5, -1], [5, 0], [8, 0]];
 
 const next = ([x, y], digit) => [x + STEPS[digit][0], y + STEPS[digit][1]];
 
+function remark({ result, movers }, [, y]) {
+  if (result === null) return false;
+  const seat = movers.at(-1);
+  if (y >= 0 && y <= 10) return `${seats[seat]} ran into a dead end.`;
+  return result === (seat ? -1 : 1) ? `${seats[seat]} scored.` : `${seats[seat]} scored an own goal.`;
+}
+
 export function draw(view) {
   const turn = view.flipped ? -1 : 1;
   const at = ([x, y]) => [450 + 100 * turn * (x - 4), 650 + 100 * turn * (y - 5)];
@@ -46,12 +53,19 @@ export function draw(view) {
     path(outline, "fence"),
     kicks,
     view.animate(circle([x, y], 22, "white"), flight, { duration: STEP_MS * Math.max(way.length - 1, 0) }),
+    view.result !== null && circle([x, y], 38, "last"),
     targets,
   ];
+  function trace(line) {
+    let point = ball;
+    return line.map((digits) => [at(point), ...[...digits].map((digit) => at((point = next(point, digit))))]);
+  }
   return {
     size: [900, 1300],
     nodes,
     spot: (place) => at(place.split(",").map(Number)),
+    trace: !view.begun && trace,
+    remark: remark(view, ball),
     markShift: [27, -16],
     buttons: view.begun ? [{ text: "Take the step back", begun: view.begun.slice(0, -1) }] : [],
   };

@@ -5,11 +5,11 @@ import json
 import sys
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from pocketzero.engine.definition.text import read_text
+from pocketzero.engine.rules.logs import LoggedGame, moves_of, parse_log
 from pocketzero.engine.rules.positions import Position, Rules, setup_text
 from pocketzero.errors import UserError
 from pocketzero.paths import user_path
@@ -17,7 +17,6 @@ from pocketzero.paths import user_path
 LARGEST_FILE = 100_000_000  # Bytes, once unpacked.
 LONGEST_LINE = 10_000_000  # Characters.
 MOST_LINES = 1_000_000
-MOST_MOVES = 10_000
 
 T = TypeVar("T")
 
@@ -27,10 +26,7 @@ def read_records(name: str, what: str, convert: Callable[[dict[str, Any]], T]) -
 
     All lines are read first, so that a mistake on the last one shows before any work.
     """
-    return _converted(_text(name), name, what, convert)
-
-
-def _converted(text: str, name: str, what: str, convert: Callable[[dict[str, Any]], T]) -> list[T]:
+    text = _text(name)
     if text.count("\n") > MOST_LINES:
         raise UserError(f"{name} has more than the {MOST_LINES:,} lines that can be read.")
     records = []
@@ -62,55 +58,26 @@ def read_starts(rules: Rules, name: str) -> list[Position]:
 
 
 def read_games(rules: Rules, name: str) -> list[Position]:
-    """Return the last position of each game in a match's, a referee's or a bot's log.
-
-    Text around the JSON is ignored, since the arena shows a bot's lines among others. A bot's lines
-    that continue each other are one game.
-    """
-
-    def logged(record: dict[str, Any]) -> _Logged:
-        if record.get("game") not in (None, rules.game.name):
-            raise UserError(f"This is a game of {str(record['game'])[:80]}, not {rules.game.name}.")
-        return _Logged(_position(rules, record), is_a_bots="evals" in record)
-
-    games: list[_Logged] = []
-    for line in _converted(_json_alone(_text(name)), name, "game", logged):
-        if games and line.continues(games[-1]):
-            games.pop()
-        games.append(line)
-    return [game.position for game in games]
+    """Return the last position of each game in a match's, a referee's or a bot's log."""
+    return [end for _, end in read_log(rules, name)]
 
 
-class _Logged(NamedTuple):
-    position: Position
-    is_a_bots: bool
-
-    def continues(self, earlier: "_Logged") -> bool:
-        before, now = earlier.position, self.position
-        follows = before.setup == now.setup and before.moves == now.moves[: len(before.moves)]
-        return self.is_a_bots and earlier.is_a_bots and follows
-
-
-def _json_alone(text: str) -> str:
-    """Return the JSON of each line that has moves, or on one line if the whole text is one."""
-    with suppress(ValueError, RecursionError):
-        return json.dumps(json.loads(text))
-    return "\n".join(
-        _between_braces(line) if '"moves"' in line else "" for line in text.split("\n")
-    )
-
-
-def _between_braces(line: str) -> str:
-    return line[max(0, line.find("{")) : line.rfind("}") + 1 or None]
+def read_log(rules: Rules, name: str) -> list[tuple[LoggedGame, Position]]:
+    """Return each game of a log with its last position. Raise UserError at a damaged line."""
+    log = parse_log(_text(name), name)
+    if log.damage:
+        raise UserError(log.damage[0])
+    games = []
+    for logged in log.games:
+        try:
+            games.append((logged, logged.replay(rules)))
+        except UserError as error:
+            raise UserError(f"{name}, line {logged.line}: {error}") from error
+    return games
 
 
 def _position(rules: Rules, record: dict[str, Any]) -> Position:
-    moves = record.get("moves")
-    if not isinstance(moves, list):
-        raise UserError('Each line needs a list of moves, such as {"moves": ["4", "3"]}.')
-    if len(moves) > MOST_MOVES:
-        raise UserError(f"A position can have {MOST_MOVES:,} moves, not {len(moves):,}.")
-    return rules.position(map(str, moves), setup_text(record.get("setup")))
+    return rules.position(moves_of(record), setup_text(record.get("setup")))
 
 
 def _text(name: str) -> str:

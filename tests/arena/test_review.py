@@ -100,3 +100,30 @@ def test_a_bad_log_is_named(text, complaint):
     Path("log").write_text(text)
     with pytest.raises(UserError, match=complaint):
         pz.review("connect4", "log")
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda games: json.dumps(games),
+        lambda games: json.dumps(games, indent=2),
+        lambda games: "\n".join(json.dumps(game, indent=2) for game in games),
+        lambda games: "".join(f'{{"debug": inf}}\n{json.dumps(game)},\n' for game in games),
+    ],
+)
+def test_games_are_found_however_their_json_is_laid_out(written):
+    Path("log").write_text(written([{"moves": FLOOR}, {"moves": [4, "steal"]}]))
+    assert [game.moves for game in read_games(RULES, "log")] == [tuple(FLOOR), ("4", "STEAL")]
+
+
+def test_the_output_after_a_bots_last_line_completes_its_game():
+    line = json.dumps({"id": "a", "evals": 1, "moves": FLOOR[:5]})
+    answers = "".join(f"Standard Output Stream:\n{move}\n" for move in ("5 hello", "6", "2"))
+    Path("log").write_text(f"Standard Output Stream:\n4\n{line}\n{answers}")
+    assert [game.moves for game in read_games(RULES, "log")] == [tuple(FLOOR)]
+
+
+def test_a_move_that_the_match_imposed_is_not_blamed_on_a_player():
+    Path("log").write_text(json.dumps({"moves": FLOOR, "opening": 4}))
+    said = run("review", "connect4", "log", "--ms", 5).stdout
+    assert "It was lost at move 4: the match's opening played 4" in said

@@ -14,16 +14,19 @@ LISTED_MISTAKES = 5
 def review(arguments: Namespace) -> None:
     stop_at_once_on_interrupt()
     reviews = review_each(find_game(arguments.game), arguments.file, arguments.player, arguments.ms)
-    for number, found in enumerate(reviews, 1):
-        emit(arguments, asdict(found), _as_text(number, found))
+    for number, (logged, found) in enumerate(reviews, 1):
+        emit(arguments, asdict(found), _as_text(number, found, logged.opening))
 
 
-def _as_text(number: int, found: Review) -> str:
+def _as_text(number: int, found: Review, opening: int) -> str:
+    """Describe a review. The match, and no player, chose the first `opening` moves."""
     lines = [f"Game {number}: {'unfinished' if found.result is None else RESULTS[found.result]}."]
     if found.decisive:
-        lines.append(f"  It was lost at {_described(found.decisive)}")
+        lines.append(f"  It was lost at {_described(found.decisive, opening)}")
     others = [mistake for mistake in found.mistakes if mistake != found.decisive]
-    lines += [f"  A mistake at {_described(mistake)}" for mistake in others[:LISTED_MISTAKES]]
+    lines += [
+        f"  A mistake at {_described(mistake, opening)}" for mistake in others[:LISTED_MISTAKES]
+    ]
     if len(others) > LISTED_MISTAKES:
         lines.append(f"  --json lists {len(others) - LISTED_MISTAKES} smaller ones too.")
     if not found.mistakes:
@@ -31,8 +34,9 @@ def _as_text(number: int, found: Review) -> str:
     return "\n".join(lines)
 
 
-def _described(mistake: Mistake) -> str:
+def _described(mistake: Mistake, opening: int) -> str:
+    who = "the match's opening" if mistake.ply < opening else f"seat {mistake.seat}"
     return (
-        f"move {mistake.ply + 1}: seat {mistake.seat} played {mistake.played}, "
+        f"move {mistake.ply + 1}: {who} played {mistake.played}, "
         f"and {mistake.best} is better by {mistake.loss:.2f}."
     )

@@ -1,0 +1,1 @@
+"""Logs that the user opens on the page."""
