@@ -1,6 +1,7 @@
 # AWS: a head with a GPU for the learner, and 256 spot cores that play and may be taken away.
 # docs/clusters.md has the steps. Fill in the ImageId. The machines cost money until `ray down`.
 cluster_name: pocketzero
+auth_mode: token  # `ray up` makes a token, and gives it to the nodes.
 max_workers: 4
 
 provider:

@@ -1,6 +1,7 @@
 # Machines of your own, which reach each other and have python3 with venv, g++, rsync and tmux.
 # docs/clusters.md has the steps. Fill in the addresses and the user.
 cluster_name: pocketzero
+auth_mode: token  # `ray up` makes a token, and gives it to the nodes.
 
 provider:
   type: local
