@@ -131,7 +131,9 @@ def make_parser() -> argparse.ArgumentParser:
     sub.add_argument("-p1", required=True, metavar="COMMAND", help="the program that moves first")
     sub.add_argument("-p2", required=True, metavar="COMMAND")
     sub.add_argument("-seed", metavar="N", help="for the deal (default: a random one)")
-    sub.add_argument("-d", action="append", default=[], metavar="seed=N", help="the same")
+    sub.add_argument(  # The line that cg-brutaltester prints for a replay ends in a bare -d.
+        "-d", action="append", nargs="?", const="", default=[], metavar="seed=N", help="the same"
+    )
     sub.add_argument(
         "-league", metavar="N", help="ignored, since these games have one set of rules"
     )

@@ -90,7 +90,7 @@ def test_the_command_keeps_the_league_tools_conventions():
         ["-d", f"seed={-(2**63)}"],
         ["-seed", -(2**63)],
         ["-d", "league=3", "-d", "seed=7"],
-        ["-d", "seed=7", "-s", "-d", "seed=7"],  # As cg-brutaltester replays a failed game.
+        ["-d", "seed=7", "-s", "-d"],  # As cg-brutaltester replays a failed game.
     ):
         done = run("referee", "onitama", "-p1", "./missing", "-p2", "true", "-l", "log", *seed)
         assert (done.stdout.split()[:2], done.stderr) == (["-1", "1"], "")
