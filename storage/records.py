@@ -1,6 +1,6 @@
 """What a run records of each iteration and of each match between its nets.
 
-run.json and MLflow hold an iteration flat, under these field names. docs/training.md explains them.
+run.json and MLflow hold an iteration flat, under these field names. docs/reports.md explains them.
 """
 
 from collections.abc import Mapping

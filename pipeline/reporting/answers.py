@@ -103,7 +103,9 @@ def _verdict(result: Strength) -> str:
         return f"It loses to {opponent}."
     if result.score_high - result.score_low <= WIDEST_LEVEL:
         return f"It is about level with {opponent}."
-    return f"Its {result.games} games against {result.opponent} are too few to tell."
+    return (
+        f"Its {result.games} games against {result.opponent} are too few to tell who is stronger."
+    )
 
 
 def _latest_reference(state: RunState) -> list[str]:

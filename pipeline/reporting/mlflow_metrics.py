@@ -8,6 +8,7 @@ from pocketzero.pipeline.reporting.summary import Summary
 from pocketzero.pipeline.reporting.trend import Trend
 from pocketzero.storage.run import RunState
 
+BAR_STEP = 0  # A metric that has only this step is drawn as a bar for each run.
 GROUPS = {
     "strength": ("reference_score", "exact_moves_seat0", "exact_moves_seat1"),
     "throughput": ("positions_per_second", "workers_busy", "learner_busy"),
@@ -24,21 +25,17 @@ def iteration_metrics(state: RunState, number: int) -> dict[str, float]:
         for name in names
         if name in flat
     }
-    grouped["strength/elo"] = Trend(state.matches, number).gain(number).elo
-    return grouped | flat | {"iteration": number}
+    strength = Trend(state.matches, number).gain(number)
+    return {"strength/elo": strength.elo} | grouped | flat | {"iteration": number}
 
 
-def bot_metrics(summary: Summary) -> dict[str, float]:
-    """Return the results of the closing matches."""
+def bot_metrics(summary: Summary, iteration: int) -> dict[int, dict[str, float]]:
+    """Return the results of the closing matches, by the step at which to log them."""
     strength = summary.strength
-    metrics = {
-        "strength/bot_score": strength.score,
-        "bot_score": strength.score,
-        "bot_score_low": strength.score_low,
-        "bot_score_high": strength.score_high,
-        "bot_games": strength.games,
-    }
-    for number, rung in enumerate(summary.ladder, 1):
-        metrics[f"strength/ladder{number}_score"] = rung.score
-        metrics[f"strength/ladder{number}_odds"] = rung.odds
-    return metrics
+    bars = {"strength/bot_score": strength.score}
+    for rung in summary.ladder:
+        opponent = "mcts" if rung.opponent == "mcts" else "net"
+        bars[f"strength/ladder/{opponent}_score"] = rung.score
+        bars[f"strength/ladder/{opponent}_odds"] = rung.odds
+    keys = "score", "score_low", "score_high", "games"
+    return {iteration: {f"bot_{key}": getattr(strength, key) for key in keys}, BAR_STEP: bars}

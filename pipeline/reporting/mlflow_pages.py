@@ -17,6 +17,7 @@ ALL_RUNS = "runs"  # The key of an experiment's view. That of a sweep's view is 
 STRENGTHS = (
     "strength/sweep_elo",
     "strength/sweep_score",
+    "strength/sweep_confirmed_score",
     "strength/sweep_elo_low",
     "strength/sweep_elo_high",
     "strength/bot_score",
@@ -25,7 +26,8 @@ STRENGTHS = (
 )
 PLACES = ("run.dir", "cluster", "tracking.uri", "tracking.experiment")  # They explain no result.
 MOST_STRENGTHS, MOST_SETTINGS = 3, 8  # In a view.
-LETTER_WIDTH = 8  # Pixels. MLflow would cut the names of the columns short.
+LETTER_WIDTH = 7  # Pixels. MLflow would cut the names of the columns short.
+LONGEST_TEXT = 4000  # MLflow cuts a description at 8,000 characters, and notes need room too.
 MOST_RUNS = 200  # The newest runs, from which a view's columns are chosen.
 
 
@@ -45,9 +47,10 @@ def save_views(client: Any, experiment_id: str, sweep_id: str | None = None) -> 
     is_a_job = f"tags.`{PARENT_TAG}` = '{sweep_id}'"
     jobs = client.search_runs([experiment_id], is_a_job, max_results=MOST_RUNS)
     view = _columns(jobs) | {"searchFilter": is_a_job, "runsHiddenMode": "SHOW_ALL"}
-    if strengths := _strengths(jobs):
-        view |= {"orderByKey": f"metrics.`{strengths[0]}`", "orderByAsc": False}
-        view |= _charts(_differing_settings(jobs), strengths[0])
+    # Any order but by date also keeps MLflow from folding the jobs away under their sweep.
+    strength = next(iter(_strengths(jobs)), "strength/elo")
+    view |= {"orderByKey": f"metrics.`{strength}`", "orderByAsc": False}
+    view |= _charts(_differing_settings(jobs), strength)
     name = client.get_run(sweep_id).info.run_name
     _save_view(client, experiment_id, sweep_id, f"Sweep {name}", view)
 
@@ -74,7 +77,7 @@ def _columns(runs: Sequence[Any]) -> dict[str, Any]:
     columns = [f"metrics.`{name}`" for name in _strengths(runs)[:MOST_STRENGTHS]]
     columns += [f"params.`{name}`" for name in _differing_settings(runs)]
     widths = {column: LETTER_WIDTH * len(column) for column in columns}
-    return {"selectedColumns": columns, "columnWidths": widths}
+    return {"selectedColumns": columns, "columnOrder": columns, "columnWidths": widths}
 
 
 def _charts(settings: list[str], strength: str) -> dict[str, Any]:
@@ -111,9 +114,9 @@ def describe_run(
         f'<a href="{html.escape(address)}">{html.escape(label)}</a>'
         for label, address in links.items()
     )
-    lines = [row, *map(html.escape, text.splitlines())]
+    lines = [row, *html.escape(text)[:LONGEST_TEXT].splitlines()]
     if image:
-        lines.append(f'<img src="get-artifact?path={image}&amp;run_uuid={run_id}">')
+        lines.append(f'<img src="{html.escape(file_address(run_id, image))}">')
     before = client.get_run(run_id).data.tags.get(DESCRIPTION_TAG, "")
     notes = before.rpartition(END_OF_OURS)[2].strip()
     description = f"<div>{'<br>'.join(lines)}</div>\n\n{END_OF_OURS}\n\n{notes}".strip()
@@ -124,3 +127,8 @@ def describe_run(
 def run_address(experiment_id: str, run_id: str, tab: str) -> str:
     """Return the address of a tab of a run's page, relative to MLflow's first page."""
     return f"#/experiments/{experiment_id}/runs/{run_id}/{tab}?workflowType=machine_learning"
+
+
+def file_address(run_id: str, name: str) -> str:
+    """Return the address that downloads an artifact, relative to MLflow's first page."""
+    return f"get-artifact?path={name}&run_uuid={run_id}"

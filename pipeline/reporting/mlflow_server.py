@@ -21,6 +21,11 @@ localStorage["mlflow.workflowType_v1"] ??= '"machine_learning"';
 localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] ??= "true";
 if (!location.hash) history.replaceState(null, "", %s);
 </script>"""
+# MLflow would fold a run's description, and with it the chart, down to five lines.
+UNFOLDING_STYLE = """<style>
+div:has(> [data-testid^="truncation-"]) { max-height: none !important; }
+[data-testid^="truncation-"], [data-testid="show-comment-toggle"] { visibility: hidden; }
+</style>"""
 
 
 def mlflow_app(uri: str) -> Any:
@@ -43,7 +48,7 @@ def mlflow_app(uri: str) -> Any:
 
     def first_page() -> str:
         script = OPENING_SCRIPT % json.dumps(_newest_view(client))
-        return index.replace("<head>", f"<head>{script}", 1)
+        return index.replace("<head>", f"<head>{script}{UNFOLDING_STYLE}", 1)
 
     pages.view_functions["serve"] = first_page
     return create_fastapi_app()

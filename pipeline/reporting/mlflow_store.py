@@ -208,8 +208,14 @@ def upload(client: Any, run_id: str, name: str, data: bytes) -> None:
         client.log_artifact(run_id, str(Path(scratch, name)))
 
 
-def describe_failure(error: Exception, chosen: str | None) -> str:
-    """Say what went wrong with the store at the `chosen` address, and show no password."""
+def describe_failure(error: BaseException, chosen: str | None, artifacts: str = "") -> str:
+    """Say what went wrong with the store at the `chosen` address, and show no password.
+
+    `artifacts` is their address, if it was an upload that failed.
+    """
+    if artifacts:  # boto3 puts the cause after two long paths, but also chains it.
+        error = error.__context__ or error
     said = without_pieces_of(tracking_uri(chosen), str(error))
     said = re.sub(r"(?<=://)\S*@|\?\S+", "", said).partition("\n")[0][:200]
-    return f"MLflow is behind, and will catch up when it can. {type(error).__name__}: {said}"
+    where = f" It cannot store files in {artifacts}." if artifacts else ""
+    return f"MLflow is behind, and will catch up when it can.{where} {type(error).__name__}: {said}"

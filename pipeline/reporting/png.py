@@ -16,7 +16,7 @@ def draw_chart(plan: Plan, state: RunState) -> None:
     from matplotlib.figure import Figure  # Slow, and not needed before the first chart.
     from matplotlib.ticker import PercentFormatter
 
-    figure = Figure(figsize=(9, 3.4), layout="constrained")
+    figure = Figure(figsize=(7, 3), layout="constrained")
     left, right = figure.subplots(1, 2, sharex=True)
     curve = enumerate(elo_curve(state.matches, state.iteration), 1)
     elos = {number: (one.low, one.elo, one.high) for number, one in curve}

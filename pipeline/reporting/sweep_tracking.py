@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pocketzero.conf.schema import Config
 from pocketzero.pipeline.plan.resolve import read_state
 from pocketzero.pipeline.reporting.events import Reporter
+from pocketzero.pipeline.reporting.mlflow_metrics import BAR_STEP
 from pocketzero.pipeline.reporting.mlflow_pages import (
     describe_run,
     run_address,
@@ -94,7 +95,7 @@ class SweepTracker:
         client, run_id = open_run(self._uri, self._experiment, state.id, job.folder, state.history)
         client.set_tag(run_id, PARENT_TAG, parent)
         metrics = {f"strength/sweep_{name}": value for name, value in job.metrics.items()}
-        log_metrics(client, run_id, {0: metrics})  # At step 0, MLflow draws a bar for each run.
+        log_metrics(client, run_id, {BAR_STEP: metrics})
         if client.get_run(run_id).info.status == "RUNNING":  # The job's end never reached MLflow.
             client.set_terminated(run_id, "FAILED" if state.finished is None else "FINISHED")
 

@@ -12,7 +12,12 @@ from pocketzero.pipeline.plan.plan import Plan
 from pocketzero.pipeline.reporting.answers import answers
 from pocketzero.pipeline.reporting.events import Reporter
 from pocketzero.pipeline.reporting.mlflow_metrics import bot_metrics, iteration_metrics
-from pocketzero.pipeline.reporting.mlflow_pages import describe_run, run_address, save_views
+from pocketzero.pipeline.reporting.mlflow_pages import (
+    describe_run,
+    file_address,
+    run_address,
+    save_views,
+)
 from pocketzero.pipeline.reporting.mlflow_store import (
     PARENT_TAG,
     PROCESS_TAG,
@@ -61,10 +66,10 @@ class Tracker:
     def __init__(self, plan: Plan, reporter: Reporter, parent: str | None = None) -> None:
         self._plan, self._reporter, self._parent = plan, reporter, parent
         self._records = _Worker(self._mirror_records, self._complain)
-        self._artifacts = _Worker(self._mirror_artifacts, self._complain)
+        self._artifacts = _Worker(self._mirror_artifacts, self._complain_of_upload)
         self._latest: RunState | None = None
         self._client: Any = None
-        self._run_id = ""
+        self._run_id = self._artifact_uri = ""
         self._status = ""  # As it was last mirrored.
         self._uploaded: dict[str, int] = {}
 
@@ -99,6 +104,10 @@ class Tracker:
     def _complain(self, error: Exception) -> None:
         self._reporter.say(describe_failure(error, self._plan.config.tracking.uri))
 
+    def _complain_of_upload(self, error: Exception) -> None:
+        uri = self._plan.config.tracking.uri
+        self._reporter.say(describe_failure(error, uri, self._artifact_uri))
+
     def _mirror_records(self, request: Request) -> None:
         """Mirror the status first, since the process may end before the rest is done."""
         state, status = request
@@ -113,6 +122,7 @@ class Tracker:
             begin(client, run_id)
         elif status not in ("RUNNING", BOT_ONLY):
             client.set_terminated(run_id, status)
+        self._artifact_uri = known.info.artifact_uri
         self._artifacts.ask(request)
 
         self._log_settings(known.data.params)
@@ -121,7 +131,7 @@ class Tracker:
             log_metrics(client, run_id, {n: iteration_metrics(state, n) for n in missing})
             self._records.note_progress()
         if status in ("FINISHED", BOT_ONLY) and (summary := Summary.read(self._plan.folder)):
-            log_metrics(client, run_id, {state.iteration: bot_metrics(summary)})
+            log_metrics(client, run_id, bot_metrics(summary, state.iteration))
         self._describe(state, known.info.experiment_id)
         if status != self._status:
             save_views(client, known.info.experiment_id, self._parent)
@@ -150,13 +160,16 @@ class Tracker:
             self._client.log_batch(self._run_id, params=params)
 
     def _describe(self, state: RunState, experiment_id: str) -> None:
-        folder = self._plan.folder
-        tabs = {name: f"artifacts/{name}" for name in (run.BOT, run.REPORT) if folder.has(name)}
-        tabs["charts"] = "model-metrics"
-        links = {name: run_address(experiment_id, self._run_id, tab) for name, tab in tabs.items()}
+        folder, run_id = self._plan.folder, self._run_id
+        links = {}
+        if folder.has(run.BOT):  # MLflow has no preview of C++.
+            links[f"download {run.BOT}"] = file_address(run_id, run.BOT)
+        if folder.has(run.REPORT):
+            links["the report"] = run_address(experiment_id, run_id, f"artifacts/{run.REPORT}")
+        links["all charts"] = run_address(experiment_id, run_id, "model-metrics")
         image = run.CHART if folder.has(run.CHART) else None
         text = "\n".join(answer.headline for answer in answers(folder, state))
-        describe_run(self._client, self._run_id, links, text, image)
+        describe_run(self._client, run_id, links, text, image)
 
     def _mirror_artifacts(self, _: Request) -> None:
         folder = self._plan.folder

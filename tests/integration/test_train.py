@@ -56,6 +56,7 @@ def test_a_run_leaves_a_working_bot(home):
     assert (folder / "game" / "connect4.hpp").exists()
     report = (folder / "report.html").read_text()
     assert "3 iterations and" in report
+    assert f"The bot is {folder / 'bot.cpp'}" in report
     assert f"{summary['bot']['characters']:,} of 100,000" in report
     assert report.count("<svg") == 6
 

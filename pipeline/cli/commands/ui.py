@@ -21,5 +21,5 @@ def ui(arguments: Namespace) -> None:
     with listen(arguments.port) as listener, suppress(KeyboardInterrupt):
         with waiting_for("starting MLflow"):
             app = mlflow_app(uri)
-        note(f"MLflow is on http://127.0.0.1:{listener.getsockname()[1]}. Ctrl-C stops it.")
+        note(f"MLflow is on http://127.0.0.1:{arguments.port}. Ctrl-C stops it.")
         serve(app, listener)
