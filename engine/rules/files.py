@@ -97,5 +97,8 @@ def _record(line: str) -> dict[str, Any]:
     try:
         record = json.loads(line)
     except (ValueError, RecursionError) as error:
-        raise UserError(f"This is not JSON: {getattr(error, 'msg', error)}.") from error
+        raise UserError(
+            f"This is not JSON: {getattr(error, 'msg', error)}. Each line must be one JSON object, "
+            "with no array, comment or code fence around it."
+        ) from error
     return record if isinstance(record, dict) else {}

@@ -149,19 +149,16 @@ def _logged_game(line: int, record: dict[str, Any] | str) -> LoggedGame:
     if isinstance(record, str):
         raise UserError(record)
     moves = moves_of(record)
-    name, players, opening, result, forfeit, value = map(
-        record.get, ("game", "players", "opening", "result", "forfeit", "value")
-    )
+    name, players, forfeit = map(record.get, ("game", "players", "forfeit"))
+    result = _number(record.get("result"), -1, 1)
     reason = None
-    if isinstance(forfeit, dict) and forfeit.get("seat") in (0, 1):
-        result = 1 if forfeit["seat"] else -1
+    if isinstance(forfeit, dict) and (seat := _number(forfeit.get("seat"), 0, 1)) is not None:
+        result = 1 if seat else -1
         reason = plain_text(forfeit.get("reason"))
     turns = []
     if "evals" in record:
-        is_a_value = isinstance(value, int | float) and abs(value) <= 1
-        turns.append(
-            BotTurn(len(moves), plain_text(record.get("id", "")), value if is_a_value else None)
-        )
+        value = _number(record.get("value"), -1, 1)
+        turns.append(BotTurn(len(moves), plain_text(record.get("id", "")), value))
     has_players = isinstance(players, list) and len(players) == 2
     return LoggedGame(
         line=line,
@@ -169,11 +166,20 @@ def _logged_game(line: int, record: dict[str, Any] | str) -> LoggedGame:
         setup=setup_text(record.get("setup")),
         moves=moves,
         players=list(map(plain_text, record["players"])) if has_players else None,
-        opening=min(max(opening, 0), len(moves)) if isinstance(opening, int) else 0,
-        result=result if result in (1, 0, -1) else None,
+        opening=int(_number(record.get("opening"), 0, len(moves)) or 0),
+        result=int(result) if result in (1, 0, -1) else None,
         forfeit=reason,
         turns=turns,
     )
+
+
+def _number(value: Any, least: float, most: float) -> float | None:
+    """Return a number within these bounds, also one that is written as text, or else None."""
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return number if least <= number <= most else None
 
 
 def plain_text(value: object) -> str:

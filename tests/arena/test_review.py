@@ -10,7 +10,8 @@ from pocketzero.arena.lookup import find_player
 from pocketzero.arena.review import review_game
 from pocketzero.engine.definition.game import find_game
 from pocketzero.engine.play.searcher import Limit
-from pocketzero.engine.rules.files import read_games
+from pocketzero.engine.rules.files import read_games, read_starts
+from pocketzero.engine.rules.logs import parse_log
 from pocketzero.engine.rules.positions import load_rules
 from pocketzero.errors import UserError
 from support import heaps, random_player, records, run, run_json
@@ -127,3 +128,17 @@ def test_a_move_that_the_match_imposed_is_not_blamed_on_a_player():
     Path("log").write_text(json.dumps({"moves": FLOOR, "opening": 4}))
     said = run("review", "connect4", "log", "--ms", 5).stdout
     assert "It was lost at move 4: the match's opening played 4" in said
+
+
+@pytest.mark.parametrize("written", [int, float, str])
+def test_a_logs_numbers_may_be_spelled_otherwise(written):
+    forfeit = {"seat": written(0), "reason": "late"}
+    text = json.dumps({"moves": FLOOR, "opening": written(4), "result": written(1)})
+    won, forfeited = parse_log(text + json.dumps({"moves": [], "forfeit": forfeit}), "log").games
+    assert (won.opening, won.result, forfeited.result) == (4, 1, -1)
+
+
+def test_openings_in_an_array_get_a_message_that_names_the_cause():
+    Path("openings").write_text(json.dumps([{"moves": ["4"]}], indent=1))
+    with pytest.raises(UserError, match=r"line 1: .* one JSON object, with no array"):
+        read_starts(RULES, "openings")

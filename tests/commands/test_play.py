@@ -184,10 +184,9 @@ def test_a_slow_game_shows_a_sign_and_stays_chosen(page, address):
     assert page.tab.is_hidden("#waiting")
 
 
-def slow_click(page, selector):
-    page.tab.hover(selector)
+def slow_click(page):
     page.tab.mouse.down()
-    page.tab.wait_for_timeout(500)
+    page.tab.wait_for_timeout(700)
     page.tab.mouse.up()
     page.rest()
 
@@ -195,12 +194,14 @@ def slow_click(page, selector):
 def test_no_click_is_lost_to_a_redraw(page, address):
     page.visit(address, game="connect4", seat=YOU_BOTH)
     page.tab.fill("#ms", "20")
-    slow_click(page, "[data-move='3']")
+    page.tab.hover("[data-move='3']")
+    slow_click(page)
     assert page.position("connect4").moves == ("3",)
 
-    page.visit(address, game="oware", seat=["student", "student"], m=["0"], ms=100, paused=1)
-    page.tab.click("#pause")
-    slow_click(page, "#moves button:first-child")
+    page.visit(address, game="oware", seat=["student", "student"], m=["0"], ms=300, paused=1)
+    page.tab.hover("#moves button")
+    page.tab.dispatch_event("#pause", "click")
+    slow_click(page)
     assert page.link()["ply"] == ["1"]
 
 
