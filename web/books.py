@@ -2,6 +2,7 @@
 
 import threading
 from functools import cache
+from itertools import pairwise
 
 from pocketzero.arena.book.chances import own_moves
 from pocketzero.arena.book.graph import Edge, Graph
@@ -22,20 +23,36 @@ def look_up(table: Table, asked: LookedUp) -> Answer | None:
 
     Return None if the player has no book for this setup.
     """
-    player = table.player(asked.player)
+    positions = table.positions(asked.setup, asked.moves)
+    with _looking_up:
+        graph = _graph_of(table, asked.player)
+        if not graph:
+            return None
+        known = [ply for ply, at in enumerate(positions) if graph.number(at) in graph.nodes]
+        moves = _moves(graph, positions[asked.ply]) if asked.ply in known else []
+    return {"last": known[-1], "moves": moves} if known else None
+
+
+def plies_by_the_book(table: Table, player: str, end: Position) -> set[int]:
+    """Return the plies at which a game made a move that the player's book makes too."""
+    positions = table.positions(end.setup, end.moves)
+    with _looking_up:
+        graph = _graph_of(table, player)
+        if not graph:
+            return set()
+        return {
+            ply
+            for ply, (before, after) in enumerate(pairwise(map(graph.number, positions)))
+            if before in graph.nodes
+            and any(edge.child == after for edge in own_moves(graph, graph.nodes[before]))
+        }
+
+
+def _graph_of(table: Table, name: str) -> Graph | None:
+    player = table.player(name)
     if not isinstance(player, SearchPlayer):
         return None
-    positions = table.positions(asked.setup, asked.moves)
-    folder = player.label.rpartition("/")[0]  # A net's label begins with its file.
-    with _looking_up:
-        graph = _graph(table.game, folder)
-        known = [
-            ply for ply, at in enumerate(positions) if graph and graph.number(at) in graph.nodes
-        ]
-        if not graph or not known:
-            return None
-        moves = _moves(graph, positions[asked.ply]) if asked.ply in known else []
-    return {"last": known[-1], "moves": moves}
+    return _graph(table.game, player.label.rpartition("/")[0])  # A label begins with its file.
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from typing import cast
@@ -10,6 +11,8 @@ from pocketzero.arena.players import EngineSeat, SearchPlayer
 from pocketzero.arena.review import CRITICAL_TIME, Judgement, judge_moves, loser_of, summarise
 from pocketzero.engine.play.searcher import Limit
 from pocketzero.engine.rules.positions import Position, load_rules
+from pocketzero.errors import UserError
+from pocketzero.web.books import plies_by_the_book
 from pocketzero.web.questions import LONGEST_THOUGHT, Thinking
 from pocketzero.web.table import Answer, Table
 
@@ -38,7 +41,11 @@ def advance_review(table: Table, asked: Thinking) -> Answer:
     except Exception:
         _progress.cache_clear()  # A generator that has raised cannot go on.
         raise
-    return _findings(end, progress.judged) | {"label": table.player(name).label}
+    trusted: set[int] = set()
+    if len(progress.judged) == len(end.moves):  # Only now, since a book takes seconds to read.
+        with suppress(UserError):  # The book's own panel shows that.
+            trusted = plies_by_the_book(table, name, end)
+    return _findings(end, progress.judged, trusted) | {"label": table.player(name).label}
 
 
 def _reviewer(table: Table, name: str) -> str:
@@ -59,8 +66,11 @@ def _seat(table: Table, name: str) -> EngineSeat:
     return cast(EngineSeat, table.player(name).seat())
 
 
-def _findings(end: Position, judged: list[Judgement]) -> Answer:
-    """Return the values for seat 0 by ply, and the mistakes with their better lines."""
+def _findings(end: Position, judged: list[Judgement], trusted: set[int]) -> Answer:
+    """Return the values for seat 0 by ply, and the mistakes with their better lines.
+
+    The moves at the `trusted` plies are the book's, which has searched far more than the review.
+    """
     values: list[Answer | None] = [None] * (len(end.moves) + 1)
     for move in judged:
         values[move.ply] = move.before.flipped_if(move.seat == 1)._asdict()
@@ -75,5 +85,6 @@ def _findings(end: Position, judged: list[Judgement]) -> Answer:
         "mistakes": [
             asdict(mistake) | {"line": lines[mistake.ply], "decisive": mistake is review.decisive}
             for mistake in review.mistakes
+            if mistake.ply not in trusted or mistake is review.decisive
         ],
     }

@@ -198,7 +198,7 @@ def test_no_click_is_lost_to_a_redraw(page, address):
     slow_click(page)
     assert page.position("connect4").moves == ("3",)
 
-    page.visit(address, game="oware", seat=["student", "student"], m=["0"], ms=300, paused=1)
+    page.visit(address, game="oware", seat=["student", "student"], m=["0", "0"], ms=300, paused=1)
     page.tab.hover("#moves button")
     page.tab.dispatch_event("#pause", "click")
     slow_click(page)

@@ -200,6 +200,7 @@ def test_the_book_can_be_walked_and_a_game_shows_where_it_left(page, address):
         value, depth = page.text("#book-moves td")[1:3]
         assert abs(float(value)) < 1 < int(depth)
         page.press("#book-moves button")
+    assert not page.text("#moves .mistake")
     page.photograph("book")
     page.visit(address, game="connect4", seat=["you", "you"], m=list("8888"), ms=1, analysing=1)
     known = max(ply for ply in range(4) if student.book_moves(RULES.position("8888"[:ply])))

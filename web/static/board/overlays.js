@@ -2,7 +2,6 @@
 
 import { byId, circle, label, path, svg } from "../dom.js";
 
-const TRACED_MOVES = 7;
 const BADGE = 24; // A radius.
 const ASIDE = [[0, 0], [-30, -30], [30, -30], [30, 30], [-30, 30]]; // For badges that share a point.
 
@@ -19,9 +18,9 @@ export function drawMoveTexts(drawn, texts) {
 }
 
 // Numbers the moves of the better line, and crosses out the move that was played.
-export function drawBetterLine(drawn, { played, line }) {
+export function drawBetterLine(drawn, played, line) {
   if (!drawn.trace) return drawMoveTexts(drawn, new Map([[line[0], "better"], [played, "played"]]));
-  const [first, ...later] = drawn.trace(line.slice(0, TRACED_MOVES)).map((points, index) => ({
+  const [first, ...later] = drawn.trace(line).map((points, index) => ({
     points,
     text: String(index + 1),
     kind: index % 2 ? "reply" : "better",

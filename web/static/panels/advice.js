@@ -6,6 +6,8 @@ import { button, html, show } from "../dom.js";
 import { state } from "../state.js";
 import { lineButtons, lostTheGame, mistakeAt } from "./marks.js";
 
+const BETTER_MOVES = 7;
+
 function described(script, mistake) {
   const { ply, seat, played, loss, decisive } = mistake;
   const harm = decisive ? lostTheGame(mistake) : `cost ${loss.toFixed(2)}`;
@@ -17,8 +19,9 @@ export function showAdvice({ script, drawn }) {
   if (last && (last.decisive || !next)) {
     show("advice", described(script, last), button("Show the better line", () => go(last.ply)));
   } else if (next) {
-    show("advice", described(script, next), "Better:", lineButtons(drawn, next.line));
-    drawBetterLine(drawn, next);
+    const line = next.line.slice(0, BETTER_MOVES);
+    show("advice", described(script, next), "Better:", lineButtons(drawn, line));
+    drawBetterLine(drawn, next.played, line);
   } else {
     show("advice");
   }

@@ -3,7 +3,7 @@
 import { drawMoveTexts } from "../board/overlays.js";
 import { button, html, show, tableRow } from "../dom.js";
 import { findings, thoughtAfter } from "../searches.js";
-import { positionAt, state, studiedPlies } from "../state.js";
+import { positionAt, state, studied, studiedPlies } from "../state.js";
 import { counted, forSeat, percent, verdict, worth } from "../words.js";
 import { lineButtons } from "./marks.js";
 
@@ -12,7 +12,7 @@ const reviewed = (ply, mover) => ply <= studiedPlies() && forSeat(findings()?.va
 
 function showThought(thought, { script, view }) {
   const { evals, seconds, label } = thought;
-  const hindsight = reviewed(state.ply, view.mover);
+  const hindsight = state.ply < studied().length && reviewed(state.ply, view.mover);
   show(
     "thought",
     html("b", {}, `For ${script.seats[view.mover]}: ${worth(thought)}. `),

@@ -6,7 +6,8 @@ import { isVariation, playersNames, state, studiedPlies } from "../state.js";
 import { sideName } from "../words.js";
 import { isImposed, mistakeAt } from "./marks.js";
 
-let scrolledFor = null; // The scene, so that the review's progress leaves the list where the user has it.
+let scrolledFor = null; // The scene. Within one, a list that the user has scrolled stays where it is.
+let scrolledTo = 0;
 
 function tags(ply, mistake, book) {
   const tag = (text, kind) => html("span", { class: `tag ${kind}` }, text);
@@ -27,11 +28,13 @@ export function showMoves(scene) {
     return button(parts, () => go(ply + 1), { class: classesOf({ ...flags, decisive: mistake?.decisive }) });
   });
   const list = byId("moves");
+  const follows = scrolledFor !== scene || scrolledTo === list.scrollTop;
   const hadFocus = list.contains(document.activeElement);
   show("sides", [0, 1].map((seat) => html("span", {}, sideName(script, playersNames(), seat))));
   show("moves", items);
   show("variation", isVariation() && [button("Back to the game", backToGame), button("Review this line", keepLine)]);
   if (hadFocus) items[state.ply - 1]?.focus({ preventScroll: true });
-  if (scrolledFor !== scene) scrollToItem(list, items[Math.max(state.ply - 1, 0)]);
-  scrolledFor = scene;
+  if (!follows) return;
+  scrollToItem(list, items[Math.max(state.ply - 1, 0)]);
+  [scrolledFor, scrolledTo] = [scene, list.scrollTop];
 }

@@ -49,6 +49,6 @@ export function showReview({ script }) {
     const title = `${script.seats[seat]} played ${played}, and ${best} is better by ${loss.toFixed(2)}.`;
     return button(`${ply + 1}. ${script.seats[seat]} -${loss.toFixed(2)}`, () => goToMistake(mistake), { title });
   };
-  show("mistakes", others.length > 0 && [html("span", {}, "Largest other mistakes:"), others.map(item)]);
+  show("mistakes", others.length > 0 && [html("span", {}, "Mistakes:"), others.map(item)]);
   byId("analyst").title = findings() ? `Reviewed by ${findings().label}` : "";
 }

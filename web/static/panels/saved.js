@@ -18,7 +18,7 @@ function download() {
 
 // The bot that played the studied game if the page has it, and otherwise the page's first.
 function opponent({ facts }) {
-  const names = [...state.seats, ...(studiedNames() ?? [])];
+  const names = [...state.seats, ...(studiedNames() ?? []).map((name) => name.split(":")[0])];
   return names.find((name) => name !== YOU && facts.players.includes(name)) ?? facts.players[0];
 }
 
