@@ -1,5 +1,7 @@
 """Hydra's conventions: users' own files, the syntax of sweeps, and interpolations."""
 
+import re
+import shlex
 from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
@@ -165,6 +167,23 @@ def test_a_run_that_continues_keeps_its_time(monkeypatch):
     assert "tracking.experiment=2031" in first
     monkeypatch.setattr(resolve, "read_state", lambda _: SimpleNamespace(overrides=first))
     assert resolve.overrides_of_run(request, datetime.now()) == first
+
+
+def test_the_advice_after_ctrl_c_names_the_folder_of_that_time(monkeypatch, capsys):
+    folders = []
+
+    def interrupted(overrides, *_):
+        folders.append(configure(overrides).run.dir)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("pocketzero.pipeline.training.train.train", interrupted)
+    words = ["train", "game=oware", "run.dir=my \\${runs}/${now:%S.%f}"]
+    for _ in range(2):
+        with pytest.raises(SystemExit):
+            main(words)
+        words = shlex.split(capsys.readouterr().err.partition("To continue: pocketzero")[2])
+    assert folders[0] == folders[1]
+    assert re.fullmatch(r"my \$\{runs\}/\d\d\.\d+", folders[0])
 
 
 @settings(max_examples=25)
