@@ -289,7 +289,7 @@ class Workers:
         playing = sum(1 for task in self._running.values() if task.fed) if self._reserved else 0
         if not self._feed or playing >= len(self) - self._reserved:
             return None
-        if len(self._deliveries) >= UNDELIVERED * len(self):
+        if self.feeding >= (1 + UNDELIVERED) * len(self):
             return None
         if not (fed := self._feed[0]()):
             return None
