@@ -6,9 +6,11 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from pocketzero.errors import UserError
 from pocketzero.pipeline.reporting.mlflow_pages import ALL_RUNS, save_views, view_address
 from pocketzero.pipeline.reporting.mlflow_store import (
     PARENT_TAG,
+    cause_of,
     configure_mlflow,
     database,
     end_abandoned,
@@ -30,8 +32,6 @@ div:has(> [data-testid^="truncation-"]) { max-height: none !important; }
 
 def mlflow_app(uri: str) -> Any:
     """Return the application that `mlflow server` would serve for the store at this address."""
-    if file := database(uri):
-        follow_a_move(file)
     configure_mlflow()
     warnings.filterwarnings("ignore", module="mlflow")  # They are meant for MLflow's developers.
     from mlflow import MlflowClient
@@ -43,7 +43,12 @@ def mlflow_app(uri: str) -> Any:
     os.environ[constants.SERVE_ARTIFACTS_ENV_VAR] = "true"
     os.environ[constants.ARTIFACT_ROOT_ENV_VAR] = "mlflow-artifacts:/"
     os.environ[constants.ARTIFACTS_DESTINATION_ENV_VAR] = "./mlartifacts"
-    client = MlflowClient(uri)
+    try:
+        if file := database(uri):
+            follow_a_move(file)
+        client = MlflowClient(uri)
+    except Exception as error:  # Each kind of store has errors of its own.
+        raise UserError(f"MLflow cannot open its store. {cause_of(error, uri)}") from error
     index = Path(pages.static_folder, "index.html").read_text("utf-8")
 
     def first_page() -> str:

@@ -215,7 +215,12 @@ def describe_failure(error: BaseException, chosen: str | None, artifacts: str = 
     """
     if artifacts:  # boto3 puts the cause after two long paths, but also chains it.
         error = error.__context__ or error
+    where = f" It cannot store files in {artifacts}." if artifacts else ""
+    return f"MLflow is behind, and will catch up when it can.{where} {cause_of(error, chosen)}"
+
+
+def cause_of(error: BaseException, chosen: str | None) -> str:
+    """Return an error as one short line, with no password of the `chosen` address."""
     said = without_pieces_of(tracking_uri(chosen), str(error))
     said = re.sub(r"(?<=://)\S*@|\?\S+", "", said).partition("\n")[0][:200]
-    where = f" It cannot store files in {artifacts}." if artifacts else ""
-    return f"MLflow is behind, and will catch up when it can.{where} {type(error).__name__}: {said}"
+    return f"{type(error).__name__}: {said}"

@@ -26,7 +26,7 @@ from pocketzero.pipeline.reporting.tracking import Tracker
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.run import RunState
 from s3 import seaweedfs
-from support import COMMAND, ROOT, free_port, needs
+from support import COMMAND, ROOT, free_port, needs, run
 
 pytestmark = pytest.mark.xdist_group("mlflow")
 ELOS = {"weak": -70, f"{MARKUP} *strong*": 90, "middling": -20}  # By the folders of a sweep's jobs.
@@ -207,3 +207,9 @@ def test_a_stopped_sweep_is_killed(ui):
         assert only_run(ui.client, "stopped").info.status == "RUNNING"
         raise KeyboardInterrupt
     assert only_run(ui.client, "stopped").info.status == "KILLED"
+
+
+def test_the_ui_refuses_a_file_that_is_no_database():
+    Path("notes.db").write_text("These are my notes, and no database.")
+    done = run("ui", "--uri", "notes.db", "--port", free_port(), status=2)
+    assert "MLflow cannot open its store" in done.stderr

@@ -121,3 +121,12 @@ def test_a_plot_puts_its_points_on_its_scale():
     assert (level["0%"], level["100%"]) == (BOTTOM, TOP)
     assert curve.points == [(LEFT, BOTTOM), (RIGHT, level["40%"])]
     assert curve.band == [(RIGHT, level["20%"]), (RIGHT, TOP)]
+
+
+def test_a_run_that_makes_no_bot_names_its_teacher_and_both_seats():
+    folder = released_run("run")
+    replace(Summary.read(folder), bot=None, student=None, limit=None).save(folder)
+    folder.delete("bot.cpp")
+    where, strength, *_ = answers(folder, RunState.read(folder))
+    assert where.headline == f"The teacher is {folder.at('teacher.safetensors')}."
+    assert "As seat 1" in str(strength)
