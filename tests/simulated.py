@@ -8,6 +8,7 @@ As a script, it measures how they keep up with an S3 store that is 150 ms away:
 import asyncio
 import contextlib
 import math
+import multiprocessing
 import os
 import sys
 import tempfile
@@ -95,5 +96,9 @@ if __name__ == "__main__":
     ):
         os.environ |= variables | {"AWS_ENDPOINT_URL": proxy.endpoint}
         time.sleep(WARM_UP)
-        measure(float(sys.argv[1]) if sys.argv[1:] else 4.8)
+        shard_seconds = float(sys.argv[1]) if sys.argv[1:] else 4.8
+        # In a process of its own, so that the proxy's threads do not hold Python's lock against it.
+        driver = multiprocessing.get_context("spawn").Process(target=measure, args=[shard_seconds])
+        driver.start()
+        driver.join()
         print(f"The store got {sum(text.startswith('PUT') for text in proxy.requests)} writes.")
