@@ -132,7 +132,10 @@ def _play_game(
         for seat in seats:
             seat.end()
     followed = opening.moves[: len(position.moves)] == position.moves[: len(opening.moves)]
-    return Played(position.setup, position.moves, followed, a_seat, points, forfeit, seconds, moves)
+    imposed = min(len(opening.moves), len(position.moves)) if followed else 0
+    return Played(
+        position.setup, position.moves, followed, a_seat, points, forfeit, seconds, moves, imposed
+    )
 
 
 def _opening_move(position: Position, opening: Opening) -> Position:

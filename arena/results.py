@@ -23,6 +23,7 @@ class Played:
     forfeit: Forfeit | None  # The loser's.
     seconds: list[float]  # A's thinking time, then B's.
     thought_moves: list[int]  # How many moves A chose, then B. Forced opening moves do not count.
+    opening: int = 0  # The number of first moves that the match imposed.
 
     def log(self, labels: tuple[str, str]) -> dict[str, object]:
         """Return the game as a line of a positions file. `labels` are A's and B's."""
@@ -37,6 +38,7 @@ class Played:
             "a_seat": self.a_seat,
             "setup": self.setup or None,
             "moves": self.moves,
+            "opening": self.opening,
             "result": result,
             "forfeit": forfeit,
         }

@@ -20,7 +20,7 @@ from pocketzero.arena.openings import (
     RandomOpenings,
 )
 from pocketzero.arena.players import MctsPlayer, NetPlayer
-from pocketzero.arena.results import MatchResult, Pair, Played, Result, caveats
+from pocketzero.arena.results import MatchResult, Pair, Result, caveats
 from pocketzero.arena.statistics import SequentialTest
 from pocketzero.cores import available_cores
 from pocketzero.engine.definition.game import Game
@@ -166,23 +166,16 @@ def _saving(name: Name | None, contest: Match) -> Iterator[Watcher]:
         yield lambda _: None
         return
     path = user_path(text_of(name, "save"))
+    labels = (contest.a.label, contest.b.label)
     if path.exists() and path.stat().st_size:
         raise UserError(f"{path} exists already. Save the games under another name.")
     with path.open("wb", buffering=0) as file:
 
         def save(pair: Pair) -> None:
-            logs = (_saved(contest, played) for played in pair)
+            logs = ({"game": contest.game.name} | played.log(labels) for played in pair)
             file.write("".join(f"{json.dumps(log)}\n" for log in logs).encode())
 
         yield save
-
-
-def _saved(contest: Match, played: Played) -> dict[str, object]:
-    """Return a game's line. A program plays its opening itself, so that length is then unknown."""
-    log = {"game": contest.game.name} | played.log((contest.a.label, contest.b.label))
-    if contest.a.outside or contest.b.outside:
-        return log
-    return log | {"opening": len(played.moves) - sum(played.thought_moves)}
 
 
 def _on_a_cluster(watch: Watcher, *terms: object) -> Result:
