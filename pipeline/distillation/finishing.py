@@ -2,18 +2,16 @@
 
 from dataclasses import asdict, replace
 
-from pocketzero.arena.lookup import source_player
-from pocketzero.arena.match import Match, on_threads, play_match
-from pocketzero.arena.openings import ArenaOpenings, FirstPosition
+from pocketzero.arena.match import on_threads, play_match
 from pocketzero.arena.players import NetPlayer, SearchPlayer
 from pocketzero.cores import available_cores
-from pocketzero.engine.play.searcher import Limit
 from pocketzero.export.size import characters, describe_characters
 from pocketzero.export.verify import bot_player
 from pocketzero.pipeline.distillation.bots import new_bot, present_student
 from pocketzero.pipeline.distillation.candidates import make_candidates
 from pocketzero.pipeline.distillation.division import Division
 from pocketzero.pipeline.distillation.ladder import climb
+from pocketzero.pipeline.distillation.reference import reference_match
 from pocketzero.pipeline.distillation.selection import as_text, hold_contest
 from pocketzero.pipeline.plan.plan import Plan
 from pocketzero.pipeline.plan.schedule import ARENA_SLOWER, SHORTEST_CHALLENGE, Ending
@@ -79,21 +77,11 @@ def _publish(
 
 
 def _closing_match(plan: Plan, player: NetPlayer, cores: int, seconds: float) -> Strength:
-    """Play the reference.
-
-    An outside program meets the compiled bot, and both keep the arena's clock. It cannot be given
-    an opening, so their games begin in the first position.
-    """
     reference = plan.reference
     ms = plan.config.export.ms or plan.match_ms(cores * seconds, CLOSING_GAMES)
     if reference.outside:
         ms = plan.game.clock.thinking_ms
-    match = Match(plan.game, player, reference, Limit(ms=ms))
-    if plan.makes_bot and reference.outside:
-        bot = source_player(plan.game, plan.folder.read(run.BOT).decode(), run.BOT)
-        match = Match(plan.game, bot, reference, Limit(), FirstPosition())
-    elif plan.makes_bot:
-        match = replace(match, openings=ArenaOpenings(player))
+    match = reference_match(plan, player, ms)
     games = plan.config.export.games
     result = play_match(match, games, plan.config.seed, on_threads(cores), seconds=seconds)
     return Strength(opponent=reference.label, ms=ms, **asdict(result.figures()))

@@ -12,18 +12,17 @@ from importlib.util import find_spec
 
 from pocketzero.actors.child import Send
 from pocketzero.actors.start import Connection, connected
-from pocketzero.arena.lookup import find_net_player, find_player, source_player
-from pocketzero.arena.match import Match, Runner, on_threads, play_match
-from pocketzero.arena.openings import ArenaOpenings, FirstPosition, RandomOpenings
+from pocketzero.arena.lookup import find_net_player, find_player
+from pocketzero.arena.match import Runner, on_threads, play_match
 from pocketzero.arena.results import MatchResult, caveats, describe
 from pocketzero.conf.axes import Choices
 from pocketzero.conf.compose import configure, key_of, value_of
 from pocketzero.conf.request import NEVER_SWEPT, Point, Request, ends
 from pocketzero.conf.sweeper import Optuna
 from pocketzero.cores import available_cores
-from pocketzero.engine.play.searcher import Limit
 from pocketzero.errors import UserError
 from pocketzero.passwords import without_passwords
+from pocketzero.pipeline.distillation.reference import reference_match
 from pocketzero.pipeline.plan.game_config import configure_for
 from pocketzero.pipeline.plan.interpolation import resolved
 from pocketzero.pipeline.plan.plan import Plan
@@ -44,7 +43,6 @@ from pocketzero.pipeline.sweeps.session import (
 )
 from pocketzero.pipeline.sweeps.tournament import ms_a_move
 from pocketzero.pipeline.sweeps.trials import Trial, best_scored, describe_finalists, trials_csv
-from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 
 TRIALS = "trials.csv"
@@ -209,21 +207,8 @@ def _confirm(sweep: Sweep, trials: list[Trial], count: int, reporter: Reporter) 
 
 
 def _play_the_reference(plan: Plan, games: int, match_number: int, runner: Runner) -> MatchResult:
-    """Play a job's bot against the reference. No two match numbers have the same openings.
-
-    An outside program meets the compiled bot, from the first position and on the arena's clock.
-    """
-    game, reference = plan.game, plan.reference
-    player = find_net_player(game, plan.folder.path)
-    limit = Limit(ms=ms_a_move(plan))
-    if not plan.makes_bot:
-        match = Match(
-            game, player, reference, limit, RandomOpenings(plan.config.gate.opening_plies)
-        )
-    elif reference.outside:
-        bot = source_player(game, plan.folder.read(run.BOT).decode(), run.BOT)
-        match = Match(game, bot, reference, Limit(), FirstPosition())
-    else:
-        match = Match(game, player, reference, limit, ArenaOpenings(player))
+    """Play a job's bot against the reference. No two match numbers have the same openings."""
+    player = find_net_player(plan.game, plan.folder.path)
+    match = reference_match(plan, player, ms_a_move(plan), plan.config.gate.opening_plies)
     seed = plan.config.seed * 10**7 + match_number
     return play_match(match, games, seed, runner).figures()
