@@ -39,6 +39,7 @@ class Search:
     mean: float | None = within(None, 0, 1)  # The mean's share in a move's rank, beside minimax.
     trust: float | None = within(None, 0, 10)  # How much visits count in the final choice.
     correction: float | None = within(None, 0, 1)  # The share of the net's errors that it offsets.
+    blend: float | None = within(None, 0, 1)  # The share of the net's own value in a new node's.
 
 
 @dataclass

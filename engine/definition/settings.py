@@ -11,7 +11,7 @@ from pocketzero.errors import UserError
 MAX_WIDTH = 1024  # Units in a hidden layer.
 REQUIRED = object()  # The default of a key that the file must give.
 # The search's constants that a game, a run and a net's file can set, with their defaults.
-TRAINED_CONSTANTS = {"c": 0.45, "mean": 0.5, "trust": 0.15, "correction": 0.0}
+TRAINED_CONSTANTS = {"c": 0.45, "mean": 0.5, "trust": 0.15, "correction": 0.0, "blend": 0.6}
 
 
 class BadSetting(UserError):
@@ -41,6 +41,7 @@ class Tuning:
     mean: float
     trust: float
     correction: float
+    blend: float
     megabytes: int = 128
     threads: int = 1
 
@@ -50,6 +51,7 @@ class Tuning:
             "mean": (0, 1),
             "trust": (0, 10),
             "correction": (0, 1),
+            "blend": (0, 1),
             "megabytes": (1, 8192),
             "threads": (1, 256),
         }

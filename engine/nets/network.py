@@ -59,6 +59,14 @@ def load_shape(game: Game, encoder: str, first: int, second: int = 0) -> CDLL:
     return load_library(game.name, "network", game.prelude(encoder, first, second), _SIGNATURES)
 
 
+def _for_training(tuning: Tuning) -> Tuning:
+    """Return the constants of the searches that a net learns from.
+
+    They are too short for a correction to pay, and a blend would feed the net its own values.
+    """
+    return replace(tuning, correction=0, blend=0)
+
+
 class Network:
     def __init__(self, inputs: Inputs, hidden: Sequence[int], layers: Layers) -> None:
         self.inputs, self.hidden, self.layers = inputs, list(hidden), layers
@@ -82,7 +90,7 @@ class Network:
     def visited(self, roots: States, each: int, seed: int) -> States:
         """Return, for each root, `each` of the positions that a short search from it evaluates."""
         roots = checked_states(self.inputs.game, roots)
-        tuning = replace(self.inputs.game.search, correction=0, megabytes=1)
+        tuning = replace(_for_training(self.inputs.game.search), megabytes=1)
         found = roots.repeat(each, 0)
         self._library.pz_visited(
             self.handle, CTuning.of(tuning), roots.ctypes, len(roots), each, seed, found.ctypes
@@ -106,7 +114,6 @@ class Network:
         positions: int = UNLIMITED,
         seconds: float = math.inf,
     ) -> pa.Table:
-        """Play games. Their searches are too short for a correction to pay, so they have none."""
-        tuning = replace(tuning, correction=0)
-        play = partial(self._library.pz_self_play, self.handle, CTuning.of(tuning))
+        """Play games against itself, until the positions or the seconds are used up."""
+        play = partial(self._library.pz_self_play, self.handle, CTuning.of(_for_training(tuning)))
         return record_games(play, style, seed, positions, seconds)

@@ -18,7 +18,7 @@ int main() {
   net->load([&] { return random.below(61) - 30; });
 
   // One megabyte fills up within a move, so the tree is pruned again and again.
-  const pz::tree::Tuning tuning{0.4, 0.5, 0.1, 0.6, 1};
+  const pz::tree::Tuning tuning{0.4, 0.5, 0.1, 0.6, 0.6, 1};
   pz::tree::Search<Game, Net> search(*net, tuning);
   pz::Mcts<Game> mcts(1, 1);
   Game game = *pz::start<Game>(pz::deal<Game>(random));

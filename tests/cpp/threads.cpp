@@ -13,7 +13,7 @@ int main(int, char** arguments) {
   pz::Random random(1);
   const auto net = std::make_unique<Net>();
   net->load([&] { return random.below(61) - 30; });
-  pz::tree::Search<Game, Net, pz::tree::ManyThreads> search(*net, {0.4, 0.5, 0.1, 0.6, 1, 4});
+  pz::tree::Search<Game, Net, pz::tree::ManyThreads> search(*net, {0.4, 0.5, 0.1, 0.6, 0.6, 1, 4});
   Game game = *pz::start<Game>(pz::deal<Game>(random));
   search.reset(game);
   while (!game.over()) {

@@ -215,3 +215,23 @@ def test_the_benchmarks_baselines_work_out_the_searchs_values(name, encoder):
     assert work.infer() == values.sum()
     plain = ScalarNet(network.inputs, network.hidden, network.layers).values(children)[:, 0]
     assert abs(plain - values / VALUE_SCALE).max() < 0.002
+
+
+@pytest.mark.parametrize("blend", [0, 0.6, 1])
+def test_a_new_node_blends_the_nets_value_with_its_best_moves(blend):
+    player, rules = find_player(OWARE, f"student:book=0,blend={blend}"), load_rules(OWARE)
+
+    def children(position):
+        """Return each child with the net's value of it, for the mover here, best first."""
+        found = [position.play(move) for move in position.legal_moves()]
+        values = player.network.values(stack(rules, found)) / -VALUE_SCALE
+        return sorted(zip(values, found, strict=True), key=lambda pair: -pair[0])
+
+    for record in records("oware.games")[:20]:
+        position = rules.position(record["moves"][:8])
+        (own, child), *others = children(position)
+        if own == others[0][0]:  # Either move may be expanded.
+            continue
+        blended = blend * own - (1 - blend) * children(child)[0][0]
+        thought = think(player.seat(), position, len(others) + 2)  # The root, and one child.
+        assert thought.value == pytest.approx(max(blended, others[0][0]), abs=0.002)

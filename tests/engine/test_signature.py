@@ -7,11 +7,11 @@ from pocketzero.pipeline.bench.measurements import measurements
 from support import ARENA_GAMES
 
 NODES = {
-    "connect4": 150_039,
-    "onitama": 93_472,
-    "oware": 181_065,
+    "connect4": 146_434,
+    "onitama": 101_709,
+    "oware": 187_537,
     "paper_soccer": 36_308,
-    "yavalath": 45_973,
+    "yavalath": 38_639,
 }
 
 

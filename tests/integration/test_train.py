@@ -77,7 +77,7 @@ def test_each_iteration_is_played_by_the_net_of_the_one_before(home):
         games = pq.read_table(folder.at(name))
         assert set(games["net"].to_pylist()) == {net.id}
     # The last shard's first value is that net's own, and not only its label.
-    player = net_player(find_game("connect4"), net, "", correction=0)
+    player = net_player(find_game("connect4"), net, "", correction=0, blend=0)
     thought = player.seat().think(load_rules(player.game).position(), Limit(evals=70))
     assert games["values"][0][0].as_py() == thought.value
 

@@ -32,6 +32,8 @@ struct Tuning {
   float mean;  // A move's rank is this share of its mean value, and its minimax value for the rest.
   float trust;       // The move played has the highest minimax value + trust * ln(visits + 1).
   float correction;  // A new move's value gets this share of the net's mean error on its pattern.
+  float blend;  // A new node's value is this share of the net's own, and its best move's for the
+                // rest.
   int megabytes;
   int threads = 1;
 };
@@ -78,7 +80,7 @@ class Search {
     if (corrects())
       for (Worker& worker : workers_) worker.errors.fade();
     workers_[0].claim.end = 0;
-    if (!root_.node) root_.node = expand(workers_[0], nullptr, root_.move);
+    if (!root_.node) root_.node = expand(workers_[0], nullptr, root_.move, 0);
     while (Threads::any(workers_, [&](Worker& worker) { return fills_memory(worker, budget); }))
       prune(budget);
     Link& best = *std::max_element(root().begin(), root().end(),
@@ -196,8 +198,9 @@ class Search {
       const int share = cell ? std::min(steps - taken, stride) : 0;
 
       // Step 2: expand its node, or search below it.
+      const int expected = edge.value;
       Threads::descend(node, score);
-      if (!cell) cell = expand(worker, &node, edge.move);
+      if (!cell) cell = expand(worker, &node, edge.move, expected);
       Node& child = store_.at(cell);
       for (int line = 0; line < 3; ++line) __builtin_prefetch(child.scores() + 16 * line);
 #ifndef POCKETZERO_BOT
@@ -246,8 +249,9 @@ class Search {
   }
 
   // Returns the cell of the position after `last`, or of the root if there is no parent.
+  // `expected` is that move's value so far.
   __attribute__((flatten, noinline)) uint32_t expand(Worker& worker, const Node* parent,
-                                                     const Move& last) {
+                                                     const Move& last, int expected) {
     const Game game = parent ? after(parent->game, last) : game_;
     [[maybe_unused]] uint64_t key = 0;
     if constexpr (transposes) {
@@ -278,6 +282,12 @@ class Search {
     evaluate_children(worker, node, game, moves);
     back_up(node);
     set_priors(node);
+    // The highest of many noisy values is too high, so the net's value for this position counts
+    // too, until the node is searched further.
+    if (parent && !node.status && !node.can_draw) {
+      const int own = game.mover() == parent->game.mover() ? expected : -expected;
+      node.value += tuning_.blend * (own - node.value);
+    }
     if constexpr (transposes) table_.add(key, cell);
     return cell;
   }
