@@ -25,7 +25,7 @@ def history(folder):
 
 @pytest.mark.faults
 def test_a_timed_run_outlives_its_worker_its_learner_and_a_truncated_shard():
-    words = ["train", *OWARE, "run.dir=run", "minutes=3", *QUIET]
+    words = ["train", *OWARE, "run.dir=run", "minutes=6", *QUIET]  # It is stopped long before.
 
     def another_iteration():
         count = len(history("run"))
@@ -48,7 +48,7 @@ def test_a_timed_run_outlives_its_worker_its_learner_and_a_truncated_shard():
     sizes = [pc.count(pc.list_flatten(pq.read_table(path)["values"])).as_py() for path in shards]
     (broken := shards[state["shards"] - 1]).write_bytes(broken.read_bytes()[:1000])
 
-    with Background(*words, "minutes=5", "export.every_minutes=50") as command:
+    with Background(*words, "minutes=8", "export.every_minutes=50") as command:
         command.until_it_says(f"{broken.name} is damaged")
         another_iteration()
         command.process.send_signal(signal.SIGINT)

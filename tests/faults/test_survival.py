@@ -34,7 +34,7 @@ def test_a_timed_run_ends_on_time_with_a_bot_whatever_hangs_or_dies():
         count = len(state()["history"])
         command.until(lambda: len(state()["history"]) > count)
 
-    with Background("train", *OWARE, "minutes=3", "cores=1") as command:
+    with Background("train", *OWARE, "minutes=3.6", "cores=1") as command:
         began = time.monotonic()
         command.until(lambda: state()["best"])
         worker = command.actor("Worker.play_shard")
@@ -48,6 +48,7 @@ def test_a_timed_run_ends_on_time_with_a_bot_whatever_hangs_or_dies():
         command.until_it_says("It starts again")
         another_iteration()
 
+        before = len(state()["history"])
         family = [command.process, *command.process.children(recursive=True)]
         for process in family:
             process.suspend()
@@ -55,16 +56,16 @@ def test_a_timed_run_ends_on_time_with_a_bot_whatever_hangs_or_dies():
         for process in filter(alive, family):
             process.resume()
         another_iteration()
-        assert max(metrics["seconds"] for metrics in state()["history"][-2:]) < paused
+        assert max(metrics["seconds"] for metrics in state()["history"][before:]) < paused
 
-        command.until(lambda: state()["history"][-1]["run_seconds"] > 105)
+        command.until(lambda: state()["history"][-1]["run_seconds"] > 130)
         for process in command.process.children(recursive=True):
             process.suspend()
         assert command.process.wait(200) == 0
         elapsed = time.monotonic() - began
     used = json.loads(text_of("run/clock.json"))["seconds"]
     assert "The time is up" in command.output
-    assert used < 180 + 45  # Beside other tests, compiling and verifying take that much longer.
+    assert used < 216 + 45  # Beside other tests, compiling and verifying take that much longer.
     assert elapsed - used == pytest.approx(paused, abs=8)
     assert Path("run/bot.cpp").exists()
     assert "state dump" not in command.output.lower()

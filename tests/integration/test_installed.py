@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, needs, run, run_json
+from support import ROOT, TINY, needs, run, run_json
 
 # In its own network namespace, so that a regression cannot reach anything. A veth pair gives it an
 # outside address and a default route, as a user's machine has.
@@ -61,7 +61,8 @@ def test_a_default_run_from_a_wheel_stays_on_loopback(tmp_path):
     trace = ["strace", "-f", "-qq", "--seccomp-bpf", "-s0", "-e", calls, "-o", "trace"]
     Path("home").mkdir()
     home = {"HOME": str(tmp_path / "home")}
-    run("train", "game=oware", "minutes=0.7", command=[*isolate, *trace, program], env=home)
+    small = ["game=oware", "teacher.hidden=[16]", "iterations=2", *TINY]
+    run("train", *small, command=[*isolate, *trace, program], env=home)
 
     summary = json.loads(Path("runs/oware/summary.json").read_text())
     assert summary["bot"]["characters"] <= 100_000
