@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from pocketzero.conf.compose import literal
 from pocketzero.engine.definition.game import find_game, game_names
 from pocketzero.pipeline.reporting.diagnosis import FEWEST_ITERATIONS, Diagnosis
 from pocketzero.storage import run
@@ -56,7 +57,7 @@ def advise(folder: Folder, state: RunState, diagnosis: Diagnosis) -> Advice:
 
 
 def _train(*settings: str) -> str:
-    return shlex.join(["pocketzero", "train", *settings])
+    return shlex.join(["pocketzero", "train", *map(literal, settings)])
 
 
 def _doubled_budget(state: RunState, config: Mapping[str, Any]) -> str:
