@@ -1,8 +1,6 @@
 // The memory that holds the tree. Nodes are appended in cells, and pruned when it fills.
 #pragma once
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -10,7 +8,6 @@
 
 namespace pz::tree {
 
-inline constexpr int page_bytes = 4096;
 inline constexpr int kept_share = 8;  // Pruning keeps one cell in so many, at most.
 inline constexpr int bytes_pruned_a_second = 150'000'000;  // Far fewer than a machine can copy.
 
@@ -40,12 +37,7 @@ class Store {
   // Beyond the capacity lies the room that pruning copies into.
   Store(int megabytes, int threads)
       : capacity((size_t(megabytes) << 20) / sizeof(Cell) + 4 * piece * threads),
-        cells_(new Cell[capacity + capacity / kept_share]) {
-#ifdef MADV_HUGEPAGE
-    // Large pages spare most page faults and misses in the address cache.
-    madvise((void*)(size_t(cells_) & -page_bytes), capacity * sizeof(Cell), MADV_HUGEPAGE);
-#endif
-  }
+        cells_(new Cell[capacity + capacity / kept_share]) {}
   Store(const Store&) = delete;
   ~Store() { delete[] cells_; }
 
