@@ -2,7 +2,10 @@ GAME ?= connect4
 MINUTES ?= 5
 SETTINGS ?=
 FUZZ_SECONDS ?= 60
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+# On a machine without that version, uv downloads it.
+DOWNLOADED := build/uv/bin/python -m uv run --quiet --no-project --python $(VERSION) python
+PYTHON ?= $(if $(shell python$(VERSION) --version 2>/dev/null),python$(VERSION),$(DOWNLOADED))
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 INSTALL_TORCH := $(BIN)/python -m pocketzero.torch_build constraints.txt
@@ -44,9 +47,13 @@ format: .venv/.dev
 test-tools:
 	@sh tests/install-tools.sh
 
-$(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and \
-	    "pocketzero needs Python 3.11 to 3.14. Name one, as in PYTHON=python3.12.")'
+build/uv/bin/uv:
+	python3 -m venv build/uv
+	build/uv/bin/python -m pip install --quiet --constraint constraints.txt uv
+
+$(BIN)/python: | $(if $(filter build/uv/%,$(PYTHON)),build/uv/bin/uv)
+	@$(PYTHON) -c 'import sys; sys.exit("%d.%d" % sys.version_info[:2] != "$(VERSION)" and \
+	    "pocketzero needs Python $(VERSION). Without PYTHON=, make finds or downloads it.")'
 	@$(PYTHON) -c 'import sys, platform as p; mac, _, cpu = p.mac_ver(); \
 	    sys.exit(bool(mac) and (cpu != "arm64" or int(mac.split(".")[0]) < 14) and \
 	    "On a Mac, torch needs macOS 14 or later and a Python for Apple silicon.")'

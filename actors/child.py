@@ -17,7 +17,7 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, Pipe
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import psutil
 
@@ -36,7 +36,6 @@ START = (
     "from pocketzero.actors.child import serve; serve(int(sys.argv[2]))"
 )
 
-T = TypeVar("T")
 Send = Callable[[Any], object]
 
 
@@ -65,7 +64,7 @@ class _Logged:
     text: str
 
 
-class Child(Generic[T]):
+class Child[T]:
     """A process that calls `function(send, *arguments)`.
 
     `poll` passes whatever the function sends to `listener`.
@@ -92,7 +91,7 @@ class Child(Generic[T]):
         self._reader = threading.Thread(target=self._read, args=(ours, job), daemon=True)
         self._reader.start()
 
-    def __enter__(self) -> "Child[T]":
+    def __enter__(self) -> Child[T]:
         return self
 
     def __exit__(self, *_: object) -> None:

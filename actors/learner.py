@@ -22,7 +22,7 @@ GPU_SHARE = 0.25  # These nets are small, so the jobs of a sweep can share a GPU
 class LearnerActor(Actor):
     """Forwards calls to a `Learner`. learner/methods/base.py documents the methods."""
 
-    def open(self, make: Callable[[LearnerSetup], "Learner"], setup: LearnerSetup) -> list[str]:
+    def open(self, make: Callable[[LearnerSetup], Learner], setup: LearnerSetup) -> list[str]:
         """Make the learner, and return what the user should hear about its device."""
         import torch
 

@@ -2,21 +2,17 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, cast
 
 import ray
 
-A = TypeVar("A")
-P = ParamSpec("P")
-T = TypeVar("T")
 
-
-class Remote(Generic[A]):
+class Remote[A]:
     def __init__(self, kind: type[A], **options: Any) -> None:
         """Start an actor of this class, with Ray's options."""
         self._handle = ray.remote(kind).options(**options).remote()
 
-    def call(
+    def call[**P, T](
         self, method: Callable[Concatenate[A, P], T], *arguments: P.args, **keywords: P.kwargs
     ) -> Future[T]:
         """Call one of the class's methods in the actor, as in `call(Worker.play_shard, ...)`."""
@@ -27,6 +23,6 @@ class Remote(Generic[A]):
         ray.kill(self._handle)
 
 
-def shared(value: T) -> T:
+def shared[T](value: T) -> T:
     """Store a value in the cluster. An actor that is given the result receives the value itself."""
     return cast(T, ray.put(value))

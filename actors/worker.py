@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from pocketzero.actors.child import Child, Crashed, Send
 from pocketzero.actors.cluster import Actor
@@ -31,8 +30,6 @@ from pocketzero.storage.shards import encode_shard
 NICER = 3
 SLOWER = 4  # A job that is retried with a trace gets this many times its seconds, to get as far.
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
 class ShardJob:
@@ -45,7 +42,7 @@ class ShardJob:
 
 
 @dataclass(frozen=True)
-class Done(Generic[T]):
+class Done[T]:
     """A job's result, and the time that it took."""
 
     result: T
@@ -104,7 +101,7 @@ class Repeater(Worker):
         return Done(self.shard, 0, 0)
 
 
-def _timed(work: Callable[[], T]) -> Done[T]:
+def _timed[T](work: Callable[[], T]) -> Done[T]:
     began = time.monotonic()
     cpu = time.process_time()
     result = watched(work)

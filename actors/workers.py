@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from pocketzero.actors.cluster import Died, own_errors, resources
 from pocketzero.actors.remote import Remote, shared
@@ -41,7 +41,6 @@ SEARCH_JOBS = 16  # For each worker, in a batch of a book's searches.
 PATIENCE = 20.0  # Seconds beyond its time, after which a job counts as hung.
 FIRST_JOB_PATIENCE = 180.0  # A new worker may have to compile the engine.
 
-T = TypeVar("T")
 Feed = Callable[[], tuple[NetPlayer, ShardJob] | None]
 Handle = Remote[Worker]
 
@@ -83,7 +82,7 @@ class Workers:
         self._experienced: set[Handle] = set()  # The workers that have finished a job.
         self._patience = PATIENCE
 
-    def __enter__(self) -> "Workers":
+    def __enter__(self) -> Workers:
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
         return self
@@ -112,7 +111,7 @@ class Workers:
         if self._error:
             raise self._error
 
-    def result(
+    def result[T](
         self,
         future: Future[T],
         seconds: float = math.inf,
@@ -220,7 +219,7 @@ class Workers:
             seconds=seconds_each * len(requests),
         )
 
-    def _start(
+    def _start[T](
         self, call: Callable[[Handle], Future[Done[T]]], about: str, seconds: float
     ) -> Future[T]:
         future: Future[T] = Future()
@@ -231,7 +230,7 @@ class Workers:
         self._waiting.append(task)
         self._events.put(lambda: None)  # This wakes the pool's thread.
 
-    def _share(self, value: T) -> T:
+    def _share[T](self, value: T) -> T:
         """Return one Ray reference for all jobs with this value, so weights reach a node once."""
         self.check()  # After Ray's end, `put` would start another.
         known = self._shared.get(type(value))

@@ -169,7 +169,7 @@ def _blame(overrides: list[str]) -> str | None:
     for override in overrides:
         try:
             _compose([override])
-        except (HydraException, OmegaConfBaseException):
+        except HydraException, OmegaConfBaseException:
             key, _, value = override.partition("=")
             return f"{key} needs {expectation(SETTINGS[key.removesuffix('_')])}, not '{value}'."
     return None

@@ -1,7 +1,7 @@
 # Two images, which differ in their build of torch. From the repository's root:
 #   docker build -f docker/Dockerfile --target cpu -t pocketzero:cpu .
 #   docker build -f docker/Dockerfile --target cuda -t pocketzero:cuda .
-FROM python:3.11-slim-bookworm AS base
+FROM python:3.14-slim-trixie AS base
 # The engine is compiled on first use, for the CPU that the container finds.
 # hadolint ignore=DL3008
 RUN apt-get update && apt-get install -y --no-install-recommends g++ && rm -rf /var/lib/apt/lists/*

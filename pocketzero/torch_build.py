@@ -30,7 +30,7 @@ class Build(NamedTuple):
     newest_card: float
 
 
-DEFAULT_BUILD = Build("cu130", oldest_driver=580, oldest_card=7.5, newest_card=12.9)
+DEFAULT_BUILD = Build("cu132", oldest_driver=580, oldest_card=7.5, newest_card=12.9)
 CUDA_BUILDS = DEFAULT_BUILD, Build("cu126", oldest_driver=525, oldest_card=5.0, newest_card=9.0)
 
 
@@ -76,8 +76,10 @@ def install(constraints: Path) -> None:
     (pin,) = re.findall(r"^torch==\S+", constraints.read_text(), re.MULTILINE)
     pip = [sys.executable, "-m", "pip", "install", "--quiet", f"{pin}+{tag}"]
     # Pip's own sources come first, since a machine behind a mirror may reach no others.
-    if subprocess.run(pip, capture_output=True).returncode:
-        sys.exit(subprocess.run([*pip, "--index-url", f"{INDEX}/{tag}"]).returncode)
+    for source in ([], ["--index-url", f"{INDEX}/{tag}"]):
+        if not subprocess.run([*pip, *source], capture_output=True).returncode:
+            return
+    print(f"{pin}+{tag} is out of reach, so pip's default build is used.", file=sys.stderr)
 
 
 def _runs_on(build: Build, gpu: Gpu) -> bool:

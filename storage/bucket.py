@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from http import HTTPStatus
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from botocore import exceptions
 
@@ -31,7 +31,6 @@ PASSING_ERRORS = (
     exceptions.FlexibleChecksumError,
 )
 
-T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 
@@ -162,7 +161,7 @@ class Bucket(Folder):
         for guard in list(self.guards):
             guard()
 
-    def _send(self, request: Callable[[Any], T], address: str) -> T:
+    def _send[T](self, request: Callable[[Any], T], address: str) -> T:
         """Make a request, and repeat it each second while the store cannot be reached."""
         deadline = time.monotonic() + self.patience
         while True:

@@ -5,9 +5,7 @@ run.json and MLflow hold an iteration flat, under these field names. docs/report
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,7 +131,7 @@ def _flattened(nested: Mapping[str, Any]) -> dict[str, float]:
     return flat
 
 
-def _picked(kind: type[T], metrics: Mapping[str, float], **parts: object) -> T:
+def _picked[T](kind: type[T], metrics: Mapping[str, float], **parts: object) -> T:
     """Make a record from those metrics that are its fields."""
     names = [entry.name for entry in fields(kind)]  # type: ignore[arg-type]
     return kind(**{name: metrics[name] for name in names if name in metrics}, **parts)

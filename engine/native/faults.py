@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from contextlib import contextmanager
 from ctypes import CDLL, c_bool, c_char_p, c_int32
-from typing import Any, TypeVar
+from typing import Any
 
 from pocketzero.errors import UserError
 
@@ -18,8 +18,6 @@ HANG_SECONDS = 10  # A call into the engine that shows no progress for this long
 LONGEST_GAME = 10_000  # Plies, as in include/pocketzero/watch.hpp.
 LONGEST_PLACE = 10_000  # Characters of a position that a message shows.
 ADVICE = "`pocketzero check-game` plays under the sanitizers, and may name the line."
-
-T = TypeVar("T")
 
 
 class GameFault(UserError):
@@ -121,7 +119,7 @@ def on_hang(end_process: Callable[[GameFault], object]) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def in_background(function: Callable[[], T]) -> Future[T]:
+def in_background[T](function: Callable[[], T]) -> Future[T]:
     """Call a function on a thread that does not hold up the process's exit."""
     future: Future[T] = Future()
 
@@ -146,7 +144,7 @@ def await_watched(futures: Sequence[Future[Any]]) -> None:
         require_progress()
 
 
-def watched(function: Callable[[], T]) -> T:
+def watched[T](function: Callable[[], T]) -> T:
     """Call a function on a thread, and raise GameFault if it hangs in a game's code.
 
     A thread that hangs is left running.

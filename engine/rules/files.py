@@ -6,7 +6,7 @@ import sys
 import zlib
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from pocketzero.engine.definition.text import read_text
 from pocketzero.engine.rules.logs import LoggedGame, moves_of, parse_log
@@ -18,10 +18,8 @@ LARGEST_FILE = 100_000_000  # Bytes, once unpacked.
 LONGEST_LINE = 10_000_000  # Characters.
 MOST_LINES = 1_000_000
 
-T = TypeVar("T")
 
-
-def read_records(name: str, what: str, convert: Callable[[dict[str, Any]], T]) -> list[T]:
+def read_records[T](name: str, what: str, convert: Callable[[dict[str, Any]], T]) -> list[T]:
     """Read and convert every line of a file, or of standard input if `name` is "-".
 
     All lines are read first, so that a mistake on the last one shows before any work.

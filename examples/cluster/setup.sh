@@ -3,7 +3,7 @@
 # Ray refuses a node whose Ray or Python differs from the head's, even by a patch, so both are pinned.
 set -euo pipefail
 cd "$(dirname "$0")"
-python=3.11.13
+python=3.14.8
 
 if [ ! -e env/bin/activate ]; then
   python3 -m venv uv

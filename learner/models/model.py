@@ -70,7 +70,7 @@ class RowSums(torch.autograd.Function):
 
 
 def row_sums(table: Tensor, active: Tensor) -> Tensor:
-    sums: Tensor = RowSums.apply(table, active)  # type: ignore[no-untyped-call]
+    sums: Tensor = RowSums.apply(table, active)
     return sums
 
 

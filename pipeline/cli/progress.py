@@ -26,7 +26,7 @@ class Progress:
             console=self._console, get_renderable=self._bar, refresh_per_second=2, transient=True
         )
 
-    def __enter__(self) -> "Progress":
+    def __enter__(self) -> Progress:
         if self._is_live:
             self._live.start()
         return self

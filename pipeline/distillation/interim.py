@@ -40,7 +40,7 @@ class InterimBots:
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._serve, daemon=True)
 
-    def __enter__(self) -> "InterimBots":
+    def __enter__(self) -> InterimBots:
         self._thread.start()
         return self
 

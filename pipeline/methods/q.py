@@ -46,7 +46,7 @@ class QMethod(Method):
         return progress < self.config.q.random_share
 
 
-def _learner(setup: LearnerSetup, q: QRecipe) -> "Learner":
+def _learner(setup: LearnerSetup, q: QRecipe) -> Learner:
     from pocketzero.learner.methods.q import QLearner
 
     return QLearner(setup, q)

@@ -38,7 +38,7 @@ class SearchMethod(Method):
         return partial(_learner, sharing=sharing_of(last_net.layers) if last_net else None)
 
 
-def _learner(setup: LearnerSetup, sharing: Sharing | None) -> "Learner":
+def _learner(setup: LearnerSetup, sharing: Sharing | None) -> Learner:
     from pocketzero.learner.methods.value import ValueLearner
 
     return ValueLearner(setup, sharing)

@@ -25,7 +25,7 @@ class RunClock:
     def __call__(self) -> float:
         return awake() - self._origin
 
-    def __enter__(self) -> "RunClock":
+    def __enter__(self) -> RunClock:
         self._thread.start()
         return self
 

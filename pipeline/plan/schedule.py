@@ -104,7 +104,7 @@ class Schedule:
         """Return the seconds of the next iteration, when `done` iterations are finished."""
         return self.iteration * min(1, (done + 2) / WARM_UP_ITERATIONS)
 
-    def next_iteration(self, done: int, now: float, gate_seconds: float) -> "Turn | None":
+    def next_iteration(self, done: int, now: float, gate_seconds: float) -> Turn | None:
         """Return the timed iteration that begins now, or None if too little time is left for one.
 
         `gate_seconds` is what the latest gate took.

@@ -161,7 +161,7 @@ def _holds(place: str, file: Path | None, identity: str) -> bool:
         folder = Folder.open(str(file.parent / place) if file and is_relative else place)
         states = filter(folder.has, (run.STATE, run.SWEEP_STATE))
         return any(folder.read_json(name).get("id") == identity for name in states)
-    except (UserError, OSError):
+    except UserError, OSError:
         return True  # When in doubt, two runs do less harm than a mixed one.
 
 

@@ -69,7 +69,7 @@ class Summary:
         folder.write_json(run.SUMMARY, facts)
 
     @staticmethod
-    def read(folder: Folder) -> "Summary | None":
+    def read(folder: Folder) -> Summary | None:
         if not folder.has(run.SUMMARY):
             return None
         try:

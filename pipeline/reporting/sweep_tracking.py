@@ -53,7 +53,7 @@ class SweepTracker:
         self._experiment_id = ""
         self.run_id: str | None = None
 
-    def __enter__(self) -> "SweepTracker":
+    def __enter__(self) -> SweepTracker:
         with self._reporting_failure():
             self._connect()
         return self

@@ -73,7 +73,7 @@ class Tracker:
         self._status = ""  # As it was last mirrored.
         self._uploaded: dict[str, int] = {}
 
-    def __enter__(self) -> "Tracker":
+    def __enter__(self) -> Tracker:
         self._records.start()
         self._artifacts.start()
         return self

@@ -50,7 +50,7 @@ class Trend:
         self._knots = sorted(last >> halvings for halvings in range(last.bit_length()))
         used = [match for match in scheduled_matches(matches) if match.a <= last]
         design = np.array([self._shares(match.a) - self._shares(match.b) for match in used])
-        games = np.array([match.evidence for match in used])
+        games = np.array([match.evidence for match in used], float)
         points = games * np.array([match.score for match in used])
         # One more draw in each match keeps a clean sweep finite.
         heights, covariance = _logistic_regression(design, points + 0.5, games + 1)

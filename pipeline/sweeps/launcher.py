@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from pocketzero.actors.child import Child, Crashed
 from pocketzero.actors.start import Connection
@@ -14,17 +14,16 @@ from pocketzero.pipeline.reporting.events import Listener, Reporter, counted, la
 
 STOPPING = 7.0  # Seconds that the jobs get after Ctrl-C.
 
-T = TypeVar("T")
-Work = Callable[[Listener, list[str]], T]  # What a job does with its overrides.
+type Work[T] = Callable[[Listener, list[str]], T]  # What a job does with its overrides.
 
 
-class _Running(NamedTuple, Generic[T]):
+class _Running[T](NamedTuple):
     child: Child[T]
     cores: int
     on_result: Callable[[T], object]
 
 
-class Launcher(Generic[T]):
+class Launcher[T]:
     """Starts each job once the cluster has room for it. A job that fails does not end the others.
 
     All jobs get equally many cores, unless `cores` says otherwise.
@@ -39,7 +38,7 @@ class Launcher(Generic[T]):
         self._running: dict[str, _Running[T]] = {}
         self.failed: list[str] = []
 
-    def __enter__(self) -> "Launcher[T]":
+    def __enter__(self) -> Launcher[T]:
         from pocketzero.actors.cluster import await_cores
 
         await_cores(self._reporter.say)
@@ -107,7 +106,7 @@ class Launcher(Generic[T]):
                 job.on_result(result)
 
 
-def _on_the_cluster(
+def _on_the_cluster[T](
     listener: Listener, connection: Connection, work: Work[T], overrides: list[str]
 ) -> T:
     os.environ.update(connection.environment)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 from pocketzero.actors.child import Child, Crashed, Send
 from pocketzero.actors.start import cluster_address
@@ -28,7 +28,6 @@ from pocketzero.storage.folder import Folder
 from pocketzero.storage.formats import stamp, upgraded
 from pocketzero.storage.locks import locked
 
-T = TypeVar("T")
 Terms = dict[str, Any]  # The settings and ranges of a search, by key.
 
 
@@ -64,7 +63,7 @@ class Session:
     book: Logbook
     tracker: SweepTracker
 
-    def supervise(self, drive: Callable[[Send, Sweep], T], listener: Send | None = None) -> T:
+    def supervise[T](self, drive: Callable[[Send, Sweep], T], listener: Send | None = None) -> T:
         """Do the work in a child, since Ray ends its driver's whole process when its node fails."""
         deaths = 0
         while True:

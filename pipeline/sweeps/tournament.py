@@ -33,7 +33,7 @@ class Tournament:
     duels: list[DuelRow]
 
     @staticmethod
-    def read(facts: dict[str, Any]) -> "Tournament":
+    def read(facts: dict[str, Any]) -> Tournament:
         rows = [RatingRow(**row) for row in facts["rows"]]
         duels = [DuelRow(**duel) for duel in facts["duels"]]
         return Tournament(facts["entrants"], rows, duels)

@@ -42,7 +42,7 @@ class Trial:
         }
 
     @staticmethod
-    def read(facts: dict[str, Any]) -> "Trial":
+    def read(facts: dict[str, Any]) -> Trial:
         result, confirmed = (
             facts[key] and MatchResult(**facts[key]) for key in ("result", "confirmed")
         )

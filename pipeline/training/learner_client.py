@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from pocketzero.actors.cluster import resources
 from pocketzero.actors.learner import LearnerActor, learner_device, start_learner
@@ -24,8 +24,6 @@ from pocketzero.storage.shard_store import ShardStore
 RECALLED_AT_ONCE = 16  # Shards sent in one call when the replay window is refilled.
 PATIENCE = 60.0  # Seconds beyond its time, after which a call in a timed run counts as hung.
 OPENING_SECONDS = 300.0  # For loading torch and compiling.
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ class LearnerClient:
         self._opening: list[Future[Any]] = []
         self.shards = state.shards  # The number of the first shard not yet given to the learner.
 
-    def __enter__(self) -> "LearnerClient":
+    def __enter__(self) -> LearnerClient:
         self._device = learner_device(self._plan.device)
         self._waits_for_a_gpu = self._device == "cuda" and not resources("GPU")
         if self._waits_for_a_gpu:
@@ -160,7 +158,7 @@ class LearnerClient:
         checkpoint = self._await(self._actor.call(LearnerActor.checkpoint))
         return Snapshot(self.nets(), checkpoint, self.shards, record)
 
-    def _await(self, answer: Future[T], seconds: float = 0) -> T:
+    def _await[T](self, answer: Future[T], seconds: float = 0) -> T:
         """Wait for a call that should take these seconds."""
         allowed = math.inf if self._plan.config.iterations else 2 * seconds + self._patience
         return self._workers.result(answer, allowed, self._meanwhile)

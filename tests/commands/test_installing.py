@@ -31,7 +31,7 @@ def program(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("answer", "build", "remedy"),
     [
-        ("NVIDIA L4, 580.95.05, 8.9", "cu130", "pip install torch==2.13.0+cu130 --index-url"),
+        ("NVIDIA L4, 580.95.05, 8.9", "cu132", "pip install torch==2.16.0+cu132 --index-url"),
         ("NVIDIA GeForce RTX 3060, 550.120, 8.6", "cu126", "whl/cu126"),
         ("NVIDIA GeForce GTX 1080, 580.95.05, 6.1", "cu126", "whl/cu126"),
         ("NVIDIA GeForce RTX 5090, 570.86.16, 12.0", "cpu", "driver 580 or later"),
@@ -42,18 +42,18 @@ def program(tmp_path, monkeypatch):
 def test_a_card_gets_the_build_that_can_use_it(program, answer, build, remedy):
     program("nvidia-smi", f"echo '{answer}'")
     assert suitable_build(find_gpu()) == build
-    assert remedy in advice(find_gpu(), "2.13.0+cpu")
+    assert remedy in advice(find_gpu(), "2.16.0+cpu")
 
 
 def test_the_builds_have_the_cards_that_torch_lists():
     for build in CUDA_BUILDS:
         cards = torch.cuda.PYTORCH_RELEASES_CODE_CC[f"{build.tag[2:4]}.{build.tag[4]}"]["x86_64"]
         assert (10 * build.oldest_card, int(build.newest_card)) == (min(cards), max(cards) // 10)
-    assert "check the driver" in advice(Gpu("L4", 580, 8.9), "2.13.0+cu130")
+    assert "check the driver" in advice(Gpu("L4", 580, 8.9), "2.16.0+cu132")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a choice of builds")
-def test_a_machine_with_no_gpu_installs_the_build_without_cuda(tmp_path, monkeypatch):
+def test_a_machine_with_no_gpu_installs_the_build_without_cuda(tmp_path, monkeypatch, capsys):
     """Pip's own index has only the default build, as PyPI has."""
     for folder, version in (("own", "0.1"), ("index/cpu", "0.1+cpu")):
         Path(folder, "torch").mkdir(parents=True)
@@ -74,24 +74,27 @@ def test_a_machine_with_no_gpu_installs_the_build_without_cuda(tmp_path, monkeyp
     monkeypatch.setattr(torch_build, "INDEX", (tmp_path / "index").as_uri())
     monkeypatch.setattr(torch_build, "find_gpu", lambda: None)
     Path("constraints.txt").write_text("numpy==2\ntorch==0.1\n")
-    with pytest.raises(SystemExit, match=r"^0$"):
-        torch_build.install(Path("constraints.txt"))
+    torch_build.install(Path("constraints.txt"))
     assert [path.name for path in Path("target").iterdir()] == ["torch-0.1+cpu.dist-info"]
+
+    shutil.rmtree("index")
+    torch_build.install(Path("constraints.txt"))
+    assert "torch==0.1+cpu is out of reach" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
     ("pretence", "message"),
     [
-        ("sys.version_info = (3, 10, 13)", "Python 3.11 to 3.14"),
-        ("sys.version_info = (3, 15, 0)", "Python 3.11 to 3.14"),
+        ("sys.version_info = (3, 13, 0)", "needs Python 3.14"),
+        ("sys.version_info = (3, 15, 0)", "needs Python 3.14"),
         ("platform.mac_ver = lambda: ('15.1', (), 'x86_64')", "Apple silicon"),
         ("platform.mac_ver = lambda: ('13.6', (), 'arm64')", "macOS 14"),
     ],
 )
-def test_make_refuses_a_python_that_has_no_torch_before_it_makes_anything(pretence, message):
+def test_make_refuses_a_python_that_has_no_torch_or_ray_before_it_makes_anything(pretence, message):
     needs("make")
     Path("sitecustomize.py").write_text(f"import platform, sys\n{pretence}\n")
-    for name in ("Makefile", "pyproject.toml", "constraints.txt"):
+    for name in ("Makefile", "pyproject.toml", "constraints.txt", ".python-version"):
         shutil.copy(ROOT / name, ".")
     command = ["make", ".venv/bin/python", f"PYTHON={sys.executable}"]
     done = subprocess.run(command, env=os.environ | {"PYTHONPATH": "."}, capture_output=True)
