@@ -99,10 +99,10 @@ def _orbits(images: NDArray[np.int32], wanted: NDArray[np.bool_]) -> NDArray[np.
     broken = np.unique(leaders[~sound])
     orbits = images[:, np.setdiff1d(leaders[wanted], broken)].T
     sizes = 1 + np.count_nonzero(np.diff(np.sort(orbits)), axis=1)
-    members: NDArray[np.integer] = orbits[np.argsort(-sizes, kind="stable")].ravel()
+    members = orbits[np.argsort(-sizes, kind="stable")].ravel()
     members = members[np.sort(np.unique(members, return_index=True)[1])]
     while True:
         closed = np.isin(images[:, members], members).all(0)
         if closed.all():
-            return members.astype(np.int32)
+            return np.asarray(members, np.int32)
         members = members[closed]
