@@ -1,5 +1,7 @@
 """The learner as an actor. Only its process imports torch, and it touches no run folder."""
 
+from __future__ import annotations  # Ray reads them, and `Learner` is not imported.
+
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -7,7 +9,7 @@ from typing import TYPE_CHECKING
 from pocketzero.actors.cluster import Actor, beside_driver, resources
 from pocketzero.actors.remote import Remote
 from pocketzero.engine.nets.layers import Nets
-from pocketzero.learner.device import choose_device
+from pocketzero.learner.device import choose_device, memory_errors
 from pocketzero.learner.recipe import LearnerSetup
 from pocketzero.storage.nets import NetFile
 from pocketzero.storage.records import LearningRecord
@@ -28,7 +30,8 @@ class LearnerActor(Actor):
 
         torch.set_num_threads(1)  # The other cores play.
         notes: list[str] = []
-        self._learner = make(replace(setup, device=choose_device(setup.device, notes.append)))
+        with memory_errors():
+            self._learner = make(replace(setup, device=choose_device(setup.device, notes.append)))
         return notes
 
     def restore(self, checkpoint: bytes, source: str) -> None:
@@ -47,13 +50,15 @@ class LearnerActor(Actor):
         return self._learner.holds(origin)
 
     def adopt(self, origin: NetFile | None, steps: float, seconds: float) -> None:
-        self._learner.adopt(origin, steps, seconds)
+        with memory_errors():
+            self._learner.adopt(origin, steps, seconds)
 
     def learn(
         self, shards: Sequence[Shard], progress: float, seconds: float, rounds: int
     ) -> tuple[LearningRecord | None, list[str]]:
-        """Return the round's record, and what was wrong with any shards since the last round."""
-        record = self._learner.learn(shards, progress, seconds, rounds)
+        """Return the round's record, and any complaints about shards or the window since."""
+        with memory_errors():
+            record = self._learner.learn(shards, progress, seconds, rounds)
         replay = self._learner.replay
         complaints = replay.complaints
         replay.complaints = []

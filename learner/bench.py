@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
@@ -24,12 +25,15 @@ from pocketzero.engine.definition.settings import fields_of
 from pocketzero.engine.nets.fingerprint import rules_fingerprint
 from pocketzero.engine.nets.inputs import Inputs, load_inputs
 from pocketzero.engine.nets.network import Network
+from pocketzero.engine.nets.sharing import sharing_for
 from pocketzero.engine.play.selfplay import SelfPlayStyle
 from pocketzero.errors import UserError
+from pocketzero.learner.data.batches import Batch, on_device
 from pocketzero.learner.data.replay import Replay
+from pocketzero.learner.device import feeding_threads
 from pocketzero.learner.methods.value import ValueLearner
-from pocketzero.learner.models.model import first_units, initial_weights, outputs
-from pocketzero.learner.optimising.trainer import Batch, value_loss
+from pocketzero.learner.models.model import initial_weights
+from pocketzero.learner.optimising.trainer import Trainer
 from pocketzero.learner.recipe import LearnerSetup, Recipe
 from pocketzero.storage.fingerprint import Fingerprint
 from pocketzero.storage.folder import Folder
@@ -52,7 +56,7 @@ RECIPE = Recipe(
 )
 STYLE = SelfPlayStyle(evals=30, opening_plies=8, temperature=0.03, side_games=0.1, side_plies=8)
 SHARD = 200_000  # Positions in one shard.
-SHARDS = {"cpu": 1, "cuda": 8}
+SHARDS = {"cpu": 1, "cuda": 32}
 BASELINE_BATCHES = {"cpu": 25, "cuda": 500}
 NAMES = {"cpu": "learner_vs_embeddingbag", "cuda": "gpu_learner_vs_embeddingbag"}
 
@@ -70,19 +74,20 @@ def measurements(only: Collection[str] | None = None) -> Iterator[Measurement]:
 
 def check_gradients(inputs: Inputs, batch: Batch) -> None:
     """Raise AssertionError unless the GPU's gradients on `batch` are close to the CPU's."""
-    gradients = []
-    for device in ("cpu", "cuda"):
-        start = initial_weights(inputs, [WIDTH, 16], seed=1)
-        weights = {name: w.to(device).requires_grad_() for name, w in start.items()}
-        active, heads, targets = (tensor.to(device) for tensor in batch)
-        logits = outputs(weights, [WIDTH, 16], first_units(weights, active), heads)
-        value_loss(logits, targets).backward()
-        gradients.append({name: w.grad for name, w in weights.items()})
-    torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3, check_device=False)
+    for hidden in ([WIDTH], [WIDTH, 16]):
+        sharing = sharing_for(inputs, WIDTH)
+        start = initial_weights(inputs, hidden, seed=1, sharing=sharing)
+        means = []  # After one step, Adam's mean is a fixed share of the gradient.
+        for device in ("cpu", "cuda"):
+            trainer = Trainer(inputs, hidden, start, device, RECIPE.decay, sharing=sharing)
+            trainer.step(on_device(batch, device))
+            state = trainer.state()
+            means.append({name: state[f"{name}.exp_avg"] for name in start})
+        torch.testing.assert_close(*means, atol=1e-7, rtol=1e-3)
 
 
 def _compare(inputs: Inputs, device: str) -> Measurement:
-    shards = list(_play(inputs.game, SHARDS[device]))
+    shards = _play(inputs.game, SHARDS[device], feeding_threads(device))
     replay = Replay(inputs.game, RECIPE.window_megabytes, RECIPE.horizon)
     replay.recall(shards)
     random = np.random.default_rng(1)
@@ -111,16 +116,20 @@ def _compare(inputs: Inputs, device: str) -> Measurement:
     return record
 
 
-def _play(game: Game, count: int) -> Iterator[Shard]:
-    """Yield `count` shards of self-play by the shipped student."""
+def _play(game: Game, count: int, threads: int) -> list[Shard]:
+    """Return `count` shards of self-play by the shipped student."""
     net = NetFile.read(
         Folder.local(Path(__file__).parent.parent / "models" / GAME), "student.safetensors"
     )
     network = Network(load_inputs(game, net.encoder.name), net.architecture.hidden, net.layers)
     rules = Fingerprint(GAME, rules_fingerprint(game, ()))
-    for seed in range(count):
+
+    def play(seed: int) -> Shard:
         games = network.self_play(game.search, STYLE, seed, SHARD)
-        yield Shard(seed, "a shard", encode_shard(games, rules, net.id))
+        return Shard(seed, "a shard", encode_shard(games, rules, net.id))
+
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(play, range(count)))
 
 
 def _embedding_bag(inputs: Inputs, batches: list[Batch]) -> Callable[[], int]:

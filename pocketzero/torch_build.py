@@ -30,8 +30,9 @@ class Build(NamedTuple):
     newest_card: float
 
 
+# Torch's cu126 has older cards too, but the learner's kernels need compute capability 7.0.
 DEFAULT_BUILD = Build("cu132", oldest_driver=580, oldest_card=7.5, newest_card=12.9)
-CUDA_BUILDS = DEFAULT_BUILD, Build("cu126", oldest_driver=525, oldest_card=5.0, newest_card=9.0)
+CUDA_BUILDS = DEFAULT_BUILD, Build("cu126", oldest_driver=525, oldest_card=7.0, newest_card=9.0)
 
 
 def find_gpu() -> Gpu | None:
@@ -62,7 +63,7 @@ def advice(gpu: Gpu, version: str) -> str:
     if tag not in ("cpu", installed):
         return f"To use it, run: pip install torch=={release}+{tag} --index-url {INDEX}/{tag}"
     if gpu.capability and not any(_runs_on(build, gpu) for build in CUDA_BUILDS):
-        return "No build of this torch supports that card."
+        return "No build of this torch can run the learner on that card."
     if tag == "cpu":
         return f"To use it, install NVIDIA's driver {DEFAULT_BUILD.oldest_driver} or later."
     return "That build suits it, so check the driver, and CUDA_VISIBLE_DEVICES."

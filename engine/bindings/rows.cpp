@@ -1,5 +1,5 @@
 // The learner's first layer on a CPU: WIDTH units, in blocks of COLUMNS. See
-// learner/optimising/kernels.py. Each position lists `slots` rows of the table, and an index of
+// learner/optimising/cpu_kernels.py. Each position lists `slots` rows of the table, and an index of
 // `padding` ends its list early. Memory traffic sets the speed, so sums read the table as integers.
 #include <algorithm>
 #include <bit>

@@ -33,16 +33,22 @@ class Inputs:
         self.symmetries: int = facts[3]
 
     def encode(
-        self, states: States, images: NDArray[np.uint8] | None = None
+        self,
+        states: States,
+        images: NDArray[np.uint8] | None = None,
+        into: NDArray[np.int32] | None = None,
     ) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
         """Return each position's active indices, padded with `size`, and each position's head.
 
-        `images` names the symmetry to apply to each position first.
+        `images` names the symmetry to apply to each position first. The indices are written `into`
+        that array, if one is given.
         """
         states = checked_states(self.game, states)
         images = np.zeros(len(states), np.uint8) if images is None else images
         images = self.checked_images(images, len(states))
-        active = np.empty((len(states), self.max_active), np.int32)
+        shape = len(states), self.max_active
+        active = np.empty(shape, np.int32) if into is None else into
+        active = checked(active, "active inputs", np.int32, *shape)
         heads = np.empty(len(states), np.int64)
         in_range = self._library.pz_encode(
             states.ctypes, images.ctypes, len(states), active.ctypes, heads.ctypes

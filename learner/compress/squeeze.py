@@ -38,12 +38,13 @@ class Squeeze:
     """Round and freeze a trainer's input rows in stages, until `fits` accepts the net."""
 
     def __init__(self, trainer: Trainer, fits: Fits, batch: int) -> None:
-        assert trainer.table, "only the native table can freeze rows"
         self._trainer = trainer
         self._table = trainer.table
         self._fits = fits
         self._batch = batch
-        self._curvature = torch.zeros(len(trainer.average[TABLE]))
+        self._curvature = torch.zeros_like(trainer.table.steps)
+        self._factors = torch.tensor(trainer.sharing.factors, device=trainer.device).long()
+        self._grids = STEPS.to(trainer.device)
         self._price: float | None = None
 
     def stage(self, loss: float, frozen: float) -> None:
@@ -97,8 +98,8 @@ class Squeeze:
         own = self._trainer.average[TABLE][: sharing.size].clone()
         shares = 1 / self._steps(price)[: sharing.size, None]
         parts = own.new_zeros(1 + sharing.factor_count, own.shape[1])
-        for slot in torch.from_numpy(sharing.factors.T).long():
-            total = torch.zeros(len(parts), 1).index_add_(0, slot, shares)
+        for slot in self._factors.T:
+            total = own.new_zeros(len(parts), 1).index_add_(0, slot, shares)
             means = torch.zeros_like(parts).index_add_(0, slot, own * shares) / (total + SHRINK)
             means[0] = 0
             own -= means[slot]
@@ -107,7 +108,7 @@ class Squeeze:
 
     def _move_into_factors(self, change: Tensor) -> None:
         """Add `change` to the factors and take it from the inputs' rows. The net stays the same."""
-        common = torch.from_numpy(self._trainer.sharing.common(change.numpy()))
+        common = torch.from_numpy(self._trainer.sharing.common(change.cpu().numpy())).to(change)
         for weights in (self._trainer.weights[TABLE].detach(), self._trainer.average[TABLE]):
             weights += torch.cat([-common, change])
 
@@ -121,16 +122,16 @@ class Squeeze:
         measured *= self._batch / (2 * max(loss, 1e-9))
         # A factor need be no finer than its inputs are, because their rows make up for it.
         members = measured[: sharing.size].repeat_interleave(sharing.factors.shape[1])
-        factors = torch.from_numpy(sharing.factors).long().flatten()
-        means = torch.zeros(1 + sharing.factor_count).scatter_reduce(0, factors, members, "mean")
+        means = measured.new_zeros(1 + sharing.factor_count)
+        means.scatter_reduce_(0, self._factors.flatten(), members, "mean")
         measured[sharing.size :] = means[1:]
         self._curvature = torch.where(self._table.penalties < 0, self._curvature, measured)
 
     def _steps(self, price: float) -> Tensor:
         """Return each row's rounding step, in the engine's integers. Infinity drops the row."""
         ideal = WEIGHT_SCALE * (2**price / (PRICE_PER_CURVATURE * self._curvature)).sqrt()
-        edges = (STEPS[:-1] * STEPS[1:].clamp(max=256)).sqrt()
-        return STEPS[torch.bucketize(ideal, edges)]
+        edges = (self._grids[:-1] * self._grids[1:].clamp(max=256)).sqrt()
+        return self._grids[torch.bucketize(ideal, edges)]
 
     def _rounded(self, price: float) -> Tensor:
         """Return the stored input weights rounded at this price. Frozen rows stay as they are."""

@@ -3,18 +3,18 @@
 import math
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pocketzero.engine.nets.inputs import Inputs
 from pocketzero.engine.nets.layers import VALUE_SCALE, Layers
 from pocketzero.engine.nets.network import Network
 from pocketzero.engine.nets.sharing import Sharing
-from pocketzero.engine.rules.states import States
 from pocketzero.learner.compress.squeeze import Fits, Squeeze
+from pocketzero.learner.data.batches import Examples, bundles
 from pocketzero.learner.data.window import Window
 from pocketzero.learner.models.model import Weights, initial_weights
 from pocketzero.learner.models.reshape import reshaped
@@ -26,7 +26,7 @@ GAME_PASSES = 8
 TAUGHT_DECAY = 0.01  # The weight decay under a teacher, whose values have no noise to overfit.
 VISITED_PER_SEARCH = 16  # Training positions taken from each of the teacher's searches.
 STAGES = 12  # The stages of fitting a net to a size. The later half of them freeze rows.
-FEWEST_STEPS = 2 * STAGES
+FEWEST_BUNDLES = 2 * STAGES
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def train_student(
 ) -> Layers:
     """Train a net on the job, and return it in the engine's integers.
 
-    With `fits`, which needs a CPU, the first layer is rounded as finely as `fits` allows. Raise
+    With `fits`, the first layer is rounded as finely as `fits` allows. Raise
     InterruptedError if the job is cancelled.
     """
     began = time.monotonic()
@@ -69,37 +69,37 @@ def train_student(
     squeeze = Squeeze(trainer, fits, recipe.batch) if fits else None
     stage = 0
     progress = 0.0
-    for done, (states, targets) in enumerate(_examples(job, random), 1):
-        warm_up = min(1, done / 20)
-        trainer.set_rate(falling_rate(rate, progress) * warm_up, memory=done / 30)
-        error = trainer.step(trainer.batch(states, targets, random))
-        progress = max(done / job.steps, (time.monotonic() - began) / job.seconds)
-        progress = min(progress, done / FEWEST_STEPS)
-        if progress >= 1:
-            break
-        if squeeze and progress > (stage + 1) / (STAGES + 1):
-            stage = int(progress * (STAGES + 1))
-            squeeze.stage(finite(error), frozen=max(0, 2 * stage / STAGES - 1))
+    with bundles(inputs, partial(_examples, job), recipe.batch, job.device, random) as stream:
+        for count, bundle in enumerate(stream, 1):
+            if job.cancelled.is_set():
+                raise InterruptedError
+            length = len(bundle[0])
+            done = count * length
+            warm_up = min(1, count / 20)
+            trainer.set_rate(falling_rate(rate, progress) * warm_up, memory=done / 30)
+            error = trainer.learn(bundle) / length
+            progress = max(done / job.steps, (time.monotonic() - began) / job.seconds)
+            progress = min(progress, count / FEWEST_BUNDLES)
+            if progress >= 1:
+                break
+            if squeeze and progress > (stage + 1) / (STAGES + 1):
+                stage = int(progress * (STAGES + 1))
+                squeeze.stage(finite(error), frozen=max(0, 2 * stage / STAGES - 1))
     loss = finite(error)
     return squeeze.finish(loss) if squeeze else trainer.layers()
 
 
-def _examples(
-    job: DistillationJob, random: np.random.Generator
-) -> Iterator[tuple[States, NDArray[np.float32]]]:
-    """Yield batches of positions and targets until the job is cancelled.
+def _examples(job: DistillationJob, random: np.random.Generator, count: int) -> Examples:
+    """Draw positions with their targets.
 
-    A teacher labels every position, and half of each batch is then positions that its searches from
-    the games visit.
+    A teacher labels every position, and half of them are then positions that its searches from the
+    games visit.
     """
-    teacher, window = job.teacher, job.window
-    half = job.recipe.batch // 2
-    while not job.cancelled.is_set():
-        states, targets = window.sample(random, job.recipe.batch, len(window))
-        if teacher:
-            roots = states[: math.ceil(half / VISITED_PER_SEARCH)]
-            seed = int(random.integers(2**63))
-            states[:half] = teacher.visited(roots, VISITED_PER_SEARCH, seed)[:half]
-            targets = np.array(teacher.values(states) / VALUE_SCALE, np.float32)
-        yield states, targets
-    raise InterruptedError
+    states, targets = job.window.sample(random, count, len(job.window))
+    if teacher := job.teacher:
+        replaced = states[::2]
+        roots = replaced[: math.ceil(len(replaced) / VISITED_PER_SEARCH)]
+        seed = int(random.integers(2**63))
+        replaced[:] = teacher.visited(roots, VISITED_PER_SEARCH, seed)[: len(replaced)]
+        targets = np.array(teacher.values(states) / VALUE_SCALE, np.float32)
+    return states, targets

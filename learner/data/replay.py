@@ -2,10 +2,12 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import batched
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from pocketzero.engine.definition.game import Game
@@ -18,11 +20,23 @@ from pocketzero.storage.fingerprint import Fingerprint
 from pocketzero.storage.shards import Damaged, Shard, decode_shard
 
 
+class _Read(NamedTuple):
+    """What the window takes from one shard."""
+
+    number: int
+    states: States
+    targets: NDArray[np.float32]
+    games: NDArray[np.int64]  # Each one's hash.
+
+
 class Replay:
     """A replay window filled from shards. A damaged shard is skipped, and noted in `complaints`."""
 
-    def __init__(self, game: Game, megabytes: float, td_lambda: float) -> None:
+    def __init__(self, game: Game, megabytes: float, td_lambda: float, threads: int = 1) -> None:
+        """Start with an empty window. `threads` shards are read at a time."""
         self._rules = load_rules(game)
+        self._threads = threads
+        self._map = ThreadPoolExecutor(threads).map if threads > 1 else map
         self._td_lambda = td_lambda
         self.window = Window(self._rules.state_size, megabytes)
         self.complaints: list[str] = []
@@ -38,28 +52,32 @@ class Replay:
         wanted = min(at_most, self.window.capacity)
         if len(self.window) >= wanted:
             return True
-        for shard in shards:
-            if read := self._read(shard):
-                _, states, targets = read
-                self.window.add_older(states, targets)
-                self._sources.appendleft((shard.number, len(states)))
-                self._sourced += len(states)
-            if len(self.window) >= wanted:
-                break
-        return len(self.window) >= wanted
+        for some in batched(shards, self._threads):
+            for read in filter(None, self._map(self._read, some)):
+                self.window.add_older(read.states, read.targets)
+                self._sources.appendleft((read.number, len(read.states)))
+                self._sourced += len(read.states)
+                if len(self.window) >= wanted:
+                    return True
+        return False
 
-    def take_in(self, shards: Iterable[Shard]) -> tuple[int, int]:
-        """Add new shards. Return how many positions and how many games they held."""
+    def take_in(
+        self, shards: Iterable[Shard], meanwhile: Callable[[], object] = lambda: None
+    ) -> tuple[int, int]:
+        """Add new shards. Return how many positions and how many games they held.
+
+        `meanwhile` is called while threads read them, and before the window changes.
+        """
         before = self._sourced
         games = 0
-        for shard in shards:
-            if read := self._read(shard):
-                table, states, targets = read
-                self.window.add(states, targets)
-                self._sources.append((shard.number, len(states)))
-                self._sourced += len(states)
-                self._games.append(game_hashes(table))
-                games += len(self._games[-1])
+        reading = self._map(self._read, shards)
+        meanwhile()
+        for read in filter(None, reading):
+            self.window.add(read.states, read.targets)
+            self._sources.append((read.number, len(read.states)))
+            self._sourced += len(read.states)
+            self._games.append(read.games)
+            games += len(read.games)
         return self._sourced - before, games
 
     def duplicate_share(self) -> float:
@@ -79,8 +97,8 @@ class Replay:
             self._sourced -= self._sources.popleft()[1]
         return self._sources[0][0]
 
-    def _read(self, shard: Shard) -> tuple[pa.Table, States, NDArray[np.float32]] | None:
-        """Return a shard's games, positions and targets, or None if it is damaged."""
+    def _read(self, shard: Shard) -> _Read | None:
+        """Return a shard's contents, or None if it is damaged."""
         game = self._rules.game
         try:
             games, stored = decode_shard(shard)
@@ -90,4 +108,4 @@ class Replay:
         present = Fingerprint(game.name, rules_fingerprint(game, stored.setups))
         present.require(stored, "game", shard.source)
         states, targets = examples(self._rules, games, self._td_lambda)
-        return games, states, targets
+        return _Read(shard.number, states, targets, game_hashes(games))

@@ -11,6 +11,7 @@ import numpy as np
 from pocketzero.engine.nets.inputs import load_inputs
 from pocketzero.engine.nets.layers import Layers, Nets
 from pocketzero.learner.data.replay import Replay
+from pocketzero.learner.device import feeding_threads
 from pocketzero.learner.models.reshape import holds, reshaped
 from pocketzero.learner.optimising.trainer import Trainer, finite
 from pocketzero.learner.recipe import LearnerSetup
@@ -38,7 +39,9 @@ class Learner(ABC):
         self._inputs, self._hidden = load_inputs(setup.game, setup.encoder), setup.hidden
         self._trainers = trainers
         self._recipe, self._seed = setup.recipe, setup.seed
-        self.replay = Replay(setup.game, setup.recipe.window_megabytes, setup.recipe.horizon)
+        megabytes, threads = setup.recipe.window_megabytes, feeding_threads(setup.device)
+        self.replay = Replay(setup.game, megabytes, setup.recipe.horizon, threads)
+        self._has_filled = False  # Whether the window has been found too small.
         self._positions = 0  # Positions played in the whole run.
         self._rounds = 1  # Training rounds in an iteration.
 
@@ -57,7 +60,7 @@ class Learner(ABC):
         began, cpu = time.monotonic(), time.process_time()
         recipe = self._recipe
         self._rounds = rounds
-        fresh, games = self.replay.take_in(shards)
+        fresh, games = self.replay.take_in(shards, lambda: self._meanwhile(shards, began + seconds))
         if not fresh:
             return None
         self._positions += fresh
@@ -66,6 +69,7 @@ class Learner(ABC):
         self._require_numbers()
         trained = self._train(fresh, span, steps, progress, began + seconds)
         self._require_numbers()
+        self._note_a_full_window(span)
         window = min(span, len(self.replay.window))
         return LearningRecord(
             positions=fresh,
@@ -136,6 +140,16 @@ class Learner(ABC):
         )
         trainer.assign(weights)
 
+    def _note_a_full_window(self, span: int) -> None:
+        """Tell the user, once, that the window cannot hold the newest `span` positions."""
+        capacity = self.replay.window.capacity
+        if span > capacity and not self._has_filled:
+            self._has_filled = True
+            self.replay.complaints.append(
+                f"The replay window is full, so batches come from the newest {capacity:,} "
+                "positions. A higher learner.window_megabytes keeps more."
+            )
+
     def _require_numbers(self) -> None:
         """Raise Diverged if any weight is NaN or infinite. Quantisation would hide it."""
         for trainer in self._trainers.values():
@@ -144,6 +158,9 @@ class Learner(ABC):
 
     def _random(self) -> np.random.Generator:
         return np.random.default_rng([self._seed, self._positions])
+
+    def _meanwhile(self, shards: Sequence[Shard], deadline: float) -> None:  # noqa: B027
+        """Do any work that need not wait for these shards, which other threads are reading."""
 
     @abstractmethod
     def _train(

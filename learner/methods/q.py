@@ -13,9 +13,10 @@ from torch.nn import functional
 from pocketzero.engine.nets.inputs import load_inputs
 from pocketzero.engine.nets.qnets import SEATS, QNets
 from pocketzero.engine.rules.positions import load_rules
+from pocketzero.learner.data.batches import Batch, on_device
 from pocketzero.learner.methods.base import Learner, Trained
 from pocketzero.learner.models.model import initial_weights, unit_health
-from pocketzero.learner.optimising.trainer import Batch, Trainer, falling_rate, finite
+from pocketzero.learner.optimising.trainer import Trainer, falling_rate, finite
 from pocketzero.learner.recipe import LearnerSetup, QRecipe
 from pocketzero.storage.nets import NetFile
 
@@ -92,8 +93,9 @@ class QLearner(Learner):
         batches = []
         for seat, name in enumerate(SEATS):
             own = movers == seat
-            own_targets = targets[own, : self._actions[seat]]
-            batches.append(self._trainers[name].on_device(active[own], heads[own], own_targets))
+            own_targets = torch.from_numpy(targets[own, : self._actions[seat]])
+            batch = torch.from_numpy(active[own]), torch.from_numpy(heads[own]), own_targets
+            batches.append(on_device(batch, self._trainers[name].device))
         return batches
 
 

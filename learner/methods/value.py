@@ -2,22 +2,27 @@
 
 import math
 import time
+from collections.abc import Sequence
+from functools import partial
 
+import numpy as np
 import torch
 
 from pocketzero.engine.nets.inputs import load_inputs
 from pocketzero.engine.nets.network import Network
 from pocketzero.engine.nets.sharing import Sharing, sharing_for
 from pocketzero.learner.compress.student import GAME_PASSES, DistillationJob, train_student
-from pocketzero.learner.data.resident import Captured, ResidentWindow
+from pocketzero.learner.data.batches import Batch, bundle_length, bundles, encode, on_device
 from pocketzero.learner.methods.base import Learner, Trained
 from pocketzero.learner.models.model import initial_weights, unit_health
 from pocketzero.learner.optimising.revive import revive
-from pocketzero.learner.optimising.trainer import PROBE, Batch, Trainer, falling_rate, finite
+from pocketzero.learner.optimising.trainer import PROBE, Trainer, falling_rate, finite
 from pocketzero.learner.recipe import LearnerSetup
 from pocketzero.storage.nets import NetFile
+from pocketzero.storage.shards import Shard, count_positions
 
 TEACHER_PASSES = 40  # The most passes over a new run's first games when a teacher labels them.
+EARLY_SHARE = 0.5  # Of a round's steps, which a GPU takes while the host reads the round's shards.
 
 
 class ValueLearner(Learner):
@@ -29,21 +34,9 @@ class ValueLearner(Learner):
         start = initial_weights(inputs, hidden, setup.seed, sharing=sharing)
         self._trainer = Trainer(inputs, hidden, start, device, setup.recipe.decay, sharing=sharing)
         super().__init__(setup, {"value": self._trainer})
-        # Losses are summed on the device, so that no step waits for the host.
-        self._errors = torch.zeros((), device=device)
-        self._captured: Captured | None = None
-        if device == "cuda":
-            self.keep_on_device(torch.cuda.mem_get_info()[0] // 2)
-
-    def keep_on_device(self, device_bytes: int) -> None:
-        """Keep the window in at most `device_bytes` on the device. Call it before adding games."""
-        trainer, recipe = self._trainer, self._recipe
-        window = ResidentWindow(self._inputs, recipe.window_megabytes, trainer.device, device_bytes)
-        self.replay.window = window
-        self._captured = Captured(lambda: self._step(window.draw(recipe.batch)), trainer.device)
-
-    def _step(self, batch: Batch) -> None:
-        self._errors += self._trainer.step(batch)
+        self._span = 0  # Batches come from this many of the newest positions.
+        self._done = 0  # The steps of this round so far.
+        self._errors = torch.zeros((), device=device)  # The sum of their losses.
 
     def _learn_from(self, origin: NetFile | None, steps: float, seconds: float) -> None:
         recipe, trainer, window = self._recipe, self._trainer, self.replay.window
@@ -57,28 +50,42 @@ class ValueLearner(Learner):
         layers = train_student(self._inputs, self._hidden, trainer.sharing, job)
         self._assign(trainer, self._hidden, layers)
 
+    def _meanwhile(self, shards: Sequence[Shard], deadline: float) -> None:
+        """On a GPU, begin the round's steps, with the last round's window and learning rate."""
+        if self._trainer.device == "cuda" and self._span:
+            positions = sum(count_positions(shard.data) for shard in shards)
+            steps = EARLY_SHARE * positions * self._recipe.reuse / self._recipe.batch
+            self._take_steps(steps, deadline, self._random().spawn(1)[0])
+
     def _train(
         self, fresh: int, span: int, steps: float, progress: float, deadline: float
     ) -> Trained:
-        recipe, trainer, random = self._recipe, self._trainer, self._random()
+        trainer, random = self._trainer, self._random()
 
-        def draw(count: int, newest: int) -> Batch:
-            return trainer.batch(*self.replay.window.sample(random, count, newest), random)
+        def probe(newest: int) -> Batch:
+            examples = self.replay.window.sample(random, PROBE, newest)
+            return on_device(encode(self._inputs, examples, random), trainer.device)
 
-        fresh_loss = finite(trainer.loss(draw(PROBE, fresh)))
-        revive(trainer, draw(PROBE, span)[0])
-        trainer.set_rate(falling_rate(recipe.rate, progress), memory=steps * self._rounds / 5)
+        fresh_loss = finite(trainer.loss(probe(fresh)))
+        revive(trainer, probe(span)[0])
+        trainer.set_rate(falling_rate(self._recipe.rate, progress), memory=steps * self._rounds / 5)
+        self._span = span
+        self._take_steps(max(1, steps - self._done), deadline, random)
+        health = unit_health(trainer.whole(), self._hidden, probe(span)[0])
+        trained = Trained(self._done, finite(self._errors / self._done), fresh_loss, health)
+        self._done = 0
         self._errors.zero_()
-        if isinstance(self.replay.window, ResidentWindow):
-            self.replay.window.focus(span)
-        done = 0
-        while done < steps:
-            if done and time.monotonic() > deadline:
-                break
-            if self._captured:
-                self._captured()
-            else:
-                self._step(draw(recipe.batch, span))
-            done += 1
-        health = unit_health(trainer.whole(), self._hidden, draw(PROBE, span)[0])
-        return Trained(done, finite(self._errors / done), fresh_loss, health)
+        return trained
+
+    def _take_steps(self, steps: float, deadline: float, random: np.random.Generator) -> None:
+        """Take these steps, rounded up to whole bundles. The deadline spares the first bundle."""
+        trainer, batch = self._trainer, self._recipe.batch
+        length = bundle_length(batch, trainer.device)
+        source = partial(self.replay.window.sample, newest=self._span)
+        count = math.ceil(steps / length)
+        with bundles(self._inputs, source, batch, trainer.device, random, count) as stream:
+            for bundle in stream:
+                self._errors += trainer.learn(bundle)
+                self._done += length
+                if time.monotonic() > deadline:
+                    break

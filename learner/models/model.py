@@ -1,7 +1,6 @@
 """The value net in floating point. engine/include/pocketzero/net.hpp is its integer twin."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -14,7 +13,6 @@ from pocketzero.storage.records import UnitHealth
 
 Weights = Mapping[str, Tensor]
 TOP = 255 / 256  # Where the first activation clips.
-SPARE_ROWS = 512  # The zero rows over which RowSums spreads the padding index.
 
 
 def initial_weights(
@@ -50,28 +48,9 @@ def initial_weights(
     return weights
 
 
-class RowSums(torch.autograd.Function):
-    """Sum each position's active rows. A CUDA graph can capture the gradient: no sort, no wait."""
-
-    @staticmethod
-    def forward(context: Any, table: Tensor, active: Tensor) -> Tensor:
-        # Padding is spread over many zero rows, or all positions would queue to add to one.
-        spare = torch.arange(len(active), dtype=active.dtype, device=active.device) % SPARE_ROWS
-        context.active = torch.where(active == len(table), active + spare[:, None], active)
-        context.rows = len(table)
-        padded = functional.pad(table, (0, 0, 0, SPARE_ROWS))
-        return functional.embedding_bag(context.active, padded, mode="sum")
-
-    @staticmethod
-    def backward(context: Any, terms: Tensor) -> tuple[Tensor, None]:
-        gradient = terms.new_zeros(context.rows + SPARE_ROWS, terms.shape[1])
-        spread = terms[:, None].expand(-1, context.active.shape[1], -1).reshape(-1, terms.shape[1])
-        return gradient.index_add_(0, context.active.flatten(), spread)[: context.rows], None
-
-
 def row_sums(table: Tensor, active: Tensor) -> Tensor:
-    sums: Tensor = RowSums.apply(table, active)
-    return sums
+    """Return the sum of each position's active rows. An index of `len(table)` adds nothing."""
+    return functional.embedding_bag(active, functional.pad(table, (0, 0, 0, 1)), mode="sum")
 
 
 class Expansion:

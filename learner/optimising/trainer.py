@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 import torch
@@ -13,17 +12,18 @@ from torch.nn import functional
 from pocketzero.engine.nets.inputs import Inputs
 from pocketzero.engine.nets.layers import WEIGHT_SCALE, Layers, first_layer
 from pocketzero.engine.nets.sharing import Sharing
-from pocketzero.engine.rules.states import States
+from pocketzero.learner.data.batches import Batch
 from pocketzero.learner.models.model import Expansion, Weights, first_units, outputs
 from pocketzero.learner.models.quantise import bounds, to_integers
-from pocketzero.learner.optimising.table import BETAS, EPSILON, FACTOR_RATE, NativeTable
+from pocketzero.learner.optimising.cpu_table import CpuTable
+from pocketzero.learner.optimising.graphs import Graph
+from pocketzero.learner.optimising.table import BETAS, EPSILON, Table
 from pocketzero.learner.recipe import Diverged
 from pocketzero.storage.tensors import Tensors
 
 PROBE = 4096  # Positions in a batch that is used for measurement, not for training.
 TABLE = "input_weight"
 
-Batch = tuple[Tensor, Tensor, Tensor]  # Active inputs, heads and targets.
 Loss = Callable[[Tensor, Tensor], Tensor]  # Maps logits and targets to a loss.
 
 
@@ -35,8 +35,6 @@ class Trainer:
     """Train one net with AdamW, and keep a running average of its weights.
 
     It learns the stored input weights, with their sums rounded as the engine will have them.
-    `native` selects the C++ kernels on a CPU. Without them, every operation is torch's own, and no
-    step waits for the host.
     """
 
     def __init__(
@@ -47,7 +45,6 @@ class Trainer:
         device: str,
         decay: float,
         loss: Loss = value_loss,
-        native: bool = True,
         sharing: Sharing | None = None,
     ) -> None:
         self.hidden = list(hidden)
@@ -60,19 +57,16 @@ class Trainer:
         }
         self.average = {name: w.detach().clone() for name, w in self.weights.items()}
         self._bounds = bounds(inputs, hidden)
-        on_cpu = native and device == "cpu"
-        self.table: NativeTable | None = None
-        if on_cpu:
-            self.table = NativeTable(
-                self.weights[TABLE], self.average[TABLE], self.sharing, self._bounds[TABLE]
-            )
-        self._own = [name for name in weights if not (on_cpu and name == TABLE)]
+        self.table = _table_kind(device)(
+            self.weights[TABLE], self.average[TABLE], self.sharing, self._bounds[TABLE]
+        )
+        self._own = [name for name in weights if name != TABLE]
         # Adam moves each weight equally far, so a sum of many needs a lower rate, or its units die.
         self._shares = {
             TABLE: inputs.max_active**-0.5,
             "hidden_weight": hidden[0] ** -0.5,
         }
-        # These are tensors, so that they can change under a captured step.
+        # These are tensors, so that they can change under a recorded step.
         self._rates = {name: torch.zeros((), device=device) for name in weights}
         self._blend = torch.zeros((), device=device)
         groups = [
@@ -86,17 +80,7 @@ class Trainer:
         self._optimiser = torch.optim.AdamW(
             groups, betas=BETAS, eps=EPSILON, fused=True, capturable=device == "cuda"
         )
-
-    def batch(
-        self, states: States, targets: NDArray[np.float32], random: np.random.Generator
-    ) -> Batch:
-        """Encode positions, each under a random symmetry."""
-        images = random.integers(self.inputs.symmetries, size=len(states), dtype=np.uint8)
-        return self.on_device(*self.inputs.encode(states, images), targets)
-
-    def on_device(self, *arrays: NDArray[Any]) -> Batch:
-        active, heads, values = (torch.from_numpy(array).to(self.device) for array in arrays)
-        return active, heads, values
+        self._graph = Graph(device)
 
     def set_rate(self, rate: float, memory: float) -> None:
         """Set the learning rate, and make the running average span about `memory` steps."""
@@ -104,19 +88,23 @@ class Trainer:
             tensor.fill_(rate * self._shares.get(name, 1))
         self._blend.fill_(1 / max(1, memory))
 
+    def learn(self, bundle: Batch) -> Tensor:
+        """Take a step on each batch of a bundle, and return the sum of their losses.
+
+        All of a trainer's bundles must have one shape.
+        """
+        return self._graph.run(self._each_step, *bundle)
+
+    def _each_step(self, active: Tensor, heads: Tensor, targets: Tensor) -> Tensor:
+        losses = [self.step(batch) for batch in zip(active, heads, targets, strict=True)]
+        return torch.stack(losses).sum()
+
     def step(self, batch: Batch) -> Tensor:
         """Learn from one batch and return its loss."""
         self._optimiser.zero_grad()
-        if self.table:
-            error = self._native_gradients(self.table, batch)
-            self.table.step(self._rates[TABLE].item(), self._decay, self._blend.item())
-            self._optimiser.step()
-        else:
-            error = self._gradients(batch)
-            shared = self.weights[TABLE].detach()[self.sharing.size :]
-            before = shared.clone()
-            self._optimiser.step()
-            shared.lerp_(before, 1 - FACTOR_RATE)
+        error = self._gradients(batch)
+        self.table.step(self._rates[TABLE], self._decay, self._blend)
+        self._optimiser.step()
         with torch.no_grad():
             for name in self._own:
                 weight = self.weights[name].clamp_(-self._bounds[name], self._bounds[name])
@@ -124,20 +112,9 @@ class Trainer:
         return error.detach()
 
     def _gradients(self, batch: Batch) -> Tensor:
-        """Set the gradients by autograd and return the loss. Rounding is straight-through."""
+        """Set the gradients, and return the loss."""
         active, heads, targets = batch
-        weights = self.weights
-        columns = self._expansion.columns(weights[TABLE])
-        rounded = columns + (self._integers(columns) / WEIGHT_SCALE - columns).detach()
-        units = first_units(weights | {TABLE: self._expansion.spread(rounded)}, active)
-        error = self._loss(outputs(weights, self.hidden, units, heads), targets)
-        error.backward()
-        return error
-
-    def _native_gradients(self, table: NativeTable, batch: Batch) -> Tensor:
-        """Set the gradients, with the first layer in the C++ kernels, and return the loss."""
-        active, heads, targets = batch
-        weights = self.weights
+        weights, table = self.weights, self.table
         units = table.forward(active, weights["input_bias"])
         if self._loss is value_loss and len(self.hidden) == 1:
             error = table.value_loss(
@@ -178,8 +155,7 @@ class Trainer:
         for name, weight in self.weights.items():
             weight.copy_(weights[name])
             self.average[name].copy_(weight)
-        if self.table:
-            self.table.expand()
+        self.table.expand()
 
     def state(self) -> Tensors:
         """Return the weights, their averages and the optimiser's moments, for a checkpoint."""
@@ -202,18 +178,26 @@ class Trainer:
             for part in ("step", "exp_avg", "exp_avg_sq"):
                 tensor = stored(name, part)
                 if part in moments:
-                    moments[part].copy_(tensor)  # In place: the native table holds its address.
+                    moments[part].copy_(tensor)  # In place: kernels hold its address.
                 else:
                     moments[part] = tensor
 
     def _moments(self, name: str) -> dict[str, Tensor]:
-        if self.table and name == TABLE:
+        if name == TABLE:
             return self.table.state
         state: dict[str, Tensor] = self._optimiser.state[self.weights[name]]
         return state
 
     def _integers(self, table: Tensor) -> Tensor:
         return (table.clamp(-self._bounds[TABLE], self._bounds[TABLE]) * WEIGHT_SCALE).round()
+
+
+def _table_kind(device: str) -> type[Table]:
+    if device == "cpu":
+        return CpuTable
+    from pocketzero.learner.optimising.gpu_table import GpuTable  # Only CUDA builds bring Triton.
+
+    return GpuTable
 
 
 def finite(error: Tensor) -> float:

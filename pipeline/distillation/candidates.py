@@ -19,7 +19,8 @@ from pocketzero.export.rounding import fitted
 from pocketzero.export.size import can_list_sharing, code_length, least_limit
 from pocketzero.export.verify import bot_player
 from pocketzero.learner.data.replay import Replay
-from pocketzero.learner.optimising.kernels import load_kernels
+from pocketzero.learner.device import choose_device, feeding_threads, memory_errors
+from pocketzero.learner.optimising.cpu_kernels import load_kernels
 from pocketzero.pipeline.plan.plan import NARROWEST, Plan
 from pocketzero.storage.run import RunState
 from pocketzero.storage.shard_store import ShardStore
@@ -192,15 +193,17 @@ def _train(
     deadline: float,
     say: Callable[[str], None],
 ) -> list[Layers]:
-    """Distil a student of each shape, side by side on one core each."""
+    """Distil a student of each shape: side by side on one core each, or in turns on a GPU."""
     import torch
 
     from pocketzero.learner.compress.student import GAME_PASSES, DistillationJob, train_student
 
     torch.set_num_threads(1)
     recipe = plan.recipe
-    threads = min(cores, len(shapes))
-    replay = Replay(plan.game, recipe.window_megabytes, recipe.horizon)
+    # The learner's GPU may be on another machine, so this one may well have none.
+    device = "cpu" if plan.config.device == "cpu" else choose_device("auto", say)
+    threads = min(cores, len(shapes)) if device == "cpu" else 1
+    replay = Replay(plan.game, recipe.window_megabytes, recipe.horizon, feeding_threads(device))
 
     def compile_for(shape: Shape) -> None:
         load_shape(plan.game, shape.encoder, *shape.hidden)
@@ -218,7 +221,7 @@ def _train(
         levelled = with_levels(layers, ARTICLES_LEVELS) if shape.articles else None
         return levelled if levelled and fits(levelled) else layers
 
-    with ThreadPoolExecutor(threads) as pool:
+    with memory_errors(), ThreadPoolExecutor(threads) as pool:
         compiling = pool.map(compile_for, shapes)
         enough = time.monotonic() + LOADING_SHARE * (deadline - time.monotonic())
         shards = takewhile(
@@ -236,7 +239,7 @@ def _train(
         seconds = max(1, deadline - time.monotonic()) / math.ceil(len(shapes) / threads)
         steps = COUNTED_STEPS * (plan.config.iterations or math.inf)
         job = DistillationJob(
-            teacher.network, replay.window, recipe, "cpu", plan.config.seed, steps, seconds
+            teacher.network, replay.window, recipe, device, plan.config.seed, steps, seconds
         )
         try:
             return list(pool.map(partial(train, job=job), shapes))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pocketzero.awake import awake
-from pocketzero.conf.compose import BUDGETS, key_of
+from pocketzero.conf.compose import BUDGETS, configure, key_of, merge
 from pocketzero.errors import UserError
 from pocketzero.export.verify import bot_player, require_arena
 from pocketzero.pipeline.distillation.ending import make_bot
@@ -32,7 +32,9 @@ def distill(overrides: Sequence[str], listener: Listener) -> Folder:
             "Train on with more minutes or iterations."
         )
     budget = [] if BUDGETS & set(map(key_of, overrides)) else ["minutes=2"]
-    plan = make_plan([*overrides, *budget, "device=cpu"], folder, state)
+    # A run that chose a GPU can still be distilled on a machine without one.
+    device = ["device=auto"] if configure(state.overrides).device == "cuda" else []
+    plan = make_plan(merge(device, [*overrides, *budget]), folder, state)
     require_arena(plan.game)
     bot_player(plan.stored_player(state.best))
     with logbook(folder, run.DISTILLING_LOG, listener) as book:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pocketzero.engine.nets.qnets import load_q_shape
 from pocketzero.engine.rules.positions import load_rules
-from pocketzero.learner.optimising.kernels import load_kernels
+from pocketzero.learner.optimising.cpu_kernels import load_kernels
 from pocketzero.learner.recipe import LearnerSetup, QRecipe
 from pocketzero.pipeline.methods.base import LearnerFactory, Method
 from pocketzero.storage.nets import NetFile

@@ -8,7 +8,7 @@ from pocketzero.engine.nets.inputs import load_inputs
 from pocketzero.engine.nets.layers import sharing_of
 from pocketzero.engine.nets.network import load_shape
 from pocketzero.engine.nets.sharing import Sharing, sharing_for
-from pocketzero.learner.optimising.kernels import load_kernels
+from pocketzero.learner.optimising.cpu_kernels import load_kernels
 from pocketzero.learner.recipe import LearnerSetup
 from pocketzero.pipeline.methods.base import LearnerFactory, Method
 from pocketzero.storage.nets import NetFile

@@ -33,7 +33,8 @@ def program(tmp_path, monkeypatch):
     [
         ("NVIDIA L4, 580.95.05, 8.9", "cu132", "pip install torch==2.16.0+cu132 --index-url"),
         ("NVIDIA GeForce RTX 3060, 550.120, 8.6", "cu126", "whl/cu126"),
-        ("NVIDIA GeForce GTX 1080, 580.95.05, 6.1", "cu126", "whl/cu126"),
+        ("Tesla V100, 580.95.05, 7.0", "cu126", "whl/cu126"),
+        ("NVIDIA GeForce GTX 1080, 580.95.05, 6.1", "cpu", "No build"),
         ("NVIDIA GeForce RTX 5090, 570.86.16, 12.0", "cpu", "driver 580 or later"),
         ("Tesla T4, 510.47.03, 7.5", "cpu", "driver 580 or later"),
         ("Tesla K80, 470.256.02, 3.7", "cpu", "No build"),
@@ -48,7 +49,8 @@ def test_a_card_gets_the_build_that_can_use_it(program, answer, build, remedy):
 def test_the_builds_have_the_cards_that_torch_lists():
     for build in CUDA_BUILDS:
         cards = torch.cuda.PYTORCH_RELEASES_CODE_CC[f"{build.tag[2:4]}.{build.tag[4]}"]["x86_64"]
-        assert (10 * build.oldest_card, int(build.newest_card)) == (min(cards), max(cards) // 10)
+        oldest = min(card for card in cards if card >= 70)
+        assert (10 * build.oldest_card, int(build.newest_card)) == (oldest, max(cards) // 10)
     assert "check the driver" in advice(Gpu("L4", 580, 8.9), "2.16.0+cu132")
 
 

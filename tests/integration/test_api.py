@@ -26,8 +26,10 @@ def test_the_manuals_example_runs_in_a_thread_of_a_hydra_app_and_changes_nothing
     example = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
     example = example.replace("minutes=2, ", "").replace('["seed=2"]', repr(SMALL))
     Path("app.py").write_text(f"""
-import concurrent.futures, os, signal, sys, hydra
+import argparse, concurrent.futures, os, signal, sys, hydra
 from hydra.core.global_hydra import GlobalHydra
+
+argparse.ArgumentParser._check_help = lambda *_: None  # Hydra's issue 3121.
 
 def state():
     handlers = list(map(signal.getsignal, (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)))

@@ -8,11 +8,18 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from learning import (
+    CONNECT4,
+    OWARE,
+    RECIPE,
+    STYLE,
+    check_against_autograd,
+    play_shards,
+    sample_states,
+)
 from pocketzero import UserError
 from pocketzero.arena.lookup import find_player
 from pocketzero.conf.schema import Learner
-from pocketzero.engine.definition.game import find_game
-from pocketzero.engine.nets.fingerprint import fixed_positions
 from pocketzero.engine.nets.inputs import load_inputs
 from pocketzero.engine.nets.layers import (
     VALUE_SCALE,
@@ -23,14 +30,13 @@ from pocketzero.engine.nets.layers import (
 )
 from pocketzero.engine.nets.network import Network
 from pocketzero.engine.nets.sharing import Sharing, sharing_for
-from pocketzero.engine.play.selfplay import SelfPlayStyle
 from pocketzero.engine.rules.positions import load_rules
 from pocketzero.engine.rules.states import stack
 from pocketzero.export.packing import packed_length
 from pocketzero.learner import bench
 from pocketzero.learner.compress.student import DistillationJob, train_student
+from pocketzero.learner.data.batches import encode
 from pocketzero.learner.data.replay import Replay
-from pocketzero.learner.data.resident import ResidentWindow
 from pocketzero.learner.data.targets import examples
 from pocketzero.learner.data.window import Window
 from pocketzero.learner.methods.value import ValueLearner
@@ -38,7 +44,6 @@ from pocketzero.learner.models.model import (
     first_units,
     initial_weights,
     outputs,
-    row_sums,
     unit_health,
 )
 from pocketzero.learner.models.quantise import bounds, to_floats, to_integers
@@ -48,20 +53,7 @@ from pocketzero.learner.recipe import LearnerSetup, Recipe
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.shard_store import ShardStore
 from pocketzero.storage.shards import SCHEMA
-from support import edited, heaps, random_layers, random_player, run_json, shard_of, value_net
-
-CONNECT4, OWARE = find_game("connect4"), find_game("oware")
-RECIPE = Recipe(**asdict(Learner(batch=512, window_megabytes=16)))
-STYLE = SelfPlayStyle(evals=50, opening_plies=6, temperature=0.05, side_games=0.2, side_plies=5)
-
-
-def sample_states(game):
-    return stack(load_rules(game), (p for p in fixed_positions(game) if not p.over))
-
-
-def play_shards(game, encoder, count, positions):
-    player = random_player(game, encoder, [16])
-    return [shard_of(player, STYLE, number, positions) for number in range(count)]
+from support import edited, heaps, random_layers, random_player, run_json, value_net
 
 
 @pytest.mark.parametrize(
@@ -78,77 +70,20 @@ def test_pytorch_agrees_with_the_engine(game, encoder, hidden):
     assert abs(engine - floats.numpy()).max() < 0.004
 
 
-def test_row_sums_equal_embedding_bags():
-    torch.manual_seed(1)
-    table, terms = torch.randn(30, 5, requires_grad=True), torch.randn(50, 5)
-    active = torch.randint(0, 40, (50, 7), dtype=torch.int32).clamp(max=30).sort().values
-    padded = torch.nn.functional.pad(table, (0, 0, 0, 1))
-    ours = row_sums(table, active)
-    theirs = torch.nn.functional.embedding_bag(active, padded, mode="sum", padding_idx=30)
-    torch.testing.assert_close(ours, theirs)
-    torch.testing.assert_close(*(torch.autograd.grad(s, table, terms) for s in (ours, theirs)))
-
-
 @pytest.mark.parametrize("hidden", [[5], [32], [40, 8]])
-def test_the_native_table_learns_as_torchs_adamw_does(hidden):
-    inputs, states = load_inputs(CONNECT4, "threats"), sample_states(CONNECT4)
-    sharing = sharing_for(inputs, hidden[0])
-    start, trained = initial_weights(inputs, hidden, 1, sharing=sharing), []
-    targets = np.linspace(-1, 1, len(states), dtype=np.float32)
-    for native in (True, False):
-        trainer = Trainer(inputs, hidden, start, "cpu", decay=5, native=native, sharing=sharing)
-        trainer.set_rate(0.02, memory=3)
-        for seed in range(4):
-            trainer.step(trainer.batch(states, targets, np.random.default_rng(seed)))
-        trained.append(trainer.average["input_weight"])
-    moved, apart = (trained[0] - start["input_weight"]).abs(), (trained[0] - trained[1]).abs()
-    for rows in (slice(inputs.size), slice(inputs.size, None)):
-        assert apart[rows].mean() < moved[rows].mean() / 100
+def test_the_table_learns_as_autograd_and_adamw_do(hidden):
+    check_against_autograd(hidden, "cpu", 10_000)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_the_gpus_gradients_equal_the_cpus():
-    inputs = load_inputs(CONNECT4, "tuples")
-    active, heads = map(torch.from_numpy, inputs.encode(sample_states(CONNECT4)))
-    bench.check_gradients(inputs, (active, heads, heads.float()))
-
-
-DEVICES = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
-
-
-@pytest.mark.parametrize("device", DEVICES)
-def test_the_resident_window_draws_the_newest_positions_under_their_symmetries(device):
-    inputs, states = load_inputs(CONNECT4, "threats"), sample_states(CONNECT4)[:500]
-    window = ResidentWindow(inputs, 16, device, device_bytes=200 * 668)
-    numbers = np.arange(500, dtype=np.float32)
-    window.add_older(states[100:150], numbers[100:150])
-    for part in np.array_split(np.arange(150, 500), 3):
-        window.add(states[part], numbers[part])
-    images = [inputs.encode(states, np.full(500, image, np.uint8)) for image in (0, 1)]
-    for newest, first in ((50, 450), (1000, 300)):
-        window.focus(newest)
-        active, heads, targets = (tensor.cpu().numpy() for tensor in window.draw(5000))
-        drawn = targets.astype(int)
-        assert set(drawn) == set(range(first, 500))
-        on_host = window.sample(np.random.default_rng(1), 5000, newest)[1]
-        assert set(on_host.astype(int)) == set(range(first, 500))
-        plain, mirrored = ((active == image[drawn]).all(1) for image, _ in images)
-        assert (plain | mirrored).all()
-        assert 0.4 < (plain & ~mirrored).mean() < 0.6
-        assert (heads == images[0][1][drawn]).all()
-
-
-@pytest.mark.parametrize("device", DEVICES)
-def test_learning_on_the_device_is_as_good_as_from_the_host(device):
-    shards = play_shards(OWARE, "one_hot", 2, 50_000)
-    host, resident = (
-        ValueLearner(LearnerSetup(OWARE, "one_hot", [16], RECIPE, place, 1))
-        for place in ("cpu", device)
-    )
-    resident.keep_on_device(2**25)
-    ours, theirs = ([one.learn([shard], 0) for shard in shards][1] for one in (resident, host))
-    for name in ("loss", "fresh_loss"):
-        assert getattr(ours, name) == pytest.approx(getattr(theirs, name), rel=0.1)
+def test_a_full_window_is_noted_once():
+    recipe = replace(RECIPE, window_share=1, window_megabytes=0.1)
+    learner = ValueLearner(LearnerSetup(OWARE, "one_hot", [16], recipe, "cpu", 1))
+    notes = []
+    for shard in play_shards(OWARE, "one_hot", 3, 2000):
+        learner.learn([shard], 0)
+        notes.append(len(learner.replay.complaints))
+    assert notes == [0, 1, 1]
+    assert "newest 3,744 positions" in learner.replay.complaints[0]
 
 
 def test_the_learners_benchmark_needs_few_libraries_and_has_the_default_recipe():
@@ -320,7 +255,7 @@ def test_stuck_units_are_revived_and_no_value_changes(hidden):
     for name in {"input_bias", "hidden_bias"} & start.keys():
         start[name][..., :2], start[name][..., 2] = -4, 4
     trainer = Trainer(inputs, hidden, start, "cpu", decay=0)
-    batch = trainer.on_device(*inputs.encode(states), np.ones(len(states), np.float32))
+    batch = encode(inputs, (states, np.ones(len(states), np.float32)), np.random.default_rng(1))
     before = trainer.loss(batch)
     assert unit_health(trainer.whole(), hidden, batch[0]).dead_units > 0
     revive(trainer, batch[0])

@@ -15,7 +15,7 @@ class AdamStep(Structure):
     )
 
 
-class Table(Structure):
+class CTable(Structure):
     """The sizes and addresses of the first layer's arrays, as in bindings/rows.cpp."""
 
     _fields_ = (
@@ -45,8 +45,8 @@ def load_kernels(width: int, columns: int) -> CDLL:
         "pz_forward": rows,
         "pz_value_loss": (c_float, c_int64, *[c_void_p] * 8),
         "pz_backward": rows,
-        "pz_expand": (None, POINTER(Table)),
-        "pz_adam": (None, POINTER(Table), POINTER(AdamStep)),
+        "pz_expand": (None, POINTER(CTable)),
+        "pz_adam": (None, POINTER(CTable), POINTER(AdamStep)),
     }
     prelude = f"constexpr int WIDTH = {width}, COLUMNS = {columns};"
     return load_library("learner", "rows", prelude, signatures, ["-fno-trapping-math"])
