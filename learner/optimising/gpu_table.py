@@ -52,7 +52,7 @@ class GpuTable(Table):
     ) -> Tensor:
         heads, targets = require_layout(heads, torch.int64), require_layout(targets, torch.float32)
         sizes = [weight.numel(), bias.numel(), 1]  # They share one array, to be zeroed at once.
-        of_weight, of_bias, loss = units.new_zeros(sum(sizes)).split(sizes)
+        of_weight, of_bias, loss = torch.split(units.new_zeros(sum(sizes)), sizes)
         weight.grad, bias.grad = of_weight.view(weight.shape), of_bias.view(bias.shape)
         units.grad = torch.empty_like(units)
         tile_units = next_power_of_2(self._width)
