@@ -25,6 +25,7 @@ from pocketzero.awake import awake
 from pocketzero.engine.native.faults import on_hang
 from pocketzero.engine.native.sources import adopt_engine_sources, engine_sources
 from pocketzero.errors import UserError
+from pocketzero.interrupts import repeat_lost_interrupts
 
 PULSE = 1.0  # Seconds between a child's signs of life.
 LONGEST_SILENCE = 60.0  # Seconds without a sign of life, after which a child counts as hung.
@@ -208,6 +209,7 @@ def serve(descriptor: int) -> NoReturn:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    repeat_lost_interrupts(signal.SIGTERM)
     os.set_inheritable(descriptor, False)
     connection = Connection(descriptor)
     send_lock = threading.Lock()

@@ -4,14 +4,16 @@ import argparse
 import logging
 import os
 import shlex
+import signal
 import sys
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
 from importlib import import_module
 
 from pocketzero.awake import awake
 from pocketzero.errors import UserError
+from pocketzero.interrupts import repeat_lost_interrupts
 from pocketzero.passwords import without_passwords
 from pocketzero.pipeline.cli.grammar import make_parser
 from pocketzero.pipeline.cli.output import lasting_output
@@ -71,9 +73,19 @@ def _end_after_a_hang(fault: UserError) -> None:
 def _set_up_process() -> None:
     from pocketzero.engine.native.faults import on_hang
 
-    logging.getLogger("pocketzero").addHandler(_Messages())
-    logging.getLogger("pocketzero").setLevel(logging.INFO)
     on_hang(_end_after_a_hang)
+    repeat_lost_interrupts(signal.SIGINT)
+
+
+@contextmanager
+def _shown_messages() -> Iterator[None]:
+    logger, handler = logging.getLogger("pocketzero"), _Messages()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
 
 
 def main(words: Sequence[str] | None = None) -> None:
@@ -84,7 +96,8 @@ def main(words: Sequence[str] | None = None) -> None:
         arguments.overrides = [*arguments.overrides, *(w for w in rest if not w.startswith("-"))]
         rest = [word for word in rest if word.startswith("-")]
     _set_up_process()
-    with lasting_output() if makes_a_run else nullcontext(), _signs(arguments.command, words):
+    output = lasting_output() if makes_a_run else nullcontext()
+    with _shown_messages(), output, _signs(arguments.command, words):
         _run(arguments, rest, words)
 
 

@@ -30,7 +30,7 @@ def test_the_images_of_a_recorded_positions_inputs_are_those_of_its_image(name, 
     active = inputs.encode(states)[0]
     for symmetry, image in enumerate(sharing.images):
         seen = inputs.encode(states, np.full(len(states), symmetry, np.uint8))[0]
-        moved = np.append(image, inputs.size)[active]
+        moved = np.append(image, [inputs.size])[active]
         wrong = ~(moved[:, :, None] == seen[:, None]).any(2)
         assert wrong.mean() < 0.001  # Inputs that no random game reaches,
         assert (moved[wrong] == active[wrong]).all()  # and those stay where they are.
