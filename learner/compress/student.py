@@ -3,18 +3,19 @@
 import math
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
+from torch import Tensor
 
 from pocketzero.engine.nets.inputs import Inputs
 from pocketzero.engine.nets.layers import VALUE_SCALE, Layers
 from pocketzero.engine.nets.network import Network
 from pocketzero.engine.nets.sharing import Sharing
 from pocketzero.learner.compress.squeeze import Fits, Squeeze
-from pocketzero.learner.data.batches import Examples, bundles
+from pocketzero.learner.data.batches import Batch, Examples, bundles
 from pocketzero.learner.data.window import Window
 from pocketzero.learner.models.model import Weights, initial_weights
 from pocketzero.learner.models.reshape import reshaped
@@ -28,6 +29,8 @@ VISITED_PER_SEARCH = 16  # Training positions taken from each of the teacher's s
 STAGES = 12  # The stages of fitting a net to a size. The later half of them freeze rows.
 FEWEST_BUNDLES = 2 * STAGES
 
+Labeller = Callable[[Tensor, Tensor], Tensor]  # Maps the student's inputs and heads to targets.
+
 
 @dataclass(frozen=True)
 class DistillationJob:
@@ -40,6 +43,7 @@ class DistillationJob:
     seed: int
     steps: float = math.inf
     seconds: float = math.inf
+    labeller: Labeller | None = None  # Its values replace those of the teacher and the games.
     cancelled: threading.Event = field(default_factory=threading.Event)
 
 
@@ -52,8 +56,8 @@ def train_student(
 ) -> Layers:
     """Train a net on the job, and return it in the engine's integers.
 
-    With `fits`, the first layer is rounded as finely as `fits` allows. Raise
-    InterruptedError if the job is cancelled.
+    With `fits`, the first layer is rounded as finely as `fits` allows. Raise InterruptedError if
+    the job is cancelled.
     """
     began = time.monotonic()
     random = np.random.default_rng(job.seed)
@@ -64,7 +68,7 @@ def train_student(
         probe = window.sample(random, PROBE, len(window))[0]
         start = reshaped(inputs, teacher.hidden, teacher.layers, hidden, start, sharing, probe)
         rate *= 0.75
-    decay = TAUGHT_DECAY if teacher else recipe.decay
+    decay = TAUGHT_DECAY if teacher or job.labeller else recipe.decay
     trainer = Trainer(inputs, hidden, start, job.device, decay, sharing=sharing)
     squeeze = Squeeze(trainer, fits, recipe.batch) if fits else None
     stage = 0
@@ -77,7 +81,7 @@ def train_student(
             done = count * length
             warm_up = min(1, count / 20)
             trainer.set_rate(falling_rate(rate, progress) * warm_up, memory=done / 30)
-            error = trainer.learn(bundle) / length
+            error = trainer.learn(_relabelled(bundle, job.labeller)) / length
             progress = max(done / job.steps, (time.monotonic() - began) / job.seconds)
             progress = min(progress, count / FEWEST_BUNDLES)
             if progress >= 1:
@@ -87,6 +91,13 @@ def train_student(
                 squeeze.stage(finite(error), frozen=max(0, 2 * stage / STAGES - 1))
     loss = finite(error)
     return squeeze.finish(loss) if squeeze else trainer.layers()
+
+
+def _relabelled(bundle: Batch, labeller: Labeller | None) -> Batch:
+    if not labeller:
+        return bundle
+    active, heads, _ = bundle
+    return active, heads, labeller(active.flatten(0, 1), heads.flatten()).view(heads.shape)
 
 
 def _examples(job: DistillationJob, random: np.random.Generator, count: int) -> Examples:

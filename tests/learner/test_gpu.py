@@ -23,6 +23,7 @@ from pocketzero.engine.nets.network import Network
 from pocketzero.engine.nets.sharing import sharing_for
 from pocketzero.export.packing import packed_length
 from pocketzero.learner import bench
+from pocketzero.learner.compress.large_teacher import Size, train_large_teacher
 from pocketzero.learner.compress.student import DistillationJob, train_student
 from pocketzero.learner.data.batches import bundle_length, bundles, encode, on_device
 from pocketzero.learner.data.replay import Replay
@@ -142,6 +143,19 @@ def test_a_student_is_squeezed_into_its_size():
         inputs, [4], sharing_for(inputs, 4), job, lambda net: packed_length(net) <= size
     )
     assert 0.9 * size < packed_length(student) <= size
+
+
+def test_a_large_teacher_learns_and_labels_for_a_student():
+    inputs, states = load_inputs(OWARE, "one_hot"), sample_states(OWARE)
+    window = Window(states.shape[1], 16)
+    window.add(states, np.full(len(states), 0.5, np.float32))
+    job = DistillationJob(None, window, SMALL, "cuda", 1, steps=300)
+    large = train_large_teacher(inputs, Size(width=64, depth=1, batch=8), job)
+    values = large(*on_device(random_batch(inputs, 1), "cuda")[:2]).cpu()
+    assert (values - 0.5).abs().mean() < 0.1
+    job = replace(job, steps=1, labeller=lambda *batch: -large(*batch))
+    student = train_student(inputs, [16], sharing_for(inputs, 16), job)
+    assert Network(inputs, [16], student).values(states).max() < 0
 
 
 def test_an_adopted_net_keeps_its_values():
