@@ -2,7 +2,7 @@
 
     python -m pocketzero.learner.bench [--json]
 
-It needs only torch, numpy, pyarrow, safetensors and a C++ compiler.
+It needs only torch, numpy, pyarrow, safetensors, filelock and a C++ compiler.
 """
 
 import json
@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
@@ -156,9 +157,16 @@ def _embedding_bag(inputs: Inputs, batches: list[Batch]) -> Callable[[], int]:
     return learn
 
 
-def main() -> None:
+@contextmanager
+def scratch_cache() -> Iterator[None]:
+    """Compile into a temporary folder unless one is chosen. The usual one needs another library."""
     with tempfile.TemporaryDirectory() as cache:
         os.environ.setdefault("POCKETZERO_CACHE", cache)
+        yield
+
+
+def main() -> None:
+    with scratch_cache():
         for record in measurements():
             print(json.dumps(asdict(record)) if "--json" in sys.argv else record, flush=True)
     checked = "match the CPU's" if torch.cuda.is_available() else "were not checked: there is none"

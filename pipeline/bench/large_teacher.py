@@ -63,7 +63,7 @@ def main() -> None:
     if not 0 < arguments.minutes < math.inf or arguments.seed < 0:
         parser.error("--minutes must be above 0, and --seed 0 or more")
     try:
-        with memory_errors():
+        with memory_errors(), bench.scratch_cache():
             _run(find_game(arguments.game), arguments)
     except (UserError, OSError) as error:
         sys.exit(f"pocketzero: {error}")

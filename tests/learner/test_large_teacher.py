@@ -50,7 +50,7 @@ def test_a_student_learns_the_games_through_a_large_teacher_alone():
 
 
 def test_the_trial_needs_no_ray_mlflow_or_hydra_and_leaves_nets_that_play():
-    absent = ["ray", "mlflow", "hydra", "omegaconf", "pydantic", "boto3"]
+    absent = ["ray", "mlflow", "hydra", "omegaconf", "pydantic", "boto3", "platformdirs", "rich"]
     script = (
         f"import sys; sys.modules.update(dict.fromkeys({absent}));"
         "from pocketzero.pipeline.bench import large_teacher; large_teacher.main()"
