@@ -8,10 +8,6 @@
 #include "pocketzero/game.hpp"
 #include "pocketzero/scales.hpp"
 
-#ifdef POCKETZERO_AVX2
-#include <immintrin.h>
-#endif
-
 namespace pz {
 
 using Shorts = int16_t __attribute__((vector_size(32)));
@@ -21,7 +17,7 @@ using Ints = int32_t __attribute__((vector_size(32)));
 // Multiplies lane by lane, and adds neighbouring products. Only this differs between machines.
 inline Ints multiply_pairs(Shorts a, Shorts b) {
 #ifdef POCKETZERO_AVX2
-  return (Ints)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+  return __builtin_ia32_pmaddwd256(a, b);  // Its intrinsic's header takes a second to compile.
 #else
   Ints x = (Ints)a, y = (Ints)b;
   return (x << 16 >> 16) * (y << 16 >> 16) + (x >> 16) * (y >> 16);
