@@ -10,7 +10,7 @@ from pocketzero.actors.cluster import Actor, beside_driver, resources
 from pocketzero.actors.remote import Remote
 from pocketzero.engine.nets.layers import Nets
 from pocketzero.learner.device import choose_device, memory_errors
-from pocketzero.learner.recipe import LearnerSetup
+from pocketzero.learner.recipe import LearnerSetup, Pacing
 from pocketzero.storage.nets import NetFile
 from pocketzero.storage.records import LearningRecord
 from pocketzero.storage.shards import Shard
@@ -54,11 +54,11 @@ class LearnerActor(Actor):
             self._learner.adopt(origin, steps, seconds)
 
     def learn(
-        self, shards: Sequence[Shard], progress: float, seconds: float, rounds: int
+        self, shards: Sequence[Shard], pacing: Pacing
     ) -> tuple[LearningRecord | None, list[str]]:
         """Return the round's record, and any complaints about shards or the window since."""
         with memory_errors():
-            record = self._learner.learn(shards, progress, seconds, rounds)
+            record = self._learner.learn(shards, pacing)
         replay = self._learner.replay
         complaints = replay.complaints
         replay.complaints = []

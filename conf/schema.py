@@ -51,6 +51,7 @@ class SelfPlay:
     side_plies: int = within(8, 1, 10**6)  # The length of a side game.
     start_positions: str | None = None  # A positions file, for games to begin in.
     start_share: float = within(0.25, 0, 1)  # Of the games begin there, or at the book's leaves.
+    replay: str | None = None  # A run whose stored games take the place of self-play.
     positions: int = within(200_000, 1, 10**9)  # Per iteration, when `iterations` is set.
 
 
@@ -98,6 +99,7 @@ class Export:
 class Book:
     share: float = within(0.05, 0, 0.5)  # Of the run's time, for growing the opening book.
     evals: int | None = within(None, 1, 10**10)  # Per position. As many as a bot has in a turn.
+    positions: int | None = within(None, 1, 10**9)  # It stops early after so many new ones.
     limit: int | None = within(None, 0, 10**8)  # Characters in the bot. Otherwise matches decide.
     games: str | None = None  # A log of games to learn from, such as those lost in the arena.
 

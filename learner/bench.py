@@ -35,7 +35,7 @@ from pocketzero.learner.device import feeding_threads
 from pocketzero.learner.methods.value import ValueLearner
 from pocketzero.learner.models.model import initial_weights
 from pocketzero.learner.optimising.trainer import Trainer
-from pocketzero.learner.recipe import LearnerSetup, Recipe
+from pocketzero.learner.recipe import LearnerSetup, Pacing, Recipe
 from pocketzero.storage.fingerprint import Fingerprint
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.nets import NetFile
@@ -103,7 +103,7 @@ def _compare(inputs: Inputs, device: str) -> Measurement:
     losses: list[float] = []
 
     def learn() -> int:
-        metrics = learner.learn(shards, progress=0)
+        metrics = learner.learn(shards, Pacing(progress=0))
         assert metrics
         losses.append(metrics.fresh_loss)
         return metrics.steps * RECIPE.batch

@@ -1,5 +1,6 @@
 """The learner's settings, in a module that can be imported without torch."""
 
+import math
 from dataclasses import dataclass
 
 from pocketzero.engine.definition.game import Game
@@ -34,6 +35,16 @@ class QRecipe:
 
 
 @dataclass(frozen=True)
+class Pacing:
+    """How one training round is paced."""
+
+    progress: float  # How far the learning rate has decayed, from 0 to 1.
+    seconds: float = math.inf  # The round's time limit.
+    memory: float = 0.2  # The running average of a value net spans this share of its steps.
+    checks: bool = True  # Whether it measures the fresh loss and the units anew, and revives any.
+
+
+@dataclass(frozen=True)
 class LearnerSetup:
     """The arguments from which a learner of any method is built."""
 
@@ -43,3 +54,4 @@ class LearnerSetup:
     recipe: Recipe
     device: str
     seed: int
+    threads: int = 1  # On a CPU. Each adds a batch to every step of a value net.

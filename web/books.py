@@ -4,7 +4,7 @@ import threading
 from functools import cache
 from itertools import pairwise
 
-from pocketzero.arena.book.chances import own_moves
+from pocketzero.arena.book.choices import bot_moves
 from pocketzero.arena.book.graph import Edge, Graph
 from pocketzero.arena.book.stored import read_searches
 from pocketzero.arena.players import SearchPlayer
@@ -43,8 +43,7 @@ def plies_by_the_book(table: Table, player: str, end: Position) -> set[int]:
         return {
             ply
             for ply, (before, after) in enumerate(pairwise(map(graph.number, positions)))
-            if before in graph.nodes
-            and any(edge.child == after for edge in own_moves(graph, graph.nodes[before]))
+            if any(edge.child == after for edge in _played(graph).get(before, ()))
         }
 
 
@@ -61,10 +60,15 @@ def _graph(game: Game, folder: str) -> Graph | None:
     return Graph(game, read_searches(game, store)) if store else None
 
 
+@cache
+def _played(graph: Graph) -> dict[int, list[Edge]]:
+    return bot_moves(graph)
+
+
 def _moves(graph: Graph, position: Position) -> list[Answer]:
     """Return the book's moves in a position: those that a bot plays, and then the best first."""
     node = graph.nodes[graph.number(position)]
-    played = own_moves(graph, node)
+    played = _played(graph).get(graph.number(position), [])
     return [
         {
             "line": line,
@@ -87,5 +91,5 @@ def _main_line(graph: Graph, position: Position, edge: Edge) -> list[str]:
         node = graph.nodes.get(edge.child)
         if not node:
             break
-        edge = (own_moves(graph, node) or [max(node.edges, key=lambda edge: edge.value)])[0]
+        edge = (_played(graph).get(edge.child) or [max(node.edges, key=lambda edge: edge.value)])[0]
     return line

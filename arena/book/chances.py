@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pocketzero.arena.book.graph import ENDED, Edge, Graph, Node
-from pocketzero.arena.book.search import WINDOW
 
 # An opponent is one of several kinds, each with its share. A move's chance falls by a factor of e
 # with each `spread` of value that it gives up.
@@ -25,9 +24,7 @@ RIVAL_SPREAD = 0.03
 RIVAL_WEIGHT = 0.3  # For a move that is as good as the best one.
 MOST_RIVAL_WEIGHT = 0.4  # For all of them together.
 
-# The bot varies among moves that are this close to the best, and that the book knows about as well.
-EQUAL = 0.015
-LEAST_SIZE_SHARE = 0.3
+EQUAL = 0.015  # Moves whose values are this close count as equal.
 
 
 class Leaf(NamedTuple):
@@ -50,18 +47,6 @@ def reply_chances(node: Node) -> list[float]:
         chance += STRANGER_SHARE * stranger[index]
         chances.append(max(chance, BROUGHT_CHANCE) if edge.brought else chance)
     return chances
-
-
-def own_moves(graph: Graph, node: Node) -> list[Edge]:
-    """Return the moves that the bot plays in a node: its main one, and those about equal to it."""
-    equals = _equals(graph, node)
-    main = equals[0]
-    if main.child == ENDED or (main.proven and main.value < 0):
-        return []  # The search knows better how to win at once, and how to resist.
-    if node.value < min(node.edges[0].searched - WINDOW, node.edges[-1].searched):
-        return []  # Its moves are refuted, and one that was not kept may be better.
-    least_size = LEAST_SIZE_SHARE * graph.size_after(main)
-    return [main, *(edge for edge in equals[1:] if graph.size_after(edge) > least_size)]
 
 
 def leaves(graph: Graph) -> list[Leaf]:
@@ -96,7 +81,7 @@ def leaves(graph: Graph) -> list[Leaf]:
 
 def _study_weights(graph: Graph, node: Node) -> list[float]:
     """Return how much each of the bot's own moves is worth looking into. The main one has 1."""
-    main = _equals(graph, node)[0]
+    main = equal_moves(graph, node)[0]
     rivals = [
         0 if edge is main else RIVAL_WEIGHT * math.exp((edge.value - node.value) / RIVAL_SPREAD)
         for edge in node.edges
@@ -107,7 +92,7 @@ def _study_weights(graph: Graph, node: Node) -> list[float]:
     ]
 
 
-def _equals(graph: Graph, node: Node) -> list[Edge]:
+def equal_moves(graph: Graph, node: Node) -> list[Edge]:
     """Return the moves that are about as good as the best. The first, the main one, is best known.
 
     Keeping to one of several equal moves lets the book go deeper.

@@ -28,22 +28,23 @@ def grow(
     seconds: float,
     games: Sequence[Position] = (),
     batch_share: float = BATCH_SHARE,
+    positions: float = math.inf,
 ) -> Iterator[list[BookSearch]]:
-    """Add to the graph for these seconds, and yield each batch that it has gained.
+    """Add to the graph until the seconds or the positions run out, and yield each batch.
 
     The positions of `games` come first. Growth ends early if nothing is left to search.
     """
     deadline = time.monotonic() + seconds
     brought = _unknown_positions(graph, games)
     round_seconds = 0.0  # For each worker to search one position.
-    while (left := deadline - time.monotonic()) > round_seconds:
+    while positions and (left := deadline - time.monotonic()) > round_seconds:
         count = max(1, workers())
         rounds = 1
         if round_seconds:
             affordable = min(left, LONGEST_BATCH) / round_seconds
             wanted = len(brought) or batch_share * len(graph.nodes)
             rounds = max(1, int(min(affordable, wanted / count)))
-        size = rounds * count
+        size = int(min(rounds * count, positions))
         if brought:
             requests, brought = brought[:size], brought[size:]
         else:
@@ -53,6 +54,7 @@ def grow(
         began = time.monotonic()
         searches = search(requests)
         round_seconds = (time.monotonic() - began) / rounds
+        positions -= len(requests)
         graph.add(searches)
         yield searches
 

@@ -6,7 +6,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from pocketzero.arena.book.chances import STAYING, own_moves, reply_chances
+from pocketzero.arena.book.chances import STAYING, reply_chances
+from pocketzero.arena.book.choices import bot_moves
 from pocketzero.arena.book.graph import Graph
 from pocketzero.engine.rules.positions import Position
 from pocketzero.storage.books import BookTree
@@ -43,6 +44,7 @@ def cut_trees(graph: Graph, most: float = math.inf) -> tuple[tuple[BookTree, ...
     A position stands once in a seat's tree, on the likeliest way to it. The bot finds it from there
     by any other way.
     """
+    chosen = bot_moves(graph)
     roots = []
     waiting: list[tuple[float, int, _Branch]] = []  # A heap, by the negated chance.
     ties = itertools.count()
@@ -61,7 +63,7 @@ def cut_trees(graph: Graph, most: float = math.inf) -> tuple[tuple[BookTree, ...
         seen.add((number, ours))
         node = graph.nodes[number]
         if ours:
-            edges = own_moves(graph, node)
+            edges = chosen[number]
             followed = [(edge, 1 / len(edges)) for edge in edges]
             count += bool(edges)
         else:

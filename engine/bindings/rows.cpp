@@ -104,6 +104,18 @@ EXPORT void pz_backward(float* __restrict table, const int32_t* active, int64_t 
   }
 }
 
+// Moves the mean of several threads' gradients into the first one's, for the rows up to `end`.
+EXPORT void pz_average(float* const* tables, int count, int64_t row, int64_t end) {
+  for (; row < end; ++row) {
+    float* sum = tables[0] + row * WIDTH;
+    for (int table = 1; table < count; ++table) {
+      add(sum, tables[table] + row * WIDTH);
+      std::fill_n(tables[table] + row * WIDTH, WIDTH, 0.f);
+    }
+    for (int unit = 0; unit < WIDTH; ++unit) sum[unit] *= 1.f / count;
+  }
+}
+
 // The stored weights: a row of COLUMNS for each input, and then one for each factor.
 struct Table {
   int64_t inputs, rows, slots;

@@ -14,7 +14,7 @@ from pocketzero.learner.data.replay import Replay
 from pocketzero.learner.device import feeding_threads
 from pocketzero.learner.models.reshape import holds, reshaped
 from pocketzero.learner.optimising.trainer import Trainer, finite
-from pocketzero.learner.recipe import LearnerSetup
+from pocketzero.learner.recipe import LearnerSetup, Pacing
 from pocketzero.storage.formats import stamp
 from pocketzero.storage.nets import NetFile
 from pocketzero.storage.records import LearningRecord, UnitHealth
@@ -39,35 +39,32 @@ class Learner(ABC):
         self._inputs, self._hidden = load_inputs(setup.game, setup.encoder), setup.hidden
         self._trainers = trainers
         self._recipe, self._seed = setup.recipe, setup.seed
-        megabytes, threads = setup.recipe.window_megabytes, feeding_threads(setup.device)
+        megabytes = setup.recipe.window_megabytes
+        threads = max(setup.threads, feeding_threads(setup.device))
         self.replay = Replay(setup.game, megabytes, setup.recipe.horizon, threads)
         self._has_filled = False  # Whether the window has been found too small.
         self._positions = 0  # Positions played in the whole run.
-        self._rounds = 1  # Training rounds in an iteration.
 
     def nets(self) -> Nets:
         """Return each net's running average, in the engine's integers."""
         return {name: trainer.layers() for name, trainer in self._trainers.items()}
 
-    def learn(
-        self, shards: Sequence[Shard], progress: float, seconds: float = math.inf, rounds: int = 1
-    ) -> LearningRecord | None:
-        """Take in new shards and run one of an iteration's `rounds` training rounds.
+    def learn(self, shards: Sequence[Shard], pacing: Pacing) -> LearningRecord | None:
+        """Take in new shards and run one training round.
 
-        `progress`, from 0 to 1, is the place in the learning rate schedule. Return the round's
-        record, or None if the shards held no positions.
+        Return the round's record, or None if the shards held no positions.
         """
         began, cpu = time.monotonic(), time.process_time()
         recipe = self._recipe
-        self._rounds = rounds
-        fresh, games = self.replay.take_in(shards, lambda: self._meanwhile(shards, began + seconds))
+        deadline = began + pacing.seconds
+        fresh, games = self.replay.take_in(shards, lambda: self._meanwhile(shards, deadline))
         if not fresh:
             return None
         self._positions += fresh
         span = max(fresh, int(self._positions * recipe.window_share))
         steps = math.ceil(fresh * recipe.reuse / recipe.batch)
         self._require_numbers()
-        trained = self._train(fresh, span, steps, progress, began + seconds)
+        trained = self._train(fresh, span, steps, pacing, deadline)
         self._require_numbers()
         self._note_a_full_window(span)
         window = min(span, len(self.replay.window))
@@ -164,7 +161,7 @@ class Learner(ABC):
 
     @abstractmethod
     def _train(
-        self, fresh: int, span: int, steps: float, progress: float, deadline: float
+        self, fresh: int, span: int, steps: float, pacing: Pacing, deadline: float
     ) -> Trained:
         """Learn from the newest `span` positions, of which `fresh` are new."""
 

@@ -17,7 +17,7 @@ from pocketzero.learner.data.batches import Batch, on_device
 from pocketzero.learner.methods.base import Learner, Trained
 from pocketzero.learner.models.model import initial_weights, unit_health
 from pocketzero.learner.optimising.trainer import Trainer, falling_rate, finite
-from pocketzero.learner.recipe import LearnerSetup, QRecipe
+from pocketzero.learner.recipe import LearnerSetup, Pacing, QRecipe
 from pocketzero.storage.nets import NetFile
 
 PROBE = 2048  # Positions in a batch that is used for measurement, not for training.
@@ -46,12 +46,12 @@ class QLearner(Learner):
             fresh=window,
             span=window,
             steps=min(steps, window / self._recipe.batch),
-            progress=0,
+            pacing=Pacing(progress=0),
             deadline=time.monotonic() + seconds,
         )
 
     def _train(
-        self, fresh: int, span: int, steps: float, progress: float, deadline: float
+        self, fresh: int, span: int, steps: float, pacing: Pacing, deadline: float
     ) -> Trained:
         """Train both Q-networks on the newest `span` positions, of which `fresh` are new.
 
@@ -60,8 +60,9 @@ class QLearner(Learner):
         random = self._random()
         trainers = [self._trainers[name] for name in SEATS]
         errors: list[Tensor] = []
+        rate = falling_rate(self._recipe.rate, pacing.progress)
         for trainer in trainers:
-            trainer.set_rate(falling_rate(self._recipe.rate, progress), self._q.target_steps / 2)
+            trainer.set_rate(rate, self._q.target_steps / 2)
         probe = self._draw(QNets(self._inputs, self._hidden, self.nets()), PROBE, fresh, random)
         before = [t.loss(batch) for t, batch in zip(trainers, probe, strict=True)]
         with ThreadPoolExecutor(self._q.threads) as pool:  # Targets cost more than learning them.

@@ -45,6 +45,7 @@ def load_kernels(width: int, columns: int) -> CDLL:
         "pz_forward": rows,
         "pz_value_loss": (c_float, c_int64, *[c_void_p] * 8),
         "pz_backward": rows,
+        "pz_average": (None, c_void_p, c_int, c_int64, c_int64),
         "pz_expand": (None, POINTER(CTable)),
         "pz_adam": (None, POINTER(CTable), POINTER(AdamStep)),
     }

@@ -1,6 +1,8 @@
 """The input weights on a CPU, through bindings/rows.cpp."""
 
+import copy
 import math
+from ctypes import c_void_p
 
 import torch
 from torch import Tensor
@@ -31,7 +33,26 @@ class CpuTable(Table):
         )
         addresses = map(Tensor.data_ptr, arrays)
         self._table = CTable(self._size, rows, self._factors.shape[1], *addresses, bound)
+        self._gradients = [self._gradient]  # And its helpers'.
         self.expand()
+
+    def helpers(self, count: int) -> list["CpuTable"]:
+        """Return tables that read this one's layer, and accumulate gradients of their own."""
+        helpers = [copy.copy(self) for _ in range(count)]
+        for helper in helpers:
+            helper._gradient = torch.zeros_like(self._gradient)
+        self._gradients = [table._gradient for table in (self, *helpers)]
+        return helpers
+
+    def average_gradients(self, part: int) -> None:
+        """Leave this table with the mean of its gradient and its helpers', and them with zeros.
+
+        The rows are divided into a part for each of these tables, and a call does one part.
+        """
+        count = len(self._gradients)
+        addresses = (c_void_p * count)(*map(Tensor.data_ptr, self._gradients))
+        first, end = (self._size * index // count for index in (part, part + 1))
+        self._kernels.pz_average(addresses, count, first, end)
 
     def expand(self) -> None:
         self._kernels.pz_expand(self._table)

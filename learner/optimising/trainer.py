@@ -1,5 +1,6 @@
 """One net's weights, their optimiser and their running average."""
 
+import copy
 import math
 from collections.abc import Callable, Sequence
 
@@ -101,18 +102,30 @@ class Trainer:
 
     def step(self, batch: Batch) -> Tensor:
         """Learn from one batch and return its loss."""
-        self._optimiser.zero_grad()
-        error = self._gradients(batch)
+        error = self.find_gradients(batch)
+        self.follow_gradients()
+        return error
+
+    def helper(self, table: Table) -> "Trainer":
+        """Return a trainer that finds gradients of its own for this one's weights."""
+        helper = copy.copy(self)
+        helper.weights = {name: w.detach().requires_grad_() for name, w in self.weights.items()}
+        helper.table = table
+        return helper
+
+    def follow_gradients(self) -> None:
+        """Move the weights and their running average by one step."""
         self.table.step(self._rates[TABLE], self._decay, self._blend)
         self._optimiser.step()
         with torch.no_grad():
             for name in self._own:
                 weight = self.weights[name].clamp_(-self._bounds[name], self._bounds[name])
                 self.average[name].lerp_(weight, self._blend)
-        return error.detach()
 
-    def _gradients(self, batch: Batch) -> Tensor:
+    def find_gradients(self, batch: Batch) -> Tensor:
         """Set the gradients, and return the loss."""
+        for weight in self.weights.values():
+            weight.grad = None
         active, heads, targets = batch
         weights, table = self.weights, self.table
         units = table.forward(active, weights["input_bias"])
@@ -125,7 +138,7 @@ class Trainer:
             error = self._loss(outputs(weights, self.hidden, units, heads), targets)
             error.backward()
         weights["input_bias"].grad = table.backward(active, units)
-        return error
+        return error.detach()
 
     def whole(self) -> Weights:
         """Return the running average, with its first layer expanded and rounded."""

@@ -15,9 +15,10 @@ from pocketzero.cores import available_cores
 from pocketzero.engine.bench.timing import Measurement, measure, rate
 from pocketzero.engine.play.searcher import UNLIMITED
 from pocketzero.engine.play.selfplay import SelfPlayStyle
+from pocketzero.learner.recipe import Pacing
 from pocketzero.pipeline.plan.plan import Plan
 from pocketzero.pipeline.plan.resolve import make_plan
-from pocketzero.pipeline.plan.schedule import LONGEST_ITERATION, ROUNDS
+from pocketzero.pipeline.plan.schedule import FEWEST_ROUNDS, LONGEST_ITERATION
 from pocketzero.pipeline.reporting.events import Reporter
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.run import RunState
@@ -25,7 +26,7 @@ from pocketzero.storage.shard_store import ShardStore
 from pocketzero.storage.shards import decode_shard, encode_shard
 
 NAMES = ("selfplay_vs_engine", "intake_vs_one_core")
-SHARD_SECONDS = 1.0  # The shortest shard that a run plays.
+SHARD_SECONDS = 1.0
 SHARDS = 2  # Shards for each worker in one timing.
 INTAKE_SECONDS = 2.0
 # Shards in a training round. A large cluster has far more, so a round's own cost weighs more here.
@@ -112,7 +113,7 @@ def _intake(name: str, player: NetPlayer, folder: Folder) -> Measurement:
     )
     style = plan.style(cores=1)
     store = ShardStore(folder)
-    size = round(_bare(player, style, threads=1, seconds=1) * LONGEST_ITERATION / ROUNDS)
+    size = round(_bare(player, style, threads=1, seconds=1) * LONGEST_ITERATION / FEWEST_ROUNDS)
     games = player.self_play(replace(style, evals=1), 1, size, LONGEST_ITERATION)
     kind = Repeater.of(encode_shard(games, player.net.game, player.net.id))
     state = RunState("", player.net.game, player.net.encoder, player.hidden, [])
@@ -129,7 +130,7 @@ def _intake(name: str, player: NetPlayer, folder: Folder) -> Measurement:
                 else Order()
             )
             if numbers := store.since(learner.shards, ROUND_SHARDS):
-                learner.learn(TrainingRound(numbers, progress=0, seconds=0, rounds=1))
+                learner.learn(TrainingRound(numbers, Pacing(progress=0, seconds=0)))
             else:
                 time.sleep(0.005)
         seconds = time.monotonic() - began

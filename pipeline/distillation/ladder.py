@@ -48,6 +48,7 @@ def _opponents(plan: Plan, state: RunState) -> Iterator[tuple[str, Player]]:
 def _level_rung(
     plan: Plan, player: SearchPlayer, name: str, opponent: Player, cores: int, seconds: float
 ) -> Rung:
+    opponent.seat()  # Compiling it could take all of a short run's seconds.
     deadline = time.monotonic() + seconds
     both_ms = 2 * plan.match_ms(cores * seconds, GAMES)  # For a move of each side.
     most = plan.config.export.games

@@ -26,6 +26,7 @@ class Method(ABC):
     config: Config
 
     kind: ClassVar[str]  # The architecture of its nets, as arena/architectures.py names it.
+    shortest_round: ClassVar[float]  # Seconds. In less, a round's fixed costs would weigh too much.
 
     @abstractmethod
     def net_settings(self) -> dict[str, float]:

@@ -21,6 +21,7 @@ MOST_THREADS = 16  # The most threads that compute targets.
 
 class QMethod(Method):
     kind = "q"
+    shortest_round = 1.0
 
     def net_settings(self) -> dict[str, float]:
         return {"temperature": self.config.selfplay.temperature}

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 class SearchMethod(Method):
     kind = "value"
+    shortest_round = 0.2
 
     def net_settings(self) -> dict[str, float]:
         """Return the search's constants that were chosen in place of the game's."""

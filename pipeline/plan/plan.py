@@ -8,6 +8,7 @@ from pocketzero.arena.nets import net_player, new_net, open_net
 from pocketzero.arena.players import NetPlayer
 from pocketzero.arena.seats import Player
 from pocketzero.conf.schema import Config
+from pocketzero.cores import available_cores
 from pocketzero.engine.definition.game import Game
 from pocketzero.engine.definition.settings import Articles
 from pocketzero.engine.nets.layers import Nets
@@ -27,6 +28,8 @@ from pocketzero.storage.run import RunState
 
 DEFAULT_MINUTES = 5.0
 BOT_KIND = "value"
+CORES_A_THREAD = 3  # That one of the learner's threads keeps up with, itself included.
+MOST_LEARNER_THREADS = 8
 NARROWEST = 4  # Hidden units of the smallest student, which sets the lowest size limit.
 SECONDS_PER_COUNTED_ITERATION = (
     10  # What `iterations=N` is taken to cost, as for the teacher's size.
@@ -126,12 +129,21 @@ class Plan:
             hidden = max(old.hidden, hidden, key=lambda shape: shape[0])
         return self.config.teacher.hidden or hidden
 
+    def learner_threads(self, cores: int) -> int:
+        """Return the threads of a learner on this machine's CPU, when so many cores play.
+
+        A counted run has one, so that its seed gives the same net on any number of cores.
+        """
+        if self.config.iterations:
+            return 1
+        return min(math.ceil(cores / CORES_A_THREAD), MOST_LEARNER_THREADS, available_cores())
+
     def style(self, cores: int) -> SelfPlayStyle:
         """Return the self-play settings for this many cores.
 
-        Longer runs search deeper. So do runs with more cores, or one learner could not keep up.
+        Larger budgets search deeper. So do more cores than the learner could keep up with.
         """
-        crowd = 1 if self.config.iterations else cores / 2
+        crowd = 1 if self.config.iterations else cores / (CORES_A_THREAD * MOST_LEARNER_THREADS)
         evals = self.game.selfplay_evals * max(1, crowd, (self.core_minutes(cores) / 20) ** 0.4)
         chosen = self.config.selfplay
         return SelfPlayStyle(

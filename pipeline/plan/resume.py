@@ -68,6 +68,7 @@ def kept_overrides(overrides: list[str], config: Config, game: Game, folder: Fol
         "game": None if is_the_runs_copy(game, folder) else game.argument,
         "from": _source(config),
         "selfplay.start_positions": starts and str(user_path(starts).absolute()),
+        "selfplay.replay": config.selfplay.replay and Folder.open(config.selfplay.replay).path,
     }
     if "reference" in map(key_of, overrides):
         paths["reference"] = absolute_player(config.reference)

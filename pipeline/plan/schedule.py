@@ -2,7 +2,7 @@
 
 Ten minutes for a game with an arena go like this:
 
-    0:00  start-up, then iterations that grow from 3 to 17 s. Each has up to five training rounds.
+    0:00  start-up, then iterations that grow from 3 to 17 s, in rounds of 0.2 to 3 s
     7:53  growing the opening book, 30 s
     8:23  distilling the students, 43 s
     9:06  their matches, which choose one, 29 s
@@ -17,11 +17,16 @@ from dataclasses import astuple, dataclass, replace
 
 # Training.
 ITERATIONS = 36  # An iteration usually lasts the run's time divided by this.
-SHORTEST_ITERATION, LONGEST_ITERATION = 3.0, 120.0  # Bounds on an iteration's usual seconds.
+SHORTEST_ITERATION, LONGEST_ITERATION = 4.0, 120.0  # Bounds on an iteration's usual seconds.
 MOST_ITERATIONS = 500  # Iterations grow longer to stay under this count, to keep the record small.
 WARM_UP_ITERATIONS = 10  # The first nets change quickly, so the first iterations are shorter.
-ROUNDS = 5  # Training rounds in an iteration. Playing a shard takes as long as one round.
-SHORTEST_ROUND = 1.0  # Seconds.
+# A round is some shards, the training on them, and the new net's way to the workers. A value moves
+# only a few plies back through the game with each new net, so early rounds are very short.
+ROUND_SHARE = 0.015  # A round lasts this share of the run so far.
+FEWEST_ROUNDS = 5  # In an iteration.
+MOST_SHARDS_A_SECOND = 50  # Rounds are long enough to keep all workers together within this.
+HANDOVER_SHARE = 0.08  # The largest share of a round for handing its net to the workers.
+CHECK_SECONDS = 3.0  # The learner checks its units at most this often within an iteration.
 ADOPTION_SHARE = 0.4  # The largest share of the time left for learning what `from=` gave.
 LEAST_GRACE = 5.0  # The last iteration may run over by at least these seconds.
 FIRST_NET_SECONDS = 60.0  # Every run gets this long after Ray's start to train its first net.
@@ -33,7 +38,8 @@ COUNTED_SKETCH = 200
 SKETCH_SHARE = 0.1  # A sketch stops after this share of an iteration.
 
 # The gate.
-SHORTEST_GATE_MATCH = 3.0  # A gate match may take half of an iteration, or at least these seconds.
+GATE_SHARE = 0.12  # The most time for a gate match, as a share of an iteration.
+SHORTEST_GATE_MATCH = 0.6  # It may always take these seconds.
 REFERENCE_SHARE = 0.03  # The share of an iteration for games against the reference.
 SHORTEST_REFERENCE, LONGEST_REFERENCE = 0.3, 6.0  # Bounds on the reference games' seconds.
 
@@ -116,7 +122,9 @@ class Schedule:
         if left >= 1.5 * seconds:
             return Turn(done + 1, seconds, is_last=False)
         # Nothing runs beside the last round and the last gate, so they must end in time too.
-        return Turn(done + 1, max(1, left - gate_seconds - seconds / ROUNDS / 2), is_last=True)
+        return Turn(
+            done + 1, max(1, left - gate_seconds - seconds / FEWEST_ROUNDS / 2), is_last=True
+        )
 
     def adoption_seconds(self, now: float) -> float:
         """Return the most seconds for learning what `from=` gave."""
@@ -166,10 +174,6 @@ class Turn:
     is_last: bool
 
     @property
-    def round_seconds(self) -> float:
-        return round_seconds(self.seconds)
-
-    @property
     def sketched_positions(self) -> int:
         if self.seconds == math.inf:
             return COUNTED_SKETCH
@@ -181,7 +185,7 @@ class Turn:
 
     @property
     def gate_match_seconds(self) -> float:
-        return max(SHORTEST_GATE_MATCH, self.seconds / 2)
+        return max(SHORTEST_GATE_MATCH, GATE_SHARE * self.seconds)
 
     @property
     def reference_seconds(self) -> float:
@@ -243,9 +247,10 @@ def affordable_ms(core_seconds: float, games: int, longest_ms: float) -> float:
     return round(_within(1000 * core_seconds / (games * PLIES_A_GAME), LEAST_MS, longest_ms), 2)
 
 
-def round_seconds(iteration: float) -> float:
-    """Return the seconds of one training round in an iteration of this many seconds."""
-    return max(iteration / ROUNDS, min(iteration, SHORTEST_ROUND))
+def round_seconds(now: float, iteration: float, workers: int, shortest: float) -> float:
+    """Return the seconds of a round that begins now, in an iteration of so many seconds."""
+    usual = min(ROUND_SHARE * now, iteration / FEWEST_ROUNDS)
+    return min(max(usual, shortest, workers / MOST_SHARDS_A_SECOND), iteration)
 
 
 def _checks(terms: Terms) -> Ending:

@@ -27,6 +27,14 @@ class Advice(NamedTuple):
 def advise(folder: Folder, state: RunState, diagnosis: Diagnosis) -> Advice:
     """Return the next step for a run that has at least one iteration."""
     config = yaml.safe_load(folder.read(run.CONFIG))
+    if config["selfplay"].get("replay"):
+        return Advice(
+            "Compare it with other runs that learned the same games.",
+            ["It has played none itself. This trains on with games of its own:"],
+            _train(
+                f"run.dir={folder.path}", "selfplay.replay=null", _doubled_budget(state, config)
+            ),
+        )
     if diagnosis.kind == "stalled":
         return Advice(
             "Try a better input set, or a wider net.",

@@ -108,4 +108,4 @@ def _drive(listener: Listener, plan: Plan, state: RunState, seconds: float) -> N
 
         await_cores(reporter.say)
         with Workers(plan.config.cores, reporter.say) as workers:
-            grow_book(plan, state, workers, deadline - awake(), reporter)
+            grow_book(plan, state, workers, max(0, deadline - awake()), reporter)

@@ -18,12 +18,15 @@ from pocketzero.storage.books import BookStore
 from pocketzero.storage.run import RunState
 
 ENOUGH_POSITIONS = 50_000  # Time for more than these goes to deeper searches.
+LEAST_SECONDS = 3.0  # Of growth, however long the start and the compiler have taken.
 
 
 def grow_book(
     plan: Plan, state: RunState, workers: Workers, seconds: float, reporter: Reporter
 ) -> None:
     """Have the teacher grow the run's book for these seconds.
+
+    A counted run searches a position for each turn that fits into them, with no clock.
 
     An earlier teacher's book is continued only if it holds more work than these seconds can do.
     Otherwise a new one begins with the games that the user brought, and the old one stays stored.
@@ -51,7 +54,12 @@ def grow_book(
     graph = Graph(plan.game, searches)
     known = len(graph.nodes)
     search = partial(workers.search_positions, teacher, evals=evals, seconds_each=evals / speed)
-    for batch in grow(graph, search, workers.__len__, deadline - awake(), games):
+    left = max(deadline - awake(), LEAST_SECONDS)
+    positions = plan.config.book.positions or math.inf
+    if plan.config.iterations:
+        turns = math.ceil(1000 * seconds / plan.game.clock.thinking_ms)
+        left, positions = math.inf, plan.config.book.positions or turns
+    for batch in grow(graph, search, workers.__len__, left, games, positions=positions):
         store.append(batch, teacher.net.game)
         reporter.stage(f"growing the book: {len(graph.nodes):,} positions", minor=True)
     reporter.say(

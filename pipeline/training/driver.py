@@ -1,5 +1,6 @@
 """The process that is Ray's driver. It runs the loop, while its parent watches over it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -73,7 +74,7 @@ def drive(
                 train_with_learners(stages, cores)
             seconds = schedule.book_seconds(clock())
             if seconds and state.is_trained:
-                send(Trained(seconds))
+                send(Trained(math.inf if plan.config.iterations else seconds))
                 grow_book(plan, state, workers, seconds, reporter)
 
 

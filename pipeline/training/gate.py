@@ -101,12 +101,14 @@ class Trial:
         plan.folder.write(run.net_name(number), self._challenger.net.encode())
         plan.folder.write(run.checkpoint_name(number), self._snapshot.checkpoint)
         with self._workers.reserved():
-            contest = self._against(state.best, gate.games, CLEAR)
+            seconds = self._turn.gate_match_seconds
+            contest = self._against(state.best, gate.games, seconds, CLEAR)
             matches = [contest.record(number, state.best)]
             # Alternate between a recent and a distant opponent, to reveal cycles in strength.
             earlier = max(0, number - RECENT) if number % 2 else number // 2
             if earlier != state.best:
-                matches.append(self._against(earlier, gate.rating_games).record(number, earlier))
+                rated = self._against(earlier, gate.rating_games, seconds / 2)
+                matches.append(rated.record(number, earlier))
             reference = self._against_reference()
         exact: list[float | None] = [None, None]
         if load_rules(plan.game).solvable:
@@ -115,7 +117,7 @@ class Trial:
         low, high = contest.interval
         best = number if contest.score > 0.5 else state.best
         # Learning never waits for a promotion. Only a clearly worse net is kept from playing.
-        playing = number if high >= 0.5 else best
+        playing = best if high < 0.5 and state.is_trained else number
         next_player = self._challenger if playing == number else plan.stored_player(playing)
         rating, margin = ratings(number + 1, [*state.matches, *matches])[number]
         record = GateRecord(
@@ -142,14 +144,15 @@ class Trial:
             next_player=next_player,
         )
 
-    def _against(self, iteration: int, games: int, test: SequentialTest | None = None) -> Result:
+    def _against(
+        self, iteration: int, games: int, seconds: float, test: SequentialTest | None = None
+    ) -> Result:
         plan, gate = self._plan, self._plan.config.gate
         opponent = plan.stored_player(iteration)
         limit = Limit(evals=gate.evals)
         match = Match(
             plan.game, self._challenger, opponent, limit, RandomOpenings(gate.opening_plies)
         )
-        seconds = self._turn.gate_match_seconds
         return play_match(match, games, self._seed, self._workers.play_pairs, test, seconds)
 
     def _against_reference(self) -> ReferenceRecord | None:

@@ -12,7 +12,7 @@ from pocketzero.actors.learner import LearnerActor, learner_device, start_learne
 from pocketzero.actors.workers import Workers
 from pocketzero.engine.native.sources import engine_sources
 from pocketzero.engine.nets.layers import Nets
-from pocketzero.learner.recipe import LearnerSetup
+from pocketzero.learner.recipe import LearnerSetup, Pacing
 from pocketzero.pipeline.plan.plan import Plan
 from pocketzero.pipeline.reporting.events import Reporter
 from pocketzero.storage import run
@@ -31,9 +31,7 @@ class TrainingRound:
     """Some new shards, and the training on the window that follows them."""
 
     shards: Sequence[int]
-    progress: float  # How far the learning rate has decayed, from 0 to 1.
-    seconds: float  # The round's time limit.
-    rounds: int  # The number of rounds in this iteration.
+    pacing: Pacing
 
 
 @dataclass(frozen=True)
@@ -93,8 +91,9 @@ class LearnerClient:
         recipe = replace(plan.recipe, rate=rate_share * plan.recipe.rate)
         # With `auto`, a GPU's node still finds out whether its torch can use the card.
         device = plan.device if self._device == "cuda" else "cpu"
+        threads = plan.learner_threads(cores)
         setup = LearnerSetup(
-            plan.game, plan.encoder, state.hidden, recipe, device, plan.config.seed
+            plan.game, plan.encoder, state.hidden, recipe, device, plan.config.seed, threads
         )
         last_net = (
             NetFile.read(plan.folder, run.net_name(state.iteration)) if state.iteration else None
@@ -138,10 +137,8 @@ class LearnerClient:
         """Send a round's shards to the learner, and wait while it trains."""
         shards = [self._store.read(number) for number in work.shards]
         self.shards = work.shards[-1] + 1
-        call = self._actor.call(
-            LearnerActor.learn, shards, work.progress, work.seconds, work.rounds
-        )
-        record, complaints = self._await(call, work.seconds)
+        call = self._actor.call(LearnerActor.learn, shards, work.pacing)
+        record, complaints = self._await(call, work.pacing.seconds)
         for complaint in complaints:
             self._reporter.say(complaint)
         if record:

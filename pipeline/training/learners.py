@@ -10,7 +10,7 @@ from pocketzero.learner.recipe import Diverged
 from pocketzero.pipeline.distillation.candidates import note_on_ties
 from pocketzero.pipeline.training.learner_client import PATIENCE, LearnerClient
 from pocketzero.pipeline.training.loop import loop
-from pocketzero.pipeline.training.pace import CountedPace, Pace, TimedPace
+from pocketzero.pipeline.training.pace import Pace, pace_of
 from pocketzero.pipeline.training.stages import Stages
 from pocketzero.storage import run
 
@@ -30,9 +30,7 @@ def train_with_learners(stages: Stages, cores: int) -> None:
         learner = LearnerClient(
             plan, state, stages.store, stages.workers, stages.reporter, stages.gate.poll, patience
         )
-        pace = (
-            CountedPace(stages, learner) if plan.config.iterations else TimedPace(stages, learner)
-        )
+        pace = pace_of(stages, learner)
         try:
             with learner:
                 learner.start_opening(cores, rate_share)

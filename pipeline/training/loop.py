@@ -5,7 +5,8 @@
         +------ gate: a match against the best
 
 In a timed run all three go on at once: the workers play without a pause, the learner takes their
-shards in short rounds, and each net is judged while the next one is learned. pace.py says when.
+shards in short rounds and hands them each round's net, and the last net of each iteration is judged
+while the next one is learned. pace.py says when.
 """
 
 from pocketzero.pipeline.training.gate import Gate

@@ -21,6 +21,8 @@ class Tallies(NamedTuple):
     def timing(self, learning: LearningRecord, run_seconds: float) -> TimingRecord:
         occupied = self.busy_seconds / self.present_seconds if self.present_seconds else 0
         cpu_share = min(1, self.job_cpu_seconds / self.job_seconds) if self.job_seconds else 0
+        # The CPU time of a learner with several threads exceeds the time for which it worked.
+        learner_seconds = min(learning.learn_cpu_seconds or 0, learning.learn_seconds)
         return TimingRecord(
             seconds=self.seconds,
             run_seconds=run_seconds,
@@ -28,7 +30,7 @@ class Tallies(NamedTuple):
             workers=self.present_seconds / self.seconds,
             workers_occupied=occupied,
             workers_busy=occupied * cpu_share,
-            learner_busy=min(1, (learning.learn_cpu_seconds or 0) / self.seconds),
+            learner_busy=min(1, learner_seconds / self.seconds),
         )
 
 

@@ -58,7 +58,9 @@ class Stages:
     def _commit(self, verdict: Verdict) -> None:
         """Commit an iteration by saving the state. Every file that it names is already written."""
         plan, state, folder = self.plan, self.state, self.plan.folder
-        self.feed.follow(replace(self.feed.order, player=verdict.next_player))
+        # In a timed run the workers have newer nets than the one that was judged.
+        if plan.config.iterations or verdict.playing <= state.iteration:
+            self.feed.follow(replace(self.feed.order, player=verdict.next_player))
         learning = verdict.snapshot.record
         timing = verdict.spent.timing(learning, run_seconds=self.clock())
         state.history.append(IterationRecord(learning, verdict.record, timing))

@@ -9,6 +9,7 @@ from pocketzero.errors import UserError
 from pocketzero.pipeline.distillation.ending import SLACK, make_bot
 from pocketzero.pipeline.plan.clock import RunClock
 from pocketzero.pipeline.plan.plan import Plan
+from pocketzero.pipeline.plan.replayed import find_replayed
 from pocketzero.pipeline.plan.resolve import locate, make_plan, read_state, state_to_continue
 from pocketzero.pipeline.plan.resume import is_the_runs_copy
 from pocketzero.pipeline.plan.schedule import SHORTEST_BOOK, Ending, least_extended, schedule
@@ -37,7 +38,8 @@ def train(
     folder = locate(overrides)
     state = state_to_continue(folder)
     plan = make_plan(overrides, folder, state)
-    if not state or state.finished != plan.overrides:  # A mistake in either file shows now.
+    if not state or state.finished != plan.overrides:  # A mistake in these files shows now.
+        find_replayed(plan, state)
         plan.start_positions()
         plan.brought_games()
     with locked(folder, run.TRAINER_LOCK), logbook(folder, run.TRAINING_LOG, listener) as book:

@@ -42,9 +42,9 @@ def few_heaps():
 
 def grown(player, positions, evals, games=(), graph=None):
     graph = graph or Graph(player.game)
-    search = partial(search_all, player, player.seat(), evals=evals)
+    searcher = partial(search_all, player, player.seat(), evals=evals)
     searches = []
-    for batch in grow(graph, search, lambda: 1, math.inf, games, batch_share=0.2):
+    for batch in grow(graph, searcher, lambda: 1, math.inf, games, batch_share=0.2):
         searches += batch
         if len(searches) >= positions:
             break
@@ -62,6 +62,17 @@ def with_a_book(name):
         player = find_player(find_game(name), "student:book=0")
     graph, _ = grown(player, 300, evals=30 if name == "heaps" else 500)
     return player.with_book(cut_trees(graph)[0])
+
+
+def search(line, values):
+    proven = [abs(value) == 1 for value in values.values()]
+    return BookSearch("", line, list(values), list(values.values()), proven, 1, "net", False)
+
+
+def first_moves(*searches):
+    trees, _ = cut_trees(Graph(CONNECT4, searches))
+    steps = (zip(tree.plies, tree.moves, strict=True) for tree in trees if tree.seat == 0)
+    return [move for ply, move in next(steps, ()) if ply == 0]
 
 
 def ends_of_lines(player, tree):
@@ -150,19 +161,19 @@ def test_a_book_learns_from_a_lost_game():
 
 
 def test_the_bot_gets_no_move_that_its_book_has_refuted():
-    def search(line, values):
-        choices = list(values)
-        proven = [abs(value) == 1 for value in values.values()]
-        return BookSearch("", line, choices, list(values.values()), proven, 1, "net", False)
-
-    def first_moves(*searches):
-        trees, _ = cut_trees(Graph(CONNECT4, searches))
-        return [tree.moves[0] for tree in trees if tree.seat == 0]
-
     refutation = search(["4"], {"STEAL": 0.9})
     assert first_moves(search([], {"4": 0.3})) == ["4"]
     assert first_moves(search([], {"4": 0.3}), refutation) == []
     assert first_moves(search([], {"4": 0.3, "1": -0.4}), refutation) == ["1"]
+
+
+def test_of_two_drawn_lines_the_bot_takes_the_one_in_which_the_opponent_can_go_wrong():
+    root, dead = search([], {"1": 0, "2": 0}), search(["1"], {"3": 0, "4": 0})
+    assert first_moves(root, dead, search(["2"], {"3": 0, "4": 0})) == ["1", "2"]
+    sharp = search(["2"], {"3": 0, "4": -0.1})
+    assert first_moves(root, dead, sharp) == ["2"]
+    # It gives up no value for a trap.
+    assert first_moves(root, dead, search(["2"], {"3": 0.05, "4": -0.1})) == ["1"]
 
 
 def test_a_stored_book_comes_back_whole(tmp_path):

@@ -70,7 +70,7 @@ def test_a_timed_run_ends_on_time_with_a_bot_whatever_hangs_or_dies():
     assert Path("run/bot.cpp").exists()
     assert "state dump" not in command.output.lower()
     nets = {pq.read_table(path)["net"][0].as_py() for path in Path("run/shards").glob("*.parquet")}
-    assert len(nets) > 2  # New nets reach the workers.
+    assert len(nets) > len(state()["history"]) + 1  # Not only an iteration's last net plays.
 
 
 def test_a_run_outlives_its_terminal_and_keeps_a_log():

@@ -30,6 +30,7 @@ def test_a_run_makes_a_book_that_survives_a_kill_and_learns_from_games():
     starts = [game["moves"][: game["first_ply"]] for game in games]
     assert starts.count(ODD_LINE) > 20
     trained = searched("run")
+    assert len(trained) == 12  # A second, in turns of 85 ms.
     before = find_player(CONNECT4, "run")
     assert before.book_moves(load_rules(CONNECT4).position())
 
@@ -39,7 +40,7 @@ def test_a_run_makes_a_book_that_survives_a_kill_and_learns_from_games():
     assert kept[: len(trained)] == trained
     assert ODD_LINE[:5] in [search.moves for search in kept if search.brought]
 
-    done = run("book", "run.dir=run", "minutes=0.5")
+    done = run("book", "run.dir=run", "minutes=1", "book.positions=30")
     assert searched("run")[: len(kept)] == kept
     after = find_player(CONNECT4, "run")
     assert after.net.id == before.net.id
@@ -54,7 +55,8 @@ def test_a_run_makes_a_book_that_survives_a_kill_and_learns_from_games():
 
 def test_a_net_gets_a_book_in_a_new_folder_within_its_limit():
     net = ["game=oware", "from=teacher", "run.dir=new"]
-    run("book", *net, "minutes=0.5", "book.evals=500", "book.limit=3000", *QUIET)
+    run("book", *net, "book.positions=400", "book.evals=500", "book.limit=3000", *QUIET)
+    assert len(searched("new")) == 400
     parts = json.loads(Path("new/summary.json").read_text())["bot"]["parts"]
     assert 2900 < parts["book"] <= 3000
     oware = find_game("oware")

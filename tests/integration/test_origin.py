@@ -85,3 +85,18 @@ def test_a_run_starts_from_a_net_file_with_other_inputs_for_teacher_and_student(
         in run("train", "from=runs/oware", "run.dir=runs/oware/x", status=2).stderr
     )
     assert "from= starts a new run" in run("train", "from=runs/oware", status=2).stderr
+
+
+def test_a_replay_of_a_runs_games_with_its_settings_gives_its_teacher(home):
+    source = home / "runs/mine"
+    words = ["train", f"game={home / 'mine.hpp'}", f"selfplay.replay={source}", *QUIET]
+    for budget, complaint in (("minutes=1", "give iterations=N"), ("iterations=17", "has 16 left")):
+        assert complaint in run(*words, budget, status=2).stderr
+    assert not Path("runs").exists()
+
+    # Games of its own would differ, with another search.
+    done = run(*words, "iterations=2", "selfplay.evals=1", "book.share=0")
+    for name in ("teacher.safetensors", "shards/000000015.parquet"):
+        assert Path("runs/mine", name).read_bytes() == (source / name).read_bytes()
+    assert "selfplay.replay=null" in done.stdout
+    assert "has 0 left" in run("train", "run.dir=runs/mine", "iterations=3", status=2).stderr

@@ -25,7 +25,7 @@ from pocketzero.engine.rules.states import stack
 from pocketzero.learner.methods.q import QLearner, q_loss
 from pocketzero.learner.models.model import first_units, outputs
 from pocketzero.learner.models.quantise import to_floats
-from pocketzero.learner.recipe import LearnerSetup, QRecipe, Recipe
+from pocketzero.learner.recipe import LearnerSetup, Pacing, QRecipe, Recipe
 from pocketzero.storage.nets import Architecture
 from support import DATA, QUIET, positions, random_layers, records, run, run_json, shard_of
 
@@ -173,10 +173,10 @@ def test_the_q_networks_learn_and_a_checkpoint_continues_exactly():
     recipe = Recipe(**asdict(Learner(batch=256, reuse=6, window_megabytes=16)))
     setup = LearnerSetup(GAME, "prospects", [32, 32], recipe, "cpu", 1)
     one, other = (QLearner(setup, QRecipe(20, 1, threads)) for threads in (1, 2))
-    one.learn(a, 0)
+    one.learn(a, Pacing(0))
     other.restore(one.checkpoint(), "the checkpoint")
     other.recall(a)
-    assert one.learn(b, 0.5) == other.learn(b, 0.5)
+    assert one.learn(b, Pacing(0.5)) == other.learn(b, Pacing(0.5))
     learned = net_player(
         GAME,
         new_net(GAME, "prospects", Architecture("q", [32, 32]), one.nets(), player.net.search),

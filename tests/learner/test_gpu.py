@@ -34,7 +34,7 @@ from pocketzero.learner.methods.value import ValueLearner
 from pocketzero.learner.models.model import initial_weights
 from pocketzero.learner.optimising.revive import revive
 from pocketzero.learner.optimising.trainer import Trainer
-from pocketzero.learner.recipe import LearnerSetup, QRecipe
+from pocketzero.learner.recipe import LearnerSetup, Pacing, QRecipe
 from support import random_player
 
 IS_REAL = torch.cuda.is_available()
@@ -122,13 +122,13 @@ def test_a_checkpoint_passes_from_the_gpu_to_the_cpu_and_back():
         for device in ("cuda", "cpu", "cuda")
     )
     for shard in shards[:2]:
-        record = first.learn([shard], 0)
+        record = first.learn([shard], Pacing(0))
         extra = record.steps - record.positions * SMALL.reuse / SMALL.batch
         assert 0 <= extra <= 2 * bundle_length(SMALL.batch, "cuda")
     between.restore(first.checkpoint(), "the checkpoint")
     last.restore(between.checkpoint(), "the checkpoint")
     assert last.checkpoint() == first.checkpoint()
-    last.learn(shards[2:], 0)
+    last.learn(shards[2:], Pacing(0))
     assert last.checkpoint() != first.checkpoint()
 
 
@@ -174,7 +174,9 @@ def test_q_learning_has_the_same_losses_as_on_the_cpu():
         QLearner(LearnerSetup(game, "plain", [16, 8], SMALL, device, 1), QRecipe(5, 1, 2))
         for device in ("cuda", "cpu")
     )
-    assert ours.learn(shards, 0).loss == pytest.approx(theirs.learn(shards, 0).loss, rel=0.01)
+    assert ours.learn(shards, Pacing(0)).loss == pytest.approx(
+        theirs.learn(shards, Pacing(0)).loss, rel=0.01
+    )
 
 
 @real
@@ -184,7 +186,7 @@ def test_learning_is_as_good_as_on_the_cpu(game, encoder):
     learners = [
         ValueLearner(LearnerSetup(game, encoder, [16], RECIPE, d, 1)) for d in ("cuda", "cpu")
     ]
-    ours, theirs = ([one.learn([shard], 0) for shard in shards][-1] for one in learners)
+    ours, theirs = ([one.learn([shard], Pacing(0)) for shard in shards][-1] for one in learners)
     assert ours.fresh_loss == pytest.approx(theirs.fresh_loss, rel=0.1)
     assert ours.loss == pytest.approx(theirs.loss, rel=0.1)
 

@@ -49,7 +49,7 @@ from pocketzero.learner.models.model import (
 from pocketzero.learner.models.quantise import bounds, to_floats, to_integers
 from pocketzero.learner.optimising.revive import revive
 from pocketzero.learner.optimising.trainer import Trainer
-from pocketzero.learner.recipe import LearnerSetup, Recipe
+from pocketzero.learner.recipe import LearnerSetup, Pacing, Recipe
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.shard_store import ShardStore
 from pocketzero.storage.shards import SCHEMA
@@ -80,7 +80,7 @@ def test_a_full_window_is_noted_once():
     learner = ValueLearner(LearnerSetup(OWARE, "one_hot", [16], recipe, "cpu", 1))
     notes = []
     for shard in play_shards(OWARE, "one_hot", 3, 2000):
-        learner.learn([shard], 0)
+        learner.learn([shard], Pacing(0))
         notes.append(len(learner.replay.complaints))
     assert notes == [0, 1, 1]
     assert "newest 3,744 positions" in learner.replay.complaints[0]
@@ -185,10 +185,10 @@ def test_the_teacher_learns_and_a_checkpoint_continues_exactly():
     shards = play_shards(OWARE, "one_hot", 3, 50_000)
     recipe = replace(RECIPE, reuse=8)
     learners = [ValueLearner(LearnerSetup(OWARE, "one_hot", [16], recipe, "cpu", 1)) for _ in "ab"]
-    first = learners[0].learn(shards[:2], 0)
+    first = learners[0].learn(shards[:2], Pacing(0))
     learners[1].restore(learners[0].checkpoint(), "the checkpoint")
     assert learners[1].recall(shards[1::-1])
-    second, restored = (learner.learn(shards[2:], 0.5) for learner in learners)
+    second, restored = (learner.learn(shards[2:], Pacing(0.5)) for learner in learners)
     assert second.fresh_loss < 0.7 * first.fresh_loss
     assert second == restored
     for name, tensor in learners[0].nets()["value"].items():
@@ -202,7 +202,7 @@ def test_a_student_follows_its_teacher(encoder, hidden):
     shards = play_shards(OWARE, "one_hot", 1, 40_000)
     inputs, states = load_inputs(OWARE, "one_hot"), sample_states(OWARE)
     learner = ValueLearner(LearnerSetup(inputs.game, inputs.name, [16], RECIPE, "cpu", 1))
-    learner.learn(shards, 0)
+    learner.learn(shards, Pacing(0))
     replay = Replay(OWARE, 16, RECIPE.horizon)
     replay.recall(shards)
 
@@ -222,7 +222,7 @@ def test_learning_within_a_size_loses_less_than_rounding_to_it():
     learner = ValueLearner(
         LearnerSetup(inputs.game, inputs.name, [32], replace(RECIPE, reuse=5), "cpu", 1)
     )
-    learner.learn(shards, 0)
+    learner.learn(shards, Pacing(0))
     layers, sharing = learner.nets()["value"], sharing_for(inputs, 32)
     teacher, size = Network(inputs, [32], layers), packed_length(layers) // 5
     job = DistillationJob(teacher, window := learner.replay.window, RECIPE, "cpu", 1, 1000)
@@ -282,7 +282,7 @@ def test_a_tied_net_stays_the_same_in_a_wider_one():
         ValueLearner(LearnerSetup(inputs.game, inputs.name, [n], RECIPE, "cpu", 1))
         for n in (32, 40)
     )
-    narrow.learn(shards, 0)
+    narrow.learn(shards, Pacing(0))
     wide.adopt(value_net(CONNECT4, "threats", [32], narrow.nets()["value"]), 0, 0)
     before, after = (
         Network(inputs, [width], one.nets()["value"]).values(states)
@@ -307,7 +307,7 @@ def test_a_wider_net_starts_with_exactly_the_old_values_and_uses_its_new_units(
         Network(inputs, new, learner.nets()["value"]).values(states)
         == origin.network.values(states)
     ).all()
-    learner.learn(shards, 0)
+    learner.learn(shards, Pacing(0))
     assert learner.nets()["value"]["output_weight"][:, old[-1] :].any()
 
 
@@ -332,10 +332,10 @@ def test_a_damaged_shard_is_skipped_and_those_that_left_the_window_are_named():
 def test_duplicate_games_are_counted_over_a_whole_iteration():
     (shard,) = play_shards(OWARE, "one_hot", 1, 2000)
     learner = ValueLearner(LearnerSetup(OWARE, "one_hot", [16], RECIPE, "cpu", 1))
-    shares = [learner.learn([shard], 0).duplicate_games for _ in range(5)]
+    shares = [learner.learn([shard], Pacing(0)).duplicate_games for _ in range(5)]
     assert shares[-1] == pytest.approx(1 - (1 - shares[0]) / 5)
     learner.end_iteration()
-    assert learner.learn([shard], 0).duplicate_games == shares[0]
+    assert learner.learn([shard], Pacing(0)).duplicate_games == shares[0]
 
 
 def test_a_past_is_counted_in_all_its_shards_whatever_the_newest_holds():

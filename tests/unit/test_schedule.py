@@ -75,3 +75,14 @@ def test_training_that_ends_late_takes_its_time_from_the_students():
     times = schedule(plain(10))
     assert times.ending_at(540).seconds == pytest.approx(60)
     assert times.ending_at(595).seconds == pytest.approx(25 + 72 / 4)
+
+
+@pytest.mark.parametrize(("minutes", "workers"), [(2, 2), (60, 2), (60, 64), (6000, 256)])
+def test_a_run_has_many_nets_early_and_no_flood_of_shards(minutes, workers):
+    times, now, ends = schedule(plain(minutes)), 10, []
+    while now < times.training_ends:
+        seconds = pacing.round_seconds(now, times.iteration, workers, shortest=0.2)
+        assert workers / seconds <= pacing.MOST_SHARDS_A_SECOND
+        ends.append(now := now + seconds)
+    assert sum(end < times.training_ends / 2 for end in ends) > 70
+    assert len(ends) < 3000

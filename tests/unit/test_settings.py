@@ -18,6 +18,7 @@ from pocketzero.pipeline.cli import main
 from pocketzero.pipeline.plan import resolve
 from pocketzero.pipeline.plan.interpolation import resolved
 from pocketzero.pipeline.sweeps.sweep import named_points
+from pocketzero.storage.folder import Folder
 
 NOW = datetime(2031, 2, 3, 9, 5)
 FILES = {
@@ -257,3 +258,21 @@ def test_a_file_may_leave_a_setting_open(shown, capsys):
     with pytest.raises(SystemExit):
         shown("-cd", "my conf", "-cn", "open")
     assert "game is ???" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("words", "cores", "threads", "evals"),
+    [
+        (["minutes=1"], 2, 1, 100),
+        (["minutes=1"], 16, 6, 100),
+        (["minutes=1"], 96, 8, 400),
+        (["minutes=320"], 2, 1, 400),
+        (["iterations=3"], 96, 1, 100),
+    ],
+)
+def test_more_cores_play_more_games_while_the_learner_can_follow(
+    monkeypatch, words, cores, threads, evals
+):
+    monkeypatch.setattr("pocketzero.pipeline.plan.plan.available_cores", lambda: cores)
+    plan = resolve.make_plan(["game=oware", "device=cpu", *words], Folder.local("run"), None)
+    assert (plan.learner_threads(cores), plan.style(cores).evals) == (threads, evals)
