@@ -22,6 +22,7 @@ from typing import Any, NoReturn
 import psutil
 
 from pocketzero.awake import awake
+from pocketzero.collector import collect_seldom
 from pocketzero.engine.native.faults import on_hang
 from pocketzero.engine.native.sources import adopt_engine_sources, engine_sources
 from pocketzero.errors import UserError
@@ -210,6 +211,7 @@ def serve(descriptor: int) -> NoReturn:
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     repeat_lost_interrupts(signal.SIGTERM)
+    collect_seldom()
     os.set_inheritable(descriptor, False)
     connection = Connection(descriptor)
     send_lock = threading.Lock()

@@ -9,6 +9,7 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from pocketzero.actors.start import REAL_HOME
+from pocketzero.collector import collect_seldom
 from pocketzero.engine.native.sources import adopt_engine_sources, engine_sources
 from pocketzero.errors import UserError
 
@@ -57,6 +58,7 @@ class Actor:
 
     def __init__(self) -> None:
         """Go back to the user's home folder, where compilers and outside bots keep their files."""
+        collect_seldom()
         if home := os.environ.get(REAL_HOME):
             os.environ["HOME"] = home
 

@@ -127,7 +127,7 @@ class Config:
     recipe: str = field(default="fitted", metadata={"choices": ("fitted", "articles")})
     scale: str = field(default="machine", metadata={"choices": ("machine", "cluster")})
     cluster: str | None = None  # Its address, `auto` or `local`. Otherwise $RAY_ADDRESS, or local.
-    from_: str | None = None  # A run or a net to start from. The key is `from`.
+    from_: str | None = None  # A run, a net or a file of games to start from. The key is `from`.
     minutes: float | None = within(None, 0.01, 10**7)  # Wall time. 5 unless `iterations` is set.
     iterations: int | None = within(None, 1, 10**6)  # Counts work, so a seed repeats its teacher.
     seed: int = within(1, 0, 2**62)

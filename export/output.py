@@ -10,17 +10,21 @@ from pocketzero.storage.folder import Folder
 from pocketzero.storage.seals import is_sealed
 
 ENDINGS = (".cpp", ".cc", ".cxx", ".c++", ".txt", "")
+HEADER_ENDINGS = (".hpp", ".h", ".hh", ".hxx")
 
 
-def require_a_bots_name(target: Path) -> None:
+def require_a_bots_name(target: Path, is_header: bool = False) -> None:
     """Raise UserError unless `target` is a stream, or a file name that suits C++ source."""
+    endings = (*HEADER_ENDINGS, *ENDINGS) if is_header else ENDINGS
+    kind = "net" if is_header else "bot"
     if target.is_dir():
-        raise UserError(f"{target} is a folder. Name a file, such as {target / 'bot.cpp'}.")
+        example = target / f"{kind}{endings[0]}"
+        raise UserError(f"{target} is a folder. Name a file, such as {example}.")
     if _is_a_stream(target):
         return
     for path in (target, Path(os.path.realpath(target))):
-        if path.suffix.lower() not in ENDINGS:
-            raise UserError(f"A bot is C++, so it cannot be {path}. Name a .cpp file.")
+        if path.suffix.lower() not in endings:
+            raise UserError(f"A {kind} is C++, so it cannot be {path}. Name a {endings[0]} file.")
 
 
 def is_standard_output(target: Path) -> bool:

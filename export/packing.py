@@ -32,7 +32,7 @@ def packed_length(layers: Layers) -> int:
 
 
 def checksum(text: str) -> int:
-    """Return the sum that a bot compares its weights with, as in include/pocketzero/bot.hpp."""
+    """Return the sum that a bot compares its weights with, as pocketzero/intact.hpp does."""
     total = 0
     for letter in text:
         total = (total * 31 + ord(letter)) % 2**32

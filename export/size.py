@@ -11,7 +11,7 @@ from pocketzero.engine.nets.inputs import load_inputs
 from pocketzero.engine.nets.layers import LATER, first_layer, is_sparse, layer_shapes
 from pocketzero.engine.nets.sharing import Sharing
 from pocketzero.export.packing import packed_length
-from pocketzero.export.source import bot_source, code_parts
+from pocketzero.export.source import BOT, bot_source, code_for
 
 MAIN_ALLOWANCE = 450  # Characters for the first line and main(), less weights and struct names.
 LEAST_TABLE = 200  # Characters that hold a few rows of input weights.
@@ -25,7 +25,7 @@ def utf16_length(text: str) -> int:
 def code_length(game: Game, encoder: str, hidden: Sequence[int], sparse: bool = False) -> int:
     """Return an upper bound on the characters of a bot of this shape, less its weights."""
     main = MAIN_ALLOWANCE + 2 * len(game.encoder(encoder).struct)
-    return sum(map(utf16_length, code_parts(game, encoder, len(hidden) > 1, sparse))) + main
+    return sum(map(utf16_length, code_for(BOT, game, encoder, len(hidden) > 1, sparse))) + main
 
 
 def least_limit(game: Game, encoder: str, hidden: Sequence[int]) -> int:
@@ -54,8 +54,8 @@ def characters(player: SearchPlayer) -> dict[str, int]:
     layers = player.net.layers
     whole = utf16_length(bot_source(player.with_book(())))
     two_layers = len(player.hidden) > 1
-    _, game_code = code_parts(player.game, player.net.encoder.name, two_layers, is_sparse(layers))
-    rules = utf16_length(game_code)
+    code = code_for(BOT, player.game, player.net.encoder.name, two_layers, is_sparse(layers))
+    rules = utf16_length(code.game)
     weights = packed_length(layers)
     first = packed_length({name: t for name, t in layers.items() if name not in LATER[1:]})
     parts = {

@@ -3,6 +3,7 @@
 import re
 from dataclasses import astuple
 from functools import cache
+from typing import NamedTuple
 
 from pocketzero.arena.players import SearchPlayer
 from pocketzero.engine.definition.game import Game
@@ -43,19 +44,34 @@ TARGET = """\
 """
 OWN_INCLUDE = re.compile(r'#\s*include\s*["<](pocketzero/[\w/]+\.hpp)[">]')
 STANDARD_INCLUDE = re.compile(r"#\s*include\s*<([a-z_]+|bits/stdc\+\+\.h)>")
-HEADERS = ("bot.hpp", "search.hpp")
 SEARCHER = "pz::tree::Search<Game,decltype(bot_net)>"
-USED_BY_MAIN = ("load", "intact", "run_bot", "unpack_book")
+
+
+class Use(NamedTuple):
+    """What a file takes from the engine."""
+
+    headers: tuple[str, ...]
+    functions: tuple[str, ...]  # That it calls from outside them.
+
+
+class Code(NamedTuple):
+    """A file's code, in its order. The game's comes last, so its macros cannot reach the engine."""
+
+    preamble: str  # The pragmas and the standard headers.
+    engine: str
+    game: str
+
+
+BOT = Use(("bot.hpp", "search.hpp"), ("load", "intact", "run_bot", "unpack_book"))
 
 
 @cache
-def code_parts(
-    game: Game, encoder: str, two_layers: bool, sparse: bool = False, has_book: bool = False
-) -> tuple[str, str]:
-    """Return the engine's code and the game's code.
+def code_for(
+    use: Use, game: Game, encoder: str, two_layers: bool, sparse: bool, has_book: bool = False
+) -> Code:
+    """Return the code that a file needs, with no comments or white space.
 
-    The game's comes second in a bot, so that its macros cannot reach the engine. A bot with a
-    `sparse` first layer calls `factors`, and one with a book `image`. Both may stand among the
+    A net with a `sparse` first layer calls `factors`, and a book `image`. Both may stand among the
     game's code for training.
     """
     if sparse or (has_book and pastes_tokens(tokenise(game.header))):
@@ -68,7 +84,11 @@ def code_parts(
             if other.struct != game.encoder(encoder).struct:
                 rules = without_struct(rules, other.struct)
 
-    headers = [*HEADERS, *(["sparse.hpp"] if sparse else []), *(["book.hpp"] if has_book else [])]
+    headers = [*use.headers]
+    if sparse:
+        headers.append("sparse.hpp")
+    if has_book:
+        headers.append("book.hpp")
     own = [*filter(OWN_INCLUDE.match, rules), *(f'#include "pocketzero/{h}"' for h in headers)]
     names = words_in(rules)
     engine = _inlined(own, set(), with_training="Meaning" in names)
@@ -76,7 +96,7 @@ def code_parts(
         false = [*([] if two_layers else ["Second"]), *([] if has_book else ["HasBook"])]
         engine = without_dead_branches(engine, names, false)
         unpacker = "unpack_sparse" if sparse else "unpack"
-        engine = without_unused_functions(engine, [*names, *USED_BY_MAIN, unpacker])
+        engine = without_unused_functions(engine, [*names, *use.functions, unpacker])
     engine = with_constants_written_out(without_assertions(engine), rules)
     code = [*engine, *rules]
     standard = sorted({f"#include<{m[1]}>" for m in map(STANDARD_INCLUDE.match, code) if m})
@@ -84,7 +104,7 @@ def code_parts(
         render(t for t in part if not (OWN_INCLUDE.match(t) or STANDARD_INCLUDE.match(t)))
         for part in (engine, rules)
     )
-    return STANDARD + OPTIMISE + render(standard) + TARGET + ours, theirs
+    return Code(STANDARD + OPTIMISE + render(standard) + TARGET, ours, theirs)
 
 
 def _inlined(tokens: list[str], included: set[str], with_training: bool) -> list[str]:
@@ -110,28 +130,43 @@ def bot_source(player: SearchPlayer) -> str:
         raise UserError(f"A bot's megabytes is {tuning.megabytes}. Use at most {MAX_MEGABYTES}.")
     if tuning.threads > 1:
         raise UserError("A bot gets one core, so it cannot have threads.")
-    first = player.hidden[0]
-    second = player.hidden[1] if len(player.hidden) > 1 else 0
-    inputs = load_inputs(game, net.encoder.name)
-    flatten(inputs, player.hidden, net.layers)  # Raises if a tensor has the wrong shape.
     constants = ",".join(map(repr, astuple(tuning)))
     # Half of the first turn is left for a slow or busy machine.
     times = f"{game.clock.first_ms / 2:g},{game.clock.thinking_ms:g}"
-    struct = game.encoder(net.encoder.name).struct
-    sparse = is_sparse(net.layers)
-    unpack = f"unpack_sparse<{struct},{first}>" if sparse else "unpack"
     has_book = bool(net.book)
     book = f"pz::unpack_book<Game>({_checked(player.book.packed())})" if has_book else "0"
+    two_layers = len(player.hidden) > 1
+    code = code_for(BOT, game, net.encoder.name, two_layers, is_sparse(net.layers), has_book)
     return sealed(
         f"{SIGNATURE} The first string in main holds the weights of net {net.id}.\n"
-        f"{''.join(code_parts(game, net.encoder.name, bool(second), sparse, has_book))}"
-        f"pz::Net<Game,{struct},{first},{second}>bot_net;\n"
-        f"int main(){{bot_net.load([numbers=pz::{unpack}({_checked(pack(net.layers))}),"
-        "i=0]()mutable{return numbers[i++];});\n"
+        f"{''.join(code)}{net_type(player)}bot_net;\n"
+        f"int main(){{bot_net.load({loader(player)});\n"
         f"pz::run_bot<Game,{SEARCHER},{int(has_book)}>"
         f'(bot_net,{book},{{{constants}}},"{net.id}",{times});}}\n'
         "#endif\n"
     )
+
+
+def net_type(player: SearchPlayer) -> str:
+    """Return the C++ type of the player's net."""
+    second = player.hidden[1] if len(player.hidden) > 1 else 0
+    return f"pz::Net<Game,{_struct(player)},{player.hidden[0]},{second}>"
+
+
+def loader(player: SearchPlayer) -> str:
+    """Return C++ for the function that gives Net::load the packed numbers."""
+    net = player.net
+    inputs = load_inputs(player.game, net.encoder.name)
+    flatten(inputs, player.hidden, net.layers)  # Raises if a tensor has the wrong shape.
+    unpack = "unpack"
+    if is_sparse(net.layers):
+        unpack = f"unpack_sparse<{_struct(player)},{player.hidden[0]}>"
+    numbers = f"pz::{unpack}({_checked(pack(net.layers))})"
+    return f"[numbers={numbers},i=0]()mutable{{return numbers[i++];}}"
+
+
+def _struct(player: SearchPlayer) -> str:
+    return player.game.encoder(player.net.encoder.name).struct
 
 
 def _checked(text: str) -> str:

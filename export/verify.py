@@ -54,16 +54,21 @@ def verified_source(player: SearchPlayer, limit: int) -> str:
             f"For a net that fits, give export.limit={limit} to `pocketzero distill` on its run, "
             "or to `pocketzero train` with from= this net."
         )
-    layers = player.net.layers
-    if is_sparse(layers):
-        inputs = player.network.inputs
-        if (SparseLayer.stored_in(layers).input_weight(inputs) != layers["input_weight"]).any():
-            raise changed_factors(inputs)
+    require_same_factors(player)
     bot = source_player(player.game, source, "bot.cpp")
     check_values(player, bot.command)
     check_search(player, bot.command)
     _check_play(replace(bot, patient=True))
     return source
+
+
+def require_same_factors(player: SearchPlayer) -> None:
+    """Raise UserError if the game's present factors would not rebuild a sparse first layer."""
+    layers = player.net.layers
+    if is_sparse(layers):
+        inputs = player.network.inputs
+        if (SparseLayer.stored_in(layers).input_weight(inputs) != layers["input_weight"]).any():
+            raise changed_factors(inputs)
 
 
 def check_values(player: SearchPlayer, command: tuple[str, ...]) -> None:

@@ -170,7 +170,6 @@ threading.Thread.run = run_thread
 torch.cuda.CUDAGraph, torch.cuda.graph = Graph, record_into
 torch.cuda.Stream = torch.cuda.current_stream = Stream
 torch.cuda.stream, torch.cuda.synchronize = nullcontext, Stream().synchronize
-torch.optim.Optimizer._accelerator_graph_capture_health_check = lambda _: None
 
 
 @pytest.fixture(autouse=True)

@@ -38,9 +38,10 @@ DATA = TESTS / "data"
 GAMES = game_names()
 ARENA_GAMES = [name for name in GAMES if find_game(name).arena]
 ENCODERS = [(name, encoder) for name in GAMES for encoder in find_game(name).encoders]
+TRANSCRIPTS_ONLY = {"othello": 40, "uttt": 100}  # Games with no other data, and their counts.
 BREAKTHROUGH = ROOT / "examples" / "breakthrough"
 COMMAND = [sys.executable, "-m", "pocketzero"]
-# A run that takes seconds, and still goes through every stage.
+# A run that takes seconds, and still goes through every stage but the book.
 TINY = [
     "selfplay.positions=16000",
     "gate.games=64",
@@ -49,6 +50,7 @@ TINY = [
     "export.games=8",
     "export.ms=1",
     "student.candidates=1",
+    "book.share=0",
     "cores=2",
     "device=cpu",
 ]
@@ -56,8 +58,21 @@ QUIET = [*TINY, "tracking.uri=sqlite:////dev/null/x"]  # And that saves setting 
 
 
 def records(name):
+    if name.removesuffix(".games") in TRANSCRIPTS_ONLY:
+        return list(map(_game_of, records(name.replace("games", "transcripts"))))
     with gzip.open(DATA / f"{name}.jsonl.gz", "rt") as file:
         return [json.loads(line) for line in file]
+
+
+def _game_of(transcript):
+    turns = transcript["turns"]
+    counts = [int(next(filter(_is_a_count, turn["input"]))) for turn in turns]
+    moves = [turn["output"] for turn in turns]
+    return {"moves": moves, "legal_counts": counts, "result": transcript["result"]}
+
+
+def _is_a_count(line):
+    return line.isdecimal() and len(line) <= 2
 
 
 def monsters():

@@ -52,6 +52,8 @@ PZ_OPTIONAL(read_setup, G::read_setup(lines), "static std::string read_setup(con
 PZ_OPTIONAL(read_last, G::read_last(lines), "static std::string read_last(const pz::Lines&)");
 PZ_OPTIONAL(read_reply, G::read_reply(""), "static std::string read_reply(const std::string&)");
 PZ_OPTIONAL(normalise, G::normalise(lines), "static void normalise(pz::Lines&)");
+PZ_OPTIONAL(lower_league, G::lower_league(std::vector<Lines>()).empty(),
+            "static std::string lower_league(const std::vector<pz::Lines>&)");
 PZ_OPTIONAL(resync, copy.resync(lines), "void resync(const pz::Lines&)");
 PZ_OPTIONAL(mid_turn, game.mid_turn(), "bool mid_turn() const");
 PZ_OPTIONAL(parse, game.parse(std::string_view()),

@@ -19,21 +19,29 @@ LONGEST_LINE = 10_000_000  # Characters.
 MOST_LINES = 1_000_000
 
 
-def read_records[T](name: str, what: str, convert: Callable[[dict[str, Any]], T]) -> list[T]:
+def read_records[T](
+    name: str, what: str, convert: Callable[[dict[str, Any]], T], named_faults: int = 1
+) -> list[T]:
     """Read and convert every line of a file, or of standard input if `name` is "-".
 
-    All lines are read first, so that a mistake on the last one shows before any work.
+    All lines are read first, so that a mistake on the last one shows before any work. The error
+    names up to `named_faults` bad lines.
     """
     text = _text(name)
     if text.count("\n") > MOST_LINES:
         raise UserError(f"{name} has more than the {MOST_LINES:,} lines that can be read.")
     records = []
+    faults = []
     for number, line in enumerate(text.split("\n"), 1):
         try:
             if line.strip():
                 records.append(convert(_record(line)))
         except UserError as error:
-            raise UserError(f"{name}, line {number}: {error}") from error
+            faults.append(f"{name}, line {number}: {error}")
+            if len(faults) == named_faults:
+                break
+    if faults:
+        raise UserError("\n".join(faults))
     if not records:
         raise UserError(f"{name} holds no {what}.")
     return records

@@ -26,11 +26,7 @@ class Table(ABC):
         self._size, self._width = sharing.size, columns * sharing.blocks
         self._weights, self._average, self._bound = weights.detach(), average, bound
         zeros = average.new_zeros
-        self.state = {
-            "exp_avg": zeros(rows, columns),
-            "exp_avg_sq": zeros(rows, columns),
-            "step": zeros(()),
-        }
+        self.state = fresh_moments(average)
         self.penalties = zeros(rows)
         self.steps = average.new_ones(rows)
         self._images = torch.tensor(sharing.images, device=average.device).contiguous()
@@ -73,6 +69,12 @@ class Table(ABC):
     @abstractmethod
     def _accumulate(self, active: Tensor, units: Tensor, slopes: Tensor) -> None:
         """Add to the gradient of each active row, and to the bias's."""
+
+
+def fresh_moments(weights: Tensor) -> dict[str, Tensor]:
+    """Return AdamW's state for these weights before its first step, by torch's names."""
+    zeros = weights.new_zeros
+    return {"exp_avg": zeros(weights.shape), "exp_avg_sq": zeros(weights.shape), "step": zeros(())}
 
 
 def require_layout(tensor: Tensor, dtype: torch.dtype) -> Tensor:

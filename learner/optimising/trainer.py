@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
+from torch.optim.adamw import adamw
 
 from pocketzero.engine.nets.inputs import Inputs
 from pocketzero.engine.nets.layers import WEIGHT_SCALE, Layers, first_layer
@@ -18,7 +19,7 @@ from pocketzero.learner.models.model import Expansion, Weights, first_units, out
 from pocketzero.learner.models.quantise import bounds, to_integers
 from pocketzero.learner.optimising.cpu_table import CpuTable
 from pocketzero.learner.optimising.graphs import Graph
-from pocketzero.learner.optimising.table import BETAS, EPSILON, Table
+from pocketzero.learner.optimising.table import BETAS, EPSILON, Table, fresh_moments
 from pocketzero.learner.recipe import Diverged
 from pocketzero.storage.tensors import Tensors
 
@@ -70,17 +71,8 @@ class Trainer:
         # These are tensors, so that they can change under a recorded step.
         self._rates = {name: torch.zeros((), device=device) for name in weights}
         self._blend = torch.zeros((), device=device)
-        groups = [
-            {
-                "params": [self.weights[name]],
-                "lr": self._rates[name],
-                "weight_decay": decay if name.endswith("weight") else 0.0,
-            }
-            for name in self._own
-        ]
-        self._optimiser = torch.optim.AdamW(
-            groups, betas=BETAS, eps=EPSILON, fused=True, capturable=device == "cuda"
-        )
+        self._moments = {name: fresh_moments(self.average[name]) for name in self._own}
+        self._moments[TABLE] = self.table.state
         self._graph = Graph(device)
 
     def set_rate(self, rate: float, memory: float) -> None:
@@ -116,11 +108,33 @@ class Trainer:
     def follow_gradients(self) -> None:
         """Move the weights and their running average by one step."""
         self.table.step(self._rates[TABLE], self._decay, self._blend)
-        self._optimiser.step()
         with torch.no_grad():
             for name in self._own:
+                self._take_adamw_step(name)
                 weight = self.weights[name].clamp_(-self._bounds[name], self._bounds[name])
                 self.average[name].lerp_(weight, self._blend)
+
+    def _take_adamw_step(self, name: str) -> None:
+        """Move one tensor. The class torch.optim.AdamW would load torch's whole compiler first."""
+        weight, moments = self.weights[name], self._moments[name]
+        assert weight.grad is not None
+        adamw(
+            [weight],
+            [weight.grad],
+            [moments["exp_avg"]],
+            [moments["exp_avg_sq"]],
+            [],
+            [moments["step"]],
+            fused=True,
+            capturable=self.device == "cuda",
+            amsgrad=False,
+            beta1=BETAS[0],
+            beta2=BETAS[1],
+            lr=self._rates[name],
+            weight_decay=self._decay if name.endswith("weight") else 0.0,
+            eps=EPSILON,
+            maximize=False,
+        )
 
     def find_gradients(self, batch: Batch) -> Tensor:
         """Set the gradients, and return the loss."""
@@ -174,7 +188,7 @@ class Trainer:
         """Return the weights, their averages and the optimiser's moments, for a checkpoint."""
         tensors: dict[str, NDArray[np.float32]] = {}
         for name, weight in self.weights.items():
-            parts = {"weight": weight, "average": self.average[name]} | self._moments(name)
+            parts = {"weight": weight, "average": self.average[name]} | self._moments[name]
             tensors |= {f"{name}.{part}": t.detach().cpu().numpy() for part, t in parts.items()}
         return tensors
 
@@ -187,19 +201,8 @@ class Trainer:
         self.assign({name: stored(name, "weight") for name in self.weights})
         for name in self.weights:
             self.average[name].copy_(stored(name, "average"))
-            moments = self._moments(name)
-            for part in ("step", "exp_avg", "exp_avg_sq"):
-                tensor = stored(name, part)
-                if part in moments:
-                    moments[part].copy_(tensor)  # In place: kernels hold its address.
-                else:
-                    moments[part] = tensor
-
-    def _moments(self, name: str) -> dict[str, Tensor]:
-        if name == TABLE:
-            return self.table.state
-        state: dict[str, Tensor] = self._optimiser.state[self.weights[name]]
-        return state
+            for part, moment in self._moments[name].items():
+                moment.copy_(stored(name, part))  # In place: kernels hold its address.
 
     def _integers(self, table: Tensor) -> Tensor:
         return (table.clamp(-self._bounds[TABLE], self._bounds[TABLE]) * WEIGHT_SCALE).round()

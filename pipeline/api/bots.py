@@ -11,6 +11,7 @@ from pocketzero.engine.definition.game import Game
 from pocketzero.engine.definition.text import read_code
 from pocketzero.engine.native.faults import watched
 from pocketzero.errors import UserError
+from pocketzero.export.net_only import net_characters, search_length, verified_net
 from pocketzero.export.output import require_a_bots_name, write_bot
 from pocketzero.export.rounding import fitted
 from pocketzero.export.size import characters, utf16_length
@@ -19,6 +20,8 @@ from pocketzero.export.verify import bot_player, require_arena, verified_source
 from pocketzero.paths import user_path
 from pocketzero.pipeline.api.arguments import Name, file_errors, load_game, text_of, whole_number
 from pocketzero.storage import run
+
+NET_HEADER = "net.hpp"
 
 logger = logging.getLogger(__name__)
 
@@ -34,22 +37,38 @@ class ExportedBot:
 
 @file_errors()
 def export_bot(
-    game: Game | Name, player: Name = "student", path: Name | None = None, limit: int | None = None
+    game: Game | Name,
+    player: Name = "student",
+    path: Name | None = None,
+    limit: int | None = None,
+    net_only: bool = False,
 ) -> ExportedBot:
-    """Write a net's bot to `path`, once it is verified. The default is bot.cpp."""
-    target = user_path(run.BOT if path is None else text_of(path, "path"))
-    require_a_bots_name(target)
+    """Write a net's bot to `path`, once it is verified. The default is bot.cpp.
+
+    With `net_only`, write a header for the caller's own search instead, by default net.hpp.
+    """
+    default = NET_HEADER if net_only else run.BOT
+    target = user_path(default if path is None else text_of(path, "path"))
+    require_a_bots_name(target, net_only)
     game = load_game(game)
     require_arena(game)
     stored = bot_player(find_net_player(game, text_of(player, "player")))
     if path is None and target.exists() and not read_code(target).startswith(SIGNATURE):
         raise UserError(f"pocketzero did not make {target}, so it stays. Name a file with -o.")
+    if net_only and game.path.resolve() == target.resolve():
+        raise UserError(f"{target} is the game itself. Name another file with -o.")
     logger.info(f"Exporting {stored.label}")
     most = _games_limit(game) if limit is None else whole_number(limit, "limit")
-    fitting = watched(lambda: _fitting(stored, most))
-    source = watched(lambda: verified_source(fitting, most))
+    if net_only:
+        bare = stored.with_book(())
+        fitting = watched(lambda: _fitting(bare, most, search_length(bare)))
+        source = watched(lambda: verified_net(fitting, most))
+    else:
+        fitting = watched(lambda: _fitting(stored, most))
+        source = watched(lambda: verified_source(fitting, most))
     write_bot(target, source)
-    return ExportedBot(target, utf16_length(source), most, characters(fitting), fitting.net.id)
+    parts = net_characters(fitting) if net_only else characters(fitting)
+    return ExportedBot(target, utf16_length(source), most, parts, fitting.net.id)
 
 
 def _games_limit(game: Game) -> int:
@@ -61,16 +80,20 @@ def _games_limit(game: Game) -> int:
     return Export().limit
 
 
-def _fitting(player: SearchPlayer, limit: int) -> SearchPlayer:
-    """Return a rounded copy if only that fits, and otherwise the player."""
-    fit = fitted(player, limit)
+def _fitting(player: SearchPlayer, limit: int, left_out: int = 0) -> SearchPlayer:
+    """Return a rounded copy if only that fits, and otherwise the player.
+
+    `left_out` characters of its bot are not written, so they do not count.
+    """
+    fit = fitted(player, limit + left_out)
     if not fit and player.net.book:
         logger.warning("The limit leaves no room for the opening book, so the bot has none.")
         return _fitting(player.with_book(()), limit)
     if not fit or fit.player is player:
         return player
+    length = utf16_length(bot_source(player)) - left_out
     logger.warning(
-        f"As it is stored, its bot would have {utf16_length(bot_source(player)):,} characters. "
+        f"With the net as it is stored, the file would have {length:,} characters. "
         f"So it holds a copy that is rounded a little harder, with id {fit.player.net.id}. "
         f"Its values, from -1 to 1, differ by {fit.error:.5f} on average."
     )

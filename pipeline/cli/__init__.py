@@ -12,6 +12,7 @@ from functools import cache
 from importlib import import_module
 
 from pocketzero.awake import awake
+from pocketzero.collector import collect_seldom
 from pocketzero.errors import UserError
 from pocketzero.interrupts import repeat_lost_interrupts
 from pocketzero.passwords import without_passwords
@@ -73,6 +74,7 @@ def _end_after_a_hang(fault: UserError) -> None:
 def _set_up_process() -> None:
     from pocketzero.engine.native.faults import on_hang
 
+    collect_seldom()
     on_hang(_end_after_a_hang)
     repeat_lost_interrupts(signal.SIGINT)
 

@@ -98,7 +98,9 @@ def make_parser() -> argparse.ArgumentParser:
 
     sub = command("export", "Write a net as one verified C++ file.", PLAYERS, json=False)
     sub.add_argument("--player", default="student", help="default: the shipped student")
-    sub.add_argument("-o", "--output", metavar="FILE", help="default: bot.cpp")
+    sub.add_argument("-o", "--output", metavar="FILE", help="default: bot.cpp, or net.hpp")
+    text = "write a header with the net and no search, for your own search"
+    sub.add_argument("--net-only", action="store_true", help=text)
     sub.add_argument(
         "--limit", type=count, help="in UTF-16 code units (default: 100,000, or the game's)"
     )

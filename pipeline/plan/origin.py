@@ -4,15 +4,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pocketzero.arena.lookup import find_net_player, shipped_nets
-from pocketzero.arena.nets import open_net, require_inputs, require_rules
+from pocketzero.arena.nets import game_fingerprint, open_net, require_inputs, require_rules
 from pocketzero.arena.players import NetPlayer
 from pocketzero.engine.definition.game import Game
+from pocketzero.engine.rules.positions import load_rules
+from pocketzero.engine.rules.results import read_results
 from pocketzero.errors import UserError
 from pocketzero.paths import user_path
 from pocketzero.storage import run
 from pocketzero.storage.books import BookStore
 from pocketzero.storage.folder import S3, Folder
 from pocketzero.storage.run import RunState
+from pocketzero.storage.shards import encode_shard
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Origin:
     encoder: str
     note: str
     book: BookStore | None = None  # The searches that the teacher's book was cut from.
+    shard: bytes | None = None  # The games of a user's file.
 
     def copy_into(self, folder: Folder) -> int:
         """Copy the teacher, its book and the shards into a run, and return the number of shards.
@@ -34,6 +38,9 @@ class Origin:
             folder.write(run.ORIGIN, self.teacher.net.encode())
         if self.book:
             self.book.copy_into(folder)
+        if self.shard:
+            folder.write(run.shard_name(0), self.shard)
+            return 1
         if not self.folder:
             return 0
         names = run.shard_names(self.folder)
@@ -53,10 +60,13 @@ def find_origin(game: Game, text: str, target: Folder) -> Origin:
     if not (folder := origin_run(text)):
         named = text.lower() in ("teacher", "student") or text.startswith(S3)
         path = user_path(text)
-        if not named and not (path.is_file() and path.suffix.lower() == ".safetensors"):
+        if not named and not path.is_file():
             raise UserError(
-                f"from={text} is not a run folder, a net file (.safetensors), teacher or student."
+                f"from={text} is not a run folder, a net file (.safetensors), a file of games, "
+                "teacher or student."
             )
+        if not named and path.suffix.lower() != ".safetensors":
+            return _users_games(game, path)
         teacher = find_net_player(game, text)
         beside = shipped_nets(game).get(text.lower(), path).parent
         has_book = teacher.net.book and not text.startswith(S3)
@@ -90,3 +100,15 @@ def find_origin(game: Game, text: str, target: Folder) -> Origin:
         f"Starting from the games and the teacher of {folder.path}.",
         BookStore.newest(folder),
     )
+
+
+def _users_games(game: Game, path: Path) -> Origin:
+    """Return a positions file as an origin. It is one shard, so the learner takes in all of it."""
+    games = read_results(load_rules(game), str(path.absolute()))
+    note = f"Starting from the games of {path}: {len(games.table):,} in all."
+    if games.repeats:
+        note += f" Lines that repeat one of them: {games.repeats:,}."
+    if games.forfeits:
+        note += f" Forfeits, which are left out: {games.forfeits:,}."
+    shard = encode_shard(games.table, game_fingerprint(game), net_id="")
+    return Origin(None, None, next(iter(game.encoders)), note, shard=shard)

@@ -13,7 +13,7 @@ import pytest
 from pocketzero.arena.referee import referee_game
 from pocketzero.engine.definition.game import find_game
 from pocketzero.engine.rules.positions import Rules, setup_text
-from support import ARENA_GAMES, ROOT, Background, records, run, run_json, with_patient_clock
+from support import ARENA_GAMES, ROOT, Background, records, run, run_json, start, with_patient_clock
 
 # It repeats a transcript's answers, and writes what it was sent to standard error.
 ECHO = """
@@ -39,8 +39,8 @@ def test_programs_get_the_official_referees_input(name, monkeypatch):
         sent = []
         for seat in (0, 1):
             turns = [turn for turn in record["turns"] if turn["seat"] == seat]
-            inputs = [list(turn["input"]) for turn in turns]
-            inputs[0][:0] = record["init"][seat]
+            inputs = [start(name, record).rules.normalise(turn["input"]) for turn in turns]
+            inputs[0][:0] = record.get("init", [[], []])[seat]
             script = [
                 (len(lines), turn["output"]) for lines, turn in zip(inputs, turns, strict=True)
             ]

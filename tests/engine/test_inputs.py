@@ -259,7 +259,7 @@ def test_each_symmetry_permutes_the_inputs(name, encoder):
         return seen
 
     images = [where_each_input_is_active(symmetry) for symmetry in range(inputs.symmetries)]
-    assert len(images) == {"yavalath": 12, "dandelions": 8}.get(name, 2)
+    assert len(images) == {"yavalath": 12, "dandelions": 8, "othello": 8, "uttt": 16}.get(name, 2)
     for number, image in enumerate(images):
         assert sorted(image.values()) == sorted(images[0].values())
         assert image not in images[:number]

@@ -23,7 +23,7 @@ def test_the_built_in_games_pass_the_check(name):
     transcripts = DATA / f"{name}.transcripts.jsonl.gz"
     (report,) = run_json("check-game", name, "--seconds", 1, "--transcripts", transcripts)
     assert report["games"] >= 2
-    assert report["transcripts"] == 20
+    assert report["transcripts"] == len(records(f"{name}.transcripts"))
 
 
 def test_dandelions_passes_the_check():

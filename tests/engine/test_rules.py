@@ -7,13 +7,13 @@ import pytest
 
 from pocketzero.engine.definition.game import find_game
 from pocketzero.engine.rules.positions import IllegalMove, Position, load_rules
-from support import ARENA_GAMES, DATA, GAMES, monsters, records, start
+from support import ARENA_GAMES, DATA, GAMES, TRANSCRIPTS_ONLY, monsters, records, start
 
 
 @pytest.mark.parametrize("name", GAMES)
 def test_recorded_games(name):
     games = records(f"{name}.games")
-    assert len(games) == 400
+    assert len(games) == TRANSCRIPTS_ONLY.get(name, 400)
     for game in games:
         position = start(name, game)
         for move, count in zip(game["moves"], game["legal_counts"], strict=True):
@@ -28,17 +28,20 @@ def test_recorded_games(name):
 def test_the_referees_input(name):
     rules = load_rules(find_game(name))
     for game in records(f"{name}.transcripts"):
-        assert [rules.intro(0), rules.intro(1)] == game["init"]
+        assert [rules.intro(0), rules.intro(1)] == game.get("init", [[], []])
         position = start(name, game)
         for turn in game["turns"]:
-            assert (position.mover, position.prompt()) == (turn["seat"], turn["input"])
-            if name != "paper_soccer":
+            sent = rules.normalise(turn["input"])
+            assert sorted(sent) == sorted(turn["input"])
+            assert sent == turn["input"] or name in TRANSCRIPTS_ONLY  # Those two shuffle.
+            assert (position.mover, position.prompt()) == (turn["seat"], sent)
+            if name not in ("paper_soccer", *TRANSCRIPTS_ONLY):
                 assert sorted(position.legal_moves()) == sorted(turn["legal"])
             position = position.play_reply(turn["output"])
         assert position.result == game["result"]
 
 
-@pytest.mark.parametrize("name", sorted(set(ARENA_GAMES) - {"paper_soccer"}))
+@pytest.mark.parametrize("name", sorted(set(ARENA_GAMES) - {"paper_soccer", *TRANSCRIPTS_ONLY}))
 def test_perft(name):
     cases = json.loads((DATA / "perft.json").read_text())[name]
     for case in cases["start"] + cases["midgame"]:
@@ -78,6 +81,15 @@ def test_paper_soccers_perft():
         ("onitama", "1 A5A4 a message", "1 A5A4"),
         ("onitama", "1 A5A4 ", None),
         ("onitama", "1 PASS", None),
+        ("uttt", "3 3", "3 3"),
+        ("uttt", "3 3 a message", "3 3"),
+        ("uttt", "3 3 ", None),
+        ("uttt", " 3 3", None),
+        ("uttt", "0 0", None),
+        ("othello", " C 3", "c3"),
+        ("othello", "c3 MSG hello", "c3"),
+        ("othello", "c3 hello", None),
+        ("othello", "pass", None),
         ("paper_soccer", "3", "3"),
         ("paper_soccer", "3 ", None),
         ("paper_soccer", "4", None),
@@ -86,8 +98,9 @@ def test_paper_soccers_perft():
     ],
 )
 def test_replies_are_read_as_the_arena_reads_them(name, line, move):
-    first = {"yavalath": "4 4", "onitama": "2 D1C2", "paper_soccer": "0"}.get(name, "4")
-    position = start(name, records(f"{name}.games")[0]).play(first)
+    firsts = {"yavalath": "4 4", "onitama": "2 D1C2", "paper_soccer": "0"}
+    firsts |= {"uttt": "4 4", "othello": "d3"}
+    position = start(name, records(f"{name}.games")[0]).play(firsts.get(name, "4"))
     if move:
         assert position.play_reply(line).moves[-1] == move
     else:

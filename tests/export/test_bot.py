@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import subprocess
 from contextlib import contextmanager
 from functools import cache
@@ -74,7 +75,7 @@ def test_the_bot_follows_whole_games_from_both_seats(name):
 
 @pytest.mark.parametrize("name", ARENA_GAMES)
 def test_a_bot_whose_input_contradicts_its_game_says_so_and_answers(name):
-    """The referee jumps from position to position. Only Paper Soccer's sends no board."""
+    """The referee jumps from position to position. Those of Paper Soccer and UTTT send no board."""
     game = find_game(name)
     shown = [p for p in positions(game, 6) if p.mover == 0 and len(p.moves) > 6][::7]
     with talk_to(shipped_bot(name)) as ask:
@@ -83,7 +84,10 @@ def test_a_bot_whose_input_contradicts_its_game_says_so_and_answers(name):
         for position in shown:
             answer, _, complaints = ask(position.prompt())
             said += "contradicts" in "".join(complaints)
-            assert answer.isdigit() if name == "paper_soccer" else position.play_reply(answer)
+            if name in ("paper_soccer", "uttt"):
+                assert answer.replace(" ", "").isdigit()
+            else:
+                assert position.play_reply(answer)
     assert said > len(shown) // 2
 
 
@@ -131,3 +135,50 @@ def test_analyse_reads_the_bots_line():
     assert report["id"] == find_net_player(find_game("onitama"), "student").net.id
     (answer,) = run_json("analyse", "onitama", "--positions", "-", input=json.dumps(report))
     assert answer["move"] in position.legal_moves()
+
+
+WOOD_LINES = [
+    set(map(int, line)) for line in ["012", "345", "678", "036", "147", "258", "048", "246"]
+]
+
+
+@cache
+def wood_result(own, other):
+    """The mover's exact result in plain tic-tac-toe."""
+    if any(line <= other for line in WOOD_LINES):
+        return -1
+    free = set(range(9)) - own - other
+    return max((-wood_result(other, own | {cell}) for cell in free), default=0)
+
+
+def test_the_uttt_bot_plays_the_wood_league_perfectly():
+    """Each first move is met, and then seeded ones. No move of the bot worsens its result."""
+    chance = random.Random(1)
+
+    def text(cell):
+        return f"{cell // 3} {cell % 3}"
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    for last in [None, 0, *range(9)] * 3:
+        own, other = frozenset(), frozenset({last} - {None})
+        with subprocess.Popen(shipped_bot("uttt"), text=True, **pipes) as bot:
+            while free := sorted(set(range(9)) - own - other):
+                chance.shuffle(free)
+                lines = ["-1 -1" if last is None else text(last), len(free), *map(text, free)]
+                print(*lines, sep="\n", file=bot.stdin, flush=True)
+                cell = free.pop(lines[2:].index(bot.stdout.readline().strip()))
+                assert -wood_result(other, own | {cell}) == wood_result(own, other) >= 0
+                own |= {cell}
+                if not free or any(line <= own for line in WOOD_LINES):
+                    break
+                other |= {last := free[0]}
+
+
+def test_the_uttt_bot_plays_on_in_the_large_game_that_began_like_woods():
+    position = load_rules(find_game("uttt")).position(["0 0"])
+    with talk_to(shipped_bot("uttt")) as ask:
+        assert ask(position.prompt())[0] == "1 1"
+        position = position.play("1 1").play("3 3")
+        answer, report, complaints = ask(position.prompt())
+    assert (report["moves"], complaints) == (list(position.moves), [])
+    assert position.play_reply(answer)

@@ -20,7 +20,7 @@ from pocketzero.export.prune import without_dead_branches, without_struct, witho
 from pocketzero.export.rounding import fitted
 from pocketzero.export.shrink import render, tokenise
 from pocketzero.export.size import book_length, characters, code_length, utf16_length
-from pocketzero.export.source import bot_source, code_parts
+from pocketzero.export.source import BOT, bot_source, code_for
 from pocketzero.export.verify import check_search, check_values, verified_source
 from support import ARENA_GAMES, edited, heaps, random_player, run
 
@@ -71,9 +71,8 @@ def test_only_an_unused_struct_is_dropped():
 
 def test_a_games_header_loses_the_attribute_that_silences_warnings_but_not_its_text():
     marked = '[[maybe_unused]] constexpr auto note = "[[maybe_unused]]";\nstruct Game {'
-    engine, rules = code_parts(
-        edited(find_game("oware"), "struct Game {", marked), "one_hot", False
-    )
+    game = edited(find_game("oware"), "struct Game {", marked)
+    _, engine, rules = code_for(BOT, game, "one_hot", two_layers=False, sparse=False)
     assert "maybe_unused" not in engine
     assert rules.count("maybe_unused") == rules.count('"[[maybe_unused]]"') == 1
 

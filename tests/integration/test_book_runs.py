@@ -25,6 +25,7 @@ def searched(folder):
 def test_a_run_makes_a_book_that_survives_a_kill_and_learns_from_games():
     Path("lines").write_text(json.dumps({"moves": ODD_LINE}))
     settings = ["teacher.hidden=[20]", "seed=3", "selfplay.start_positions=lines", *QUIET]
+    settings += ["book.share=0.05"]
     run("train", "game=connect4", "run.dir=run", "iterations=2", "book.evals=2000", *settings)
     games = pq.read_table("run/shards").to_pylist()
     starts = [game["moves"][: game["first_ply"]] for game in games]

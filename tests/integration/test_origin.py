@@ -21,7 +21,7 @@ def home(tmp_path_factory):
             "using namespace std;\nenum Player { me };\nstruct Net {}; struct Checker {};\n"
             "#define FIRST 0\nint head, image;\n"
         )
-    run("train", "game=mine.hpp", "iterations=2", *QUIET, cwd=home)
+    run("train", "game=mine.hpp", "iterations=2", *QUIET, "book.share=0.05", cwd=home)
     return home
 
 
@@ -95,8 +95,25 @@ def test_a_replay_of_a_runs_games_with_its_settings_gives_its_teacher(home):
     assert not Path("runs").exists()
 
     # Games of its own would differ, with another search.
-    done = run(*words, "iterations=2", "selfplay.evals=1", "book.share=0")
+    done = run(*words, "iterations=2", "selfplay.evals=1")
     for name in ("teacher.safetensors", "shards/000000015.parquet"):
         assert Path("runs/mine", name).read_bytes() == (source / name).read_bytes()
     assert "selfplay.replay=null" in done.stdout
     assert "has 0 left" in run("train", "run.dir=runs/mine", "iterations=3", status=2).stderr
+
+
+def test_a_run_starts_from_a_users_games():
+    """With one evaluation a move, only a net that learned from those games wins."""
+    run("match", "oware", "student", "random", "--games", 300, "--evals", 1, "--save", "games")
+    saved = Path("games").read_text()
+    words = ["train", "game=oware", "from=games", "teacher.hidden=[16]", "iterations=1", *QUIET]
+    Path("games").write_text(saved + '{"moves": ["0"]}\n')
+    assert "games, line 301: The game is not over" in run(*words, status=2).stderr
+    assert not Path("runs").exists()
+
+    Path("games").write_text(saved * 2)
+    assert "300 in all. Lines that repeat one of them: 300." in run(*words).stderr
+    first = "runs/oware/nets/000000.safetensors"
+    assert run_json("match", "oware", first, "random", "--evals", 1)[0]["score"] > 0.8
+    Path("games").unlink()
+    assert "is finished" in run(*words).stderr

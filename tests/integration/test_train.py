@@ -28,7 +28,7 @@ from support import COMMAND, QUIET, TINY, Background, free_port, needs, run, run
 pytestmark = pytest.mark.xdist_group("train")
 
 FOLDER = "runs/première partie=1"
-SETTINGS = ["game=connect4", "teacher.hidden=[20]", "seed=3", *TINY]
+SETTINGS = ["game=connect4", "teacher.hidden=[20]", "seed=3", *TINY, "book.share=0.05"]
 
 
 def read(folder, name):

@@ -5,7 +5,7 @@
 #include <iostream>
 
 #include "pocketzero/budget.hpp"
-#include "pocketzero/packing.hpp"
+#include "pocketzero/intact.hpp"
 #include "pocketzero/protocol.hpp"
 #include "pocketzero/scales.hpp"
 
@@ -19,20 +19,6 @@ inline std::string read_line() {
 }
 
 inline const double launched = now();
-
-// Returns the weights' text, or ends the bot if an editor has changed it.
-inline const char16_t* intact(const char16_t* text, int length, uint32_t checksum) {
-  int found = 0, foreign = 0;
-  uint32_t sum = 0;
-  for (; text[found]; ++found) {
-    sum = sum * 31 + text[found];
-    foreign += text[found] < first_low || text[found] > last_high;
-  }
-  if (found == length && sum == checksum) return text;
-  std::cerr << "The weights are damaged: their checksum is wrong, they have " << found << " of "
-            << length << " characters, and " << foreign << " are foreign. Paste the file again.\n";
-  std::exit(1);
-}
 
 // For export/verify.py. A game is its setup, its moves and an empty line. Before each move, this
 // prints the book's moves, and then the net's value or a search's value, evaluations and move.
@@ -76,6 +62,7 @@ void run_bot(const auto& net, const auto& book, typename Searcher::Settings tuni
   Follower<Game> follower;
   auto& trail = follower.trail;
   Lines intro;
+  [[maybe_unused]] std::vector<Lines> prompts;
   while (intro.size() < Game::intro(0).size()) intro.push_back(read_line());
   constexpr double later_steps = 0.3;  // The share of a turn's time left that they get.
   for (bool first = true;; first = false) {
@@ -84,6 +71,14 @@ void run_bot(const auto& net, const auto& book, typename Searcher::Settings tuni
     while (!Game::prompt_complete(prompt)) prompt.push_back(read_line());
 
     const bool fits = follower.hear(intro, prompt);
+    if constexpr (requires { Game::lower_league(prompts); }) {
+      prompts.push_back(prompt);
+      const std::string line = Game::lower_league(prompts);
+      if (!line.empty() && !fits) {
+        std::cout << line << std::endl;
+        continue;
+      }
+    }
     if (!fits) std::cerr << "The input contradicts this bot's game. It resynchronises.\n";
     if (first || !fits)
       search.reset(trail.game);
@@ -95,6 +90,9 @@ void run_bot(const auto& net, const auto& book, typename Searcher::Settings tuni
       // The first step's search looks at the later ones too, so it gets most of the time.
       if constexpr (requires { trail.game.mid_turn(); }) deadline -= later_steps * (end - now());
       std::optional<typename Game::Move> given;
+      // While the real game looks like a lower league's, it gets that league's move.
+      if constexpr (requires { Game::lower_league(prompts); })
+        given = parse_move(trail.game, Game::lower_league(prompts));
       if (opening && *opening)
         for (const auto& move : trail.game.moves())
           if (std::string(opening).starts_with(trail.then(move).history)) given = move;

@@ -9,7 +9,8 @@ from pocketzero.pipeline.cli.commands.shared import note
 
 
 def export(arguments: Namespace) -> None:
-    bot = export_bot(arguments.game, arguments.player, arguments.output or None, arguments.limit)
+    path = arguments.output or None
+    bot = export_bot(arguments.game, arguments.player, path, arguments.limit, arguments.net_only)
     report = note if is_standard_output(bot.path) else print
     report(f"{bot.path}: {bot.characters:,} of {bot.limit:,} characters, verified")
     report(describe_characters(bot.parts))

@@ -1,0 +1,11 @@
+title: Ultimate Tic-Tac-Toe
+clock: {turn_ms: 100, margin_ms: 15}
+opening_plies: 4
+selfplay_evals: 120
+search: {c: 0.45}
+mcts: {c: 0.7}
+train: {learner.decay: 0.05}
+encoders:
+  prospects:
+    struct: Prospects
+    teacher: {0: [128], 15: [256]}
