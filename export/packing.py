@@ -12,7 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pocketzero.engine.native.compiler import load_library
-from pocketzero.engine.nets.layers import IMAGES, LATER, Layers, is_sparse, sharing_of, stored_rows
+from pocketzero.engine.nets.layers import (
+    IMAGES,
+    Layers,
+    is_sparse,
+    later_numbers,
+    sharing_of,
+    stored_rows,
+)
 from pocketzero.engine.nets.sharing import Sharing
 from pocketzero.engine.nets.sparse import SparseLayer
 
@@ -74,7 +81,7 @@ def _table_numbers(sharing: Sharing, rows: NDArray[np.int32], layers: Layers) ->
 
     A row is its step and then its multiples of that. A row of zeros is a step of 0, and no more.
     """
-    others = np.concatenate([layers[name].ravel() for name in LATER if name in layers])
+    others = later_numbers(layers)
     sizes = sharing.size, sharing.blocks, rows.shape[1], sharing.factors.shape[1], len(rows)
 
     # A change of 0 stands for an input that stays in its place, or for an empty slot.

@@ -69,12 +69,13 @@ def rounded_to_fit(player: SearchPlayer, limit: int) -> Rounded | None:
     game = player.game
     encoder = player.net.encoder.name
     layers = player.net.layers
-    sparse = is_sparse(layers) or not can_list_sharing(
-        game, encoder, player.hidden, sharing_of(layers), limit
-    )
     inputs = player.network.inputs
+    can_list = can_list_sharing(game, encoder, player.hidden, sharing_of(layers), limit)
+    sparse = is_sparse(layers) or not can_list
     sample = _sample(player)
     counts = np.bincount(inputs.encode(sample)[0].ravel(), minlength=inputs.size + 1)[:-1]
+    if inputs.patterns:
+        counts = inputs.patterns.stored_counts(counts)
     at_price = _sparse_rounding(inputs, layers, counts) if sparse else _rounding(layers, counts)
     later = {name: layers[name] for name in LATER if name in layers}
     room = limit - code_length(game, encoder, player.hidden, sparse) - book_length(player)
@@ -95,7 +96,7 @@ def rounded_to_fit(player: SearchPlayer, limit: int) -> Rounded | None:
 def _sample(player: SearchPlayer) -> States:
     """Return positions that the net's searches look at. One net always gives the same ones."""
     fewest, most = SAMPLE_ROOTS
-    count = min(max(fewest, player.network.inputs.size // 4), most)
+    count = min(max(fewest, player.network.inputs.rows // 4), most)
     games = player.self_play(SAMPLE_STYLE, seed=1, positions=count, seconds=math.inf)
     roots = replay(load_rules(player.game), games)[0]
     roots = roots[np.random.default_rng(1).permutation(len(roots))[:count]]

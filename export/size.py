@@ -8,7 +8,7 @@ import numpy as np
 from pocketzero.arena.players import SearchPlayer
 from pocketzero.engine.definition.game import Game
 from pocketzero.engine.nets.inputs import load_inputs
-from pocketzero.engine.nets.layers import LATER, first_layer, is_sparse, layer_shapes
+from pocketzero.engine.nets.layers import LATER, UPPER, first_layer, is_sparse, layer_shapes
 from pocketzero.engine.nets.sharing import Sharing
 from pocketzero.export.packing import packed_length
 from pocketzero.export.source import BOT, bot_source, code_for
@@ -42,7 +42,8 @@ def can_list_sharing(
     game: Game, encoder: str, hidden: Sequence[int], sharing: Sharing, limit: int
 ) -> bool:
     """Say whether the ties and factors, as tables, take under half of the room for weights."""
-    if sharing.blocks == 1 and not sharing.factor_count:
+    is_generated = load_inputs(game, encoder).patterns  # Such a layer cannot be sparse instead.
+    if is_generated or (sharing.blocks == 1 and not sharing.factor_count):
         return True
     own, shared = np.zeros((sharing.size, 1)), np.zeros((sharing.factor_count, 1))
     empty = {**first_layer(sharing, own, shared), "input_bias": np.zeros(1, np.int16)}
@@ -57,7 +58,7 @@ def characters(player: SearchPlayer) -> dict[str, int]:
     code = code_for(BOT, player.game, player.net.encoder.name, two_layers, is_sparse(layers))
     rules = utf16_length(code.game)
     weights = packed_length(layers)
-    first = packed_length({name: t for name, t in layers.items() if name not in LATER[1:]})
+    first = packed_length({name: t for name, t in layers.items() if name not in UPPER})
     parts = {
         "engine": whole - weights - rules,
         "game": rules,

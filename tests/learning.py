@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from pocketzero.conf.schema import Learner
-from pocketzero.engine.definition.game import find_game
+from pocketzero.engine.definition.game import Game, find_game
 from pocketzero.engine.nets.fingerprint import fixed_positions
 from pocketzero.engine.nets.inputs import load_inputs
 from pocketzero.engine.nets.layers import WEIGHT_SCALE
@@ -24,6 +24,19 @@ from support import random_player, shard_of
 CONNECT4, OWARE = find_game("connect4"), find_game("oware")
 RECIPE = Recipe(**asdict(Learner(batch=512, window_megabytes=16)))
 STYLE = SelfPlayStyle(evals=50, opening_plies=6, temperature=0.05, side_games=0.2, side_plies=5)
+
+# The mirror reverses the lines that lie across, and keeps the order of all others.
+_LINES = """
+struct Lines : Threats {
+  static constexpr int tables = 90, states = 81, parts = 12;
+  static void parts_of(int state, auto add) {
+    for (int cell = 0; cell < 4; ++cell, state /= 3) add(3 * cell + state % 3);
+  }
+};
+"""
+WITH_PATTERNS = Game.of(
+    CONNECT4.path, CONNECT4.header + _LINES, f"{CONNECT4.settings}  lines: {{struct: Lines}}"
+)
 
 
 def sample_states(game):

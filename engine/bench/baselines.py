@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pocketzero.engine.definition.settings import Tuning
 from pocketzero.engine.native.compiler import Signatures, load_library
 from pocketzero.engine.nets.inputs import Inputs
-from pocketzero.engine.nets.layers import LOGIT_SCALE, Layers, flatten
+from pocketzero.engine.nets.layers import LOGIT_SCALE, UPPER, Layers, flatten
 from pocketzero.engine.nets.network import CTuning, Network
 from pocketzero.engine.rules.states import States, checked_states
 
@@ -57,6 +57,10 @@ class ScalarNet:
         self._game = inputs.game
         self._outputs = layers["output_bias"].shape[1]
         self._numbers = flatten(inputs, hidden, layers, self._outputs)
+        if inputs.patterns:  # It reads the rows that the engine has generated.
+            rows = Network(inputs, hidden, layers).first_layer()
+            later = [layers[name] for name in ("input_bias", *UPPER) if name in layers]
+            self._numbers = np.concatenate([tensor.ravel() for tensor in (rows, *later)])
         prelude = inputs.game.prelude(inputs.name, *hidden)
         flags = ["-fno-tree-vectorize", "-fno-tree-slp-vectorize"]
         self._library = load_library(inputs.game.name, "scalar", prelude, _SCALAR, flags)

@@ -34,6 +34,9 @@ struct InputSetContract {
   PZ_DEMAND((HasEncode<I, Game>), "An input set needs `static void encode(const Game&, auto add)`");
   PZ_DEMAND((!HasSizes<I> || HasHead<I, Game>),
             "An input set with several heads needs `static int head(const Game&)`");
+  PZ_DEMAND(!HasPatterns<I> || HasPatternSizes<I>,
+            "An input set with parts_of needs `static constexpr int tables, states, parts`, each 1 "
+            "or more, and a size of at least tables * states");
   static constexpr bool holds = InputSet<I, Game>;
 };
 

@@ -5,11 +5,37 @@ namespace pz::bound {
 
 static_assert(InputSetContract<Inputs>::holds);
 
+// Calls `visit` with the input set, if that has pattern tables.
+template <class I = Inputs>
+void with_patterns([[maybe_unused]] auto visit) {
+  if constexpr (HasPatterns<I>) visit(I());
+}
+
 EXPORT void pz_describe(int32_t* facts) {
   facts[0] = Inputs::size;
   facts[1] = Inputs::max_active;
   facts[2] = Inputs::heads;
   facts[3] = symmetries<Game>();
+  with_patterns([&](auto set) {
+    facts[4] = set.tables;
+    facts[5] = set.states;
+    facts[6] = set.parts;
+  });
+}
+
+// Writes up to `slots` parts of each state, and how many it has.
+EXPORT void pz_parts(int slots, int32_t* parts, int32_t* counts) {
+  guarded([&] {
+    with_patterns([&](auto set) {
+      for (int state = 0; state < set.states; ++state) {
+        heartbeat();
+        set.parts_of(state, [&](int part) {
+          if (counts[state] < slots) parts[int64_t(state) * slots + counts[state]] = part;
+          ++counts[state];
+        });
+      }
+    });
+  });
 }
 
 // Writes max_active indices for each position, padded with Inputs::size.

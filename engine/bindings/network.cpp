@@ -18,6 +18,11 @@ EXPORT Net* pz_net_load(const int16_t* numbers) {
 
 EXPORT void pz_net_free(Net* net) { delete net; }
 
+EXPORT void pz_first_layer(const Net* net, int16_t* weights) {
+  for (int64_t input = 0; input < Inputs::size; ++input)
+    std::memcpy(weights + input * FIRST, &net->rows[input], FIRST * sizeof *weights);
+}
+
 EXPORT void pz_values(const Net* net, const char* states, int64_t count, int16_t* values) {
   guarded([&] {
     for (int64_t i = 0; i < count; ++i) {

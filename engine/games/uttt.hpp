@@ -7,6 +7,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 
 #include "pocketzero/game.hpp"
 
@@ -223,9 +224,11 @@ struct Outlook {
 
   // Each free cell has 1 + 4 * seat 0's use of it + seat 1's, and a taken one has 0. A use is 0 if
   // no line is left there, 1 to begin a line, 2 to threaten one and 3 to win the board.
-  uint64_t cells : 48;
+  uint64_t cells : 45;
   // 5 * seat 0's best use + seat 1's, where 4 stands for several winning cells.
-  uint64_t summary : 16;
+  uint64_t summary : 5;
+  uint64_t state
+      : 14;  // Numbers the distinct outlooks, of which closed boards have the first three.
 
   static Outlook work_out(const int (&marks)[2]) {
     Outlook outlook{};
@@ -246,16 +249,23 @@ struct Outlook {
   }
 };
 
-// Each open board's outlook, at its marks read in base 3.
 struct Outlooks {
   uint16_t ternary[512] = {};
-  Outlook all[19683];
+  Outlook all[19683];  // Of each open board, at its marks read in base 3.
+  std::vector<Outlook> distinct{{0, 25, 0}, {0, 26, 1}, {0, 27, 2}};  // Drawn, or won by a seat.
 
   Outlooks() {
     for (int marks = 1; marks < 512; ++marks) ternary[marks] = 3 * ternary[marks / 2] + marks % 2;
+    std::map<uint64_t, int> states;
     for (int first = 0; first < 512; ++first)
-      for (int second = 0; second < 512; ++second)
-        if (!(first & second)) all[index(first, second)] = Outlook::work_out({first, second});
+      for (int second = 0; second < 512; ++second) {
+        if (first & second || has_line(first) || has_line(second) || first + second == all_nine)
+          continue;
+        Outlook& outlook = all[index(first, second)] = Outlook::work_out({first, second});
+        const auto [entry, is_new] = states.emplace(+outlook.cells, distinct.size());
+        outlook.state = entry->second;
+        if (is_new) distinct.push_back(outlook);
+      }
   }
   int index(int first, int second) const { return ternary[first] + 2 * ternary[second]; }
 };
@@ -285,7 +295,7 @@ struct Prospects {
   }
 
   static Outlook outlook(const Game& game, int board) {
-    if (game.closed >> board & 1) return {0, uint16_t(Outlook::summaries + winner(game, board))};
+    if (game.closed >> board & 1) return outlooks.distinct[winner(game, board)];
     return outlooks.all[outlooks.index(game.marks[0][board], game.marks[1][board])];
   }
 
@@ -337,6 +347,11 @@ struct Prospects {
       encode_cells(board, seen.cells, add);
       add(boards + board * board_kinds + seen.summary);
     }
+    encode_whole(game, add);
+  }
+
+  // The inputs that look beyond one board.
+  static void encode_whole(const Game& game, auto add) {
     for (int line = 0; line < 8; ++line) add(line_input(game, line));
     for (int input : turn_inputs(game)) add(input);
   }
@@ -359,6 +374,11 @@ struct Prospects {
     encode_cells(board, to.cells & changed, add);
     remove(boards + board * board_kinds + from.summary);
     add(boards + board * board_kinds + to.summary);
+    update_whole(before, board, next, remove, add);
+  }
+
+  static void update_whole(const Prepared& before, int board, const Game& next, auto remove,
+                           auto add) {
     if (status(before.game, board) != status(next, board))
       for (int line = 0; line < 8; ++line)
         if (lines[line] >> board & 1) {
@@ -409,6 +429,54 @@ struct Prospects {
     return {std::to_string(kind % 4) + (kind % 4 == 3 ? " or more" : "") + " calm moves" +
                 wins[kind / 4 % 3] + threats[kind / 12],
             places};
+  }
+#endif
+};
+
+// Prospects, with each board's cells and summary as the parts of one generated pattern. So a move
+// changes one row for its board, and that row knows how the cells work together.
+struct Patterns {
+  static constexpr int tables = 9, states = 8745, cell_parts = 9 * Outlook::cell_kinds;
+  static constexpr int parts = cell_parts + Prospects::board_kinds;
+  static constexpr int shift = tables * states - Prospects::board_lines;  // Of the other inputs.
+  static constexpr int size = Prospects::size + shift, max_active = 9 + 8 + 2;
+  static constexpr int heads = Prospects::heads;
+
+  static int head(const Game& game) { return Prospects::head(game); }
+
+  static void parts_of(int state, auto add) {
+    Prospects::encode_cells(0, outlooks.distinct[state].cells, add);
+    add(cell_parts + outlooks.distinct[state].summary);
+  }
+
+  static int pattern(const Game& game, int board) {
+    return board * states + Prospects::outlook(game, board).state;
+  }
+
+  static auto shifted(auto visit) {
+    return [visit](int input) { visit(input + shift); };
+  }
+
+  static void encode(const Game& game, auto add) {
+    for (int board = 0; board < 9; ++board) add(pattern(game, board));
+    Prospects::encode_whole(game, shifted(add));
+  }
+
+  static Prospects::Prepared prepare(const Game& game) { return Prospects::prepare(game); }
+
+  static void update(const Prospects::Prepared& before, Game::Move move, const Game& next,
+                     auto remove, auto add) {
+    remove(pattern(before.game, move / 16));
+    add(pattern(next, move / 16));
+    Prospects::update_whole(before, move / 16, next, shifted(remove), shifted(add));
+  }
+
+#ifndef POCKETZERO_BOT
+  static pz::Meaning meaning(const Game& game, int input) {
+    if (input >= tables * states) return Prospects::meaning(game, input - shift);
+    const int summary = outlooks.distinct[input % states].summary;
+    return Prospects::meaning(
+        game, Prospects::boards + input / states * Prospects::board_kinds + summary);
   }
 #endif
 };

@@ -49,6 +49,8 @@ def inputs_fingerprint(game: Game, encoder: str, setups: Setups) -> str:
     active = np.sort(active)
     used = active < inputs.size
     facts = np.concatenate([[inputs.size, inputs.heads], used.sum(1), active[used], heads])
+    if patterns := inputs.patterns:
+        facts = np.concatenate([facts, [patterns.tables], patterns.state_parts.ravel()])
     return hashlib.sha256(facts.astype("<i8").tobytes()).hexdigest()[:16]
 
 

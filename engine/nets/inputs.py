@@ -1,6 +1,6 @@
 """An input set: it maps positions to the indices of their active inputs."""
 
-from ctypes import c_bool, c_int32, c_int64, c_void_p
+from ctypes import c_bool, c_int, c_int32, c_int64, c_void_p
 from functools import cache
 
 import numpy as np
@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from pocketzero.engine.definition.game import Game
 from pocketzero.engine.native.arrays import checked
 from pocketzero.engine.native.compiler import Signatures, load_library
+from pocketzero.engine.nets.patterns import MOST_PARTS, MOST_STORED_ROWS, Patterns
 from pocketzero.engine.rules.positions import Position
 from pocketzero.engine.rules.states import States, checked_states, stack
 from pocketzero.errors import UserError
 
 _SIGNATURES: Signatures = {
     "pz_describe": (None, c_void_p),
+    "pz_parts": (None, c_int, c_void_p, c_void_p),
     "pz_encode": (c_bool, c_void_p, c_void_p, c_int64, c_void_p, c_void_p),
 }
 
@@ -25,12 +27,42 @@ class Inputs:
     def __init__(self, game: Game, name: str) -> None:
         self.game, self.name = game, name
         self._library = load_library(game.name, "inputs", game.prelude(name), _SIGNATURES)
-        facts = (c_int32 * 4)()
+        facts = (c_int32 * 7)()
         self._library.pz_describe(facts)
         self.size: int = facts[0]
         self.max_active: int = facts[1]
         self.heads: int = facts[2]
         self.symmetries: int = facts[3]
+        self.patterns = self._read_patterns(*facts[4:]) if facts[4] else None
+
+    @property
+    def rows(self) -> int:
+        """Return the number of rows in a stored first layer. A pattern has none of its own."""
+        patterns = self.patterns
+        return self.size + patterns.stored_rows - patterns.inputs if patterns else self.size
+
+    @property
+    def most_terms(self) -> int:
+        """Return about how many stored rows add up to a position's sums, at most."""
+        patterns = self.patterns
+        return self.max_active + (
+            patterns.tables * patterns.state_parts.shape[1] if patterns else 0
+        )
+
+    def _read_patterns(self, tables: int, states: int, parts: int) -> Patterns:
+        listed = np.full((states, MOST_PARTS), parts, np.int32)
+        counts = np.zeros(states, np.int32)
+        self._library.pz_parts(MOST_PARTS, listed.ctypes, counts.ctypes)
+        in_range = ((listed >= 0) & (listed < parts)).sum(1)
+        if (in_range != counts).any() or not counts.any():
+            raise UserError(
+                f"The input set {self.name} must give each state up to {MOST_PARTS} parts from 0 "
+                f"to {parts - 1}, and some state at least one. See parts_of() of the state "
+                f"{(in_range != counts).argmax()}."
+            )
+        if tables * parts > MOST_STORED_ROWS:
+            raise UserError(f"In {self.name}, tables times parts is over {MOST_STORED_ROWS:,}.")
+        return Patterns(tables, parts, np.sort(listed[:, : counts.max()]))
 
     def encode(
         self,

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pocketzero.engine.definition.settings import check_hidden
 from pocketzero.engine.nets.inputs import Inputs
+from pocketzero.engine.nets.patterns import UNITS, part_orders
 from pocketzero.engine.nets.sharing import Sharing
 from pocketzero.errors import UserError
 
@@ -22,15 +23,23 @@ ACTIVATION_SCALE = 4096
 VALUE_SCALE = 16384
 LOGIT_SCALE = ACTIVATION_SCALE * WEIGHT_SCALE
 
+LARGEST_WEIGHT = 2047
+LARGEST_SUM = 30_000  # Of a position's rows.
+
 MOST_WEIGHTS = 100_000_000  # In a first layer.
 
+# The tensors of the layers after the first.
+UPPER = "hidden_weight", "hidden_bias", "output_weight", "output_bias"
+# A generator's first layer, and the number of tables that it fills. See patterns.py.
+GENERATOR, GENERATOR_TABLES = "generator_weight", "generator_tables"
 # The tensors that follow `input_weight`, in the engine's order.
-LATER = "input_bias", "hidden_weight", "hidden_bias", "output_weight", "output_bias"
+LATER = GENERATOR_TABLES, GENERATOR, "input_bias", *UPPER
 IMAGES, FACTORS, SHARED = "input_images", "input_factors", "input_shared"
 # The tensors that say how `input_weight` was built. Only the learner and the packer need them.
 PARTS = IMAGES, FACTORS, SHARED
 # The tensors that a sparse first layer has in place of PARTS. See sparse.py.
 SPARSE_PARTS = "sparse_inputs", "sparse_labels", "sparse_images", "sparse_rows"
+UNTRAINED = GENERATOR_TABLES, *PARTS, *SPARSE_PARTS
 # The tensors that hold int32 indices. All others hold int16 weights.
 INDICES = IMAGES, FACTORS, *SPARSE_PARTS[:3]
 
@@ -38,8 +47,11 @@ INDICES = IMAGES, FACTORS, *SPARSE_PARTS[:3]
 def layer_shapes(
     inputs: Inputs, hidden: Sequence[int], outputs: int = 1
 ) -> dict[str, tuple[int, ...]]:
-    """Return each tensor's shape, in the order in which the engine reads them."""
-    shapes = {"input_weight": (inputs.size, hidden[0]), "input_bias": (hidden[0],)}
+    """Return each trained tensor's shape, in the order in which the engine reads them."""
+    shapes: dict[str, tuple[int, ...]] = {"input_weight": (inputs.rows, hidden[0])}
+    if inputs.patterns:
+        shapes[GENERATOR] = inputs.patterns.parts, UNITS
+    shapes["input_bias"] = (hidden[0],)
     if len(hidden) == 2:
         shapes |= {
             "hidden_weight": (inputs.heads, *hidden),
@@ -49,6 +61,11 @@ def layer_shapes(
         "output_weight": (inputs.heads, hidden[-1], outputs),
         "output_bias": (inputs.heads, outputs),
     }
+
+
+def row_bound(inputs: Inputs) -> int:
+    """Return how large an input's weights may be before a position's sum could overflow."""
+    return min(LARGEST_WEIGHT, LARGEST_SUM // inputs.max_active)
 
 
 def require_size(inputs: Inputs, hidden: Sequence[int]) -> None:
@@ -104,16 +121,22 @@ def flatten(
             raise UserError(f"The net's tensor {name} must be an array of {kind.__name__}.")
     check_hidden(list(hidden), "The net's shape")
     shapes = layer_shapes(inputs, hidden, outputs)
-    played = {name: t.shape for name, t in layers.items() if name not in (*PARTS, *SPARSE_PARTS)}
-    if played != shapes:
+    played = {name: t.shape for name, t in layers.items() if name not in UNTRAINED}
+    tables = layers[GENERATOR_TABLES].tolist() if GENERATOR_TABLES in layers else None
+    if played != shapes or tables != ([inputs.patterns.tables] if inputs.patterns else None):
         raise UserError(f"The net's tensors do not fit the input set {inputs.name}.")
     if not _parts_fit(layers):
         raise UserError(f"The net's tensors {', '.join(PARTS)} do not fit its first layer.")
     if not _sparse_parts_fit(layers):
         raise UserError(f"The net's tensors {', '.join(SPARSE_PARTS)} do not fit its first layer.")
     magnitude = {name: np.abs(layers[name].astype(np.int64)) for name in shapes}
-    worst = magnitude["input_weight"].max(0) * inputs.max_active + magnitude["input_bias"]
+    largest = magnitude["input_weight"].max(0)
+    if inputs.patterns:  # The engine clips the rows that it generates.
+        largest = np.maximum(largest, row_bound(inputs))
+    worst = largest * inputs.max_active + magnitude["input_bias"]
     safe = worst.max() < 2**15
+    if inputs.patterns:
+        safe &= largest.max() * LARGEST_WEIGHT * UNITS < 2**30
     later_layers = ["hidden", "output"] if len(hidden) == 2 else ["output"]
     for layer in later_layers:
         worst = magnitude[f"{layer}_weight"].sum(1) * ACTIVATION_SCALE
@@ -121,7 +144,20 @@ def flatten(
         safe &= worst.max() < 2**31
     if not safe:
         raise UserError("The net's weights are so large that its integer sums could overflow.")
-    return np.concatenate([layers[name].ravel() for name in shapes], dtype=np.int16)
+    return np.concatenate([layers["input_weight"].ravel(), later_numbers(layers)], dtype=np.int16)
+
+
+def later_numbers(layers: Layers) -> NDArray[np.int16]:
+    """Return all that the engine reads after the first layer's rows.
+
+    A generator begins with how each block sees the parts, as pocketzero/generator.hpp reads that.
+    """
+    tensors = [layers[name] for name in LATER if name in layers and name != GENERATOR_TABLES]
+    if GENERATOR in layers:
+        images = sharing_of(layers).images
+        orders, choices = part_orders(images, layers[GENERATOR_TABLES][0], len(layers[GENERATOR]))
+        tensors[:0] = np.array([len(images), len(orders)]), choices, orders
+    return np.concatenate([tensor.ravel() for tensor in tensors], dtype=np.int16)
 
 
 def _parts_fit(layers: Layers) -> bool:

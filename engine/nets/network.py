@@ -44,6 +44,7 @@ class CTuning(Structure):
 _SIGNATURES: Signatures = {
     "pz_net_load": (c_void_p, c_void_p),
     "pz_net_free": (None, c_void_p),
+    "pz_first_layer": (None, c_void_p, c_void_p),
     "pz_values": (None, c_void_p, c_void_p, c_int64, c_void_p),
     "pz_visited": (None, c_void_p, POINTER(CTuning), c_void_p, c_int64, c_int, c_uint64, c_void_p),
     "pz_net_player": (c_void_p, c_void_p, POINTER(CTuning)),
@@ -79,6 +80,12 @@ class Network:
         """Load another C interface for this net's shape. Its functions accept `handle` too."""
         prelude = self.inputs.game.prelude(self.inputs.name, *self.hidden)
         return load_library(self.inputs.game.name, binding, prelude, signatures)
+
+    def first_layer(self) -> NDArray[np.int16]:
+        """Return each input's row as the engine holds it, with those that it has generated."""
+        weights = np.empty((self.inputs.size, self.hidden[0]), np.int16)
+        self._library.pz_first_layer(self.handle, weights.ctypes)
+        return weights
 
     def values(self, states: States) -> NDArray[np.int16]:
         """Return each position's value for its mover, times VALUE_SCALE, with no search."""

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from pocketzero.engine.native.compiler import Signatures, load_library
 from pocketzero.engine.nets.inputs import Inputs
+from pocketzero.engine.nets.patterns import Patterns
 from pocketzero.errors import UserError
 
 FEWEST_ENCODINGS = 2_000_000  # Positions that the search for the inputs' images encodes, at least.
@@ -65,7 +66,7 @@ class Sharing:
 def sharing_for(inputs: Inputs, width: int, shares: bool = True) -> Sharing:
     """Return a layer's sharing, with the largest symmetry group whose size divides `width`."""
     if not shares:
-        return Sharing.none(inputs.size)
+        return Sharing.none(inputs.rows)
     images = _images(inputs)
     group = max((group for group in _groups(images) if width % len(group) == 0), key=len)
     return Sharing(images[group], factors_of(inputs))
@@ -98,10 +99,27 @@ def _images(inputs: Inputs) -> NDArray[np.int32]:
     simply permute this input set.
     """
     signatures = _signatures(inputs)
-    images = None if signatures is None else _matching(signatures)
+    images = None if signatures is None else _stored_images(inputs.patterns, signatures)
     if images is None:
-        return Sharing.none(inputs.size).images
+        return Sharing.none(inputs.rows).images
     return np.array(list({image.tobytes(): image for image in images}.values()))
+
+
+def _stored_images(
+    patterns: Patterns | None, signatures: NDArray[np.uint64]
+) -> NDArray[np.int32] | None:
+    """Match the stored rows. Patterns are too rare to match, so their parts stand for them."""
+    if not patterns:
+        return _matching(signatures)
+    of_parts = np.array([patterns.sum_by_part(signature) for signature in signatures])
+    is_seen = of_parts != 0
+    # Tables that overlap have parts that are always active together, so each also names its table.
+    of_tables = (of_parts * (of_parts >> 32)).reshape(len(signatures), patterns.tables, -1).sum(2)
+    of_parts += of_tables.repeat(patterns.parts, 1) * is_seen
+    parts, others = _matching(of_parts), _matching(signatures[:, patterns.inputs :])
+    if parts is None or others is None:
+        return None
+    return patterns.stored_images(parts, others, is_seen[0])
 
 
 @cache
@@ -113,7 +131,7 @@ def _signatures(inputs: Inputs) -> NDArray[np.uint64] | None:
     """
     count = inputs.symmetries
     signatures = np.zeros((count, inputs.size), np.uint64)
-    encodings = max(FEWEST_ENCODINGS, ENCODINGS_AN_INPUT * min(inputs.size, 200_000))
+    encodings = max(FEWEST_ENCODINGS, ENCODINGS_AN_INPUT * min(inputs.rows, 200_000))
     if count == 1 or not _library(inputs).pz_signatures(encodings // count**2, signatures.ctypes):
         return None
     return signatures
@@ -163,6 +181,9 @@ def _labels(inputs: Inputs) -> NDArray[np.int64]:
     slots = _library(inputs).pz_factors(MOST_FACTORS, labels.ctypes)
     if slots > MOST_FACTORS:
         raise UserError(f"An input of {inputs.name} has {slots} factors. Use up to {MOST_FACTORS}.")
+    if patterns := inputs.patterns:  # A pattern's parts already do what its factors would.
+        unlabelled = np.full((patterns.stored_rows, MOST_FACTORS), NO_FACTOR, np.int64)
+        labels = np.vstack([unlabelled, labels[patterns.inputs :]])
     return labels[:, :slots]
 
 

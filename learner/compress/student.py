@@ -19,7 +19,8 @@ from pocketzero.learner.data.batches import Batch, Examples, bundles
 from pocketzero.learner.data.window import Window
 from pocketzero.learner.models.model import Weights, initial_weights
 from pocketzero.learner.models.reshape import reshaped
-from pocketzero.learner.optimising.trainer import PROBE, Trainer, falling_rate, finite
+from pocketzero.learner.optimising.generating import value_trainer
+from pocketzero.learner.optimising.trainer import PROBE, falling_rate, finite
 from pocketzero.learner.recipe import Recipe
 
 # The most passes over the games with no teacher to label new positions. More would overfit.
@@ -69,7 +70,7 @@ def train_student(
         start = reshaped(inputs, teacher.hidden, teacher.layers, hidden, start, sharing, probe)
         rate *= 0.75
     decay = TAUGHT_DECAY if teacher or job.labeller else recipe.decay
-    trainer = Trainer(inputs, hidden, start, job.device, decay, sharing=sharing)
+    trainer = value_trainer(inputs, hidden, start, job.device, decay, sharing)
     squeeze = Squeeze(trainer, fits, recipe.batch) if fits else None
     stage = 0
     progress = 0.0

@@ -16,9 +16,10 @@ from pocketzero.learner.compress.student import GAME_PASSES, DistillationJob, tr
 from pocketzero.learner.data.batches import Batch, Source, bundle_length, bundles, encode, on_device
 from pocketzero.learner.methods.base import Learner, Trained
 from pocketzero.learner.models.model import initial_weights, unit_health
+from pocketzero.learner.optimising.generating import value_trainer
 from pocketzero.learner.optimising.revive import revive
 from pocketzero.learner.optimising.team import Team
-from pocketzero.learner.optimising.trainer import PROBE, Trainer, falling_rate, finite
+from pocketzero.learner.optimising.trainer import PROBE, falling_rate, finite
 from pocketzero.learner.recipe import LearnerSetup, Pacing
 from pocketzero.storage.nets import NetFile
 from pocketzero.storage.shards import Shard, count_positions
@@ -38,7 +39,7 @@ class ValueLearner(Learner):
         hidden, device = setup.hidden, setup.device
         sharing = sharing or sharing_for(inputs, hidden[0], setup.recipe.share)
         start = initial_weights(inputs, hidden, setup.seed, sharing=sharing)
-        self._trainer = Trainer(inputs, hidden, start, device, setup.recipe.decay, sharing=sharing)
+        self._trainer = value_trainer(inputs, hidden, start, device, setup.recipe.decay, sharing)
         super().__init__(setup, {"value": self._trainer})
         is_a_team = device == "cpu" and setup.threads > 1
         self._team = Team(self._trainer, setup.threads) if is_a_team else None
@@ -83,7 +84,11 @@ class ValueLearner(Learner):
         trainer.set_rate(falling_rate(self._recipe.rate, pacing.progress), memory)
         self._span = span
         self._take_steps(max(1, steps - self._done), deadline, random)
-        health = last.health if last else unit_health(trainer.whole(), self._hidden, probe(span)[0])
+        if last:
+            health = last.health
+        else:
+            weights, active = trainer.reading(probe(span)[0])
+            health = unit_health(weights, self._hidden, active)
         self._last = Trained(self._done, finite(self._errors / self._done), fresh_loss, health)
         self._done = 0
         self._errors.zero_()

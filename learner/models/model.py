@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from pocketzero.engine.nets.inputs import Inputs
-from pocketzero.engine.nets.layers import layer_shapes
+from pocketzero.engine.nets.layers import GENERATOR, layer_shapes
 from pocketzero.engine.nets.sharing import Sharing
 from pocketzero.storage.records import UnitHealth
 
@@ -28,7 +28,8 @@ def initial_weights(
     """
     generator = torch.Generator().manual_seed(seed)
     spread = {
-        "input_weight": 0.15 / inputs.max_active**0.5,
+        "input_weight": 0.15 / inputs.most_terms**0.5,
+        GENERATOR: 0.4,
         "hidden_weight": 1.5 / hidden[0] ** 0.5,
         "output_weight": 0.5 / hidden[-1] ** 0.5,
     }

@@ -6,7 +6,14 @@ import torch
 from torch import Tensor
 
 from pocketzero.engine.nets.inputs import Inputs
-from pocketzero.engine.nets.layers import BIAS_SCALE, PARTS, SPARSE_PARTS, WEIGHT_SCALE, Layers
+from pocketzero.engine.nets.layers import (
+    BIAS_SCALE,
+    GENERATOR,
+    UNTRAINED,
+    WEIGHT_SCALE,
+    Layers,
+    row_bound,
+)
 from pocketzero.learner.models.model import Weights
 
 
@@ -18,7 +25,8 @@ def scale(name: str) -> int:
 def bounds(inputs: Inputs, hidden: Sequence[int]) -> dict[str, float]:
     """Return how large each tensor's weights may grow before an integer sum could overflow."""
     integers = {
-        "input_weight": min(2047, 30_000 // inputs.max_active),
+        "input_weight": row_bound(inputs),
+        GENERATOR: 2047,
         "input_bias": 2047,
         "hidden_weight": min(2047, 500_000 // hidden[0]),
         "hidden_bias": 8191,
@@ -39,5 +47,5 @@ def to_floats(layers: Layers) -> dict[str, Tensor]:
     return {
         name: torch.tensor(tensor).float() / scale(name)
         for name, tensor in layers.items()
-        if name not in (*PARTS, *SPARSE_PARTS)
+        if name not in UNTRAINED
     }

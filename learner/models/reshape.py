@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from pocketzero.engine.nets.inputs import Inputs
-from pocketzero.engine.nets.layers import WEIGHT_SCALE, Layers, sharing_of, stored_rows
+from pocketzero.engine.nets.layers import GENERATOR, WEIGHT_SCALE, Layers, sharing_of, stored_rows
 from pocketzero.engine.nets.sharing import Sharing
 from pocketzero.engine.rules.states import States
 from pocketzero.learner.models.model import Weights, first_units
@@ -36,8 +36,9 @@ def reshaped(
     units = torch.arange(len(old["input_bias"])).view(blocks, -1)
     table = weights["input_weight"]
     if states is not None and units.shape[1] > table.shape[1]:
-        active = first_units(old, torch.from_numpy(inputs.encode(states)[0]))
-        importance = active.std(0) * old[reader].norm(dim=(0, 2))
+        importance = old[reader].norm(dim=(0, 2))
+        if not inputs.patterns:  # Their rows are not among the old weights.
+            importance *= first_units(old, torch.from_numpy(inputs.encode(states)[0])).std(0)
         units = units[:, importance[units].sum(0).topk(table.shape[1]).indices]
     places = torch.arange(len(weights["input_bias"])).view(sharing.blocks, -1)[:, : units.shape[1]]
 
@@ -47,6 +48,8 @@ def reshaped(
     table[:, places[0]] = 0
     table[: len(rows), places[0]] = rows[:, units[0]]
     weights["input_bias"][places] = old["input_bias"][units]
+    if inputs.patterns:
+        weights[GENERATOR] = old[GENERATOR]
 
     second, room = list(old_hidden[1:]), list(hidden[1:])
     if len(second) == len(room) and second <= room:
@@ -60,7 +63,10 @@ def reshaped(
 
 def holds(hidden: Sequence[int], blocks: int, old: Sequence[int], layers: Layers) -> bool:
     """Return whether a net of this shape and these blocks can equal the `old` one exactly."""
+    is_tied_alike = sharing_of(layers).blocks == blocks
+    if GENERATOR in layers and not is_tied_alike:  # One block sees the parts in one order only.
+        return False
     # A net that is tied in another way must fit into the first block.
-    first = hidden[0] if sharing_of(layers).blocks == blocks else hidden[0] // blocks
+    first = hidden[0] if is_tied_alike else hidden[0] // blocks
     room = [first, *hidden[1:]]
     return len(room) == len(old) and all(a >= b for a, b in zip(room, old, strict=True))

@@ -4,6 +4,8 @@ from ctypes import CDLL, POINTER, Structure, c_float, c_int, c_int64, c_void_p
 from functools import cache
 
 from pocketzero.engine.native.compiler import Signatures, load_library
+from pocketzero.engine.nets.inputs import Inputs
+from pocketzero.engine.nets.sharing import Sharing
 
 
 class AdamStep(Structure):
@@ -51,3 +53,9 @@ def load_kernels(width: int, columns: int) -> CDLL:
     }
     prelude = f"constexpr int WIDTH = {width}, COLUMNS = {columns};"
     return load_library("learner", "rows", prelude, signatures, ["-fno-trapping-math"])
+
+
+def load_kernels_for(inputs: Inputs, width: int, sharing: Sharing) -> CDLL:
+    """Build the kernels that a trainer will need. A generated layer is trained block by block."""
+    columns = width // sharing.blocks
+    return load_kernels(columns if inputs.patterns else width, columns)

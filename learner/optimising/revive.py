@@ -16,7 +16,7 @@ def revive(trainer: Trainer, active: Tensor) -> None:
     The next layer stops reading such a unit and takes its constant output into its own bias, so
     that no value changes.
     """
-    weights = trainer.whole()
+    weights, active = trainer.reading(active)
     if len(trainer.hidden) == 2:
         layers = [("input", "hidden"), ("hidden", "output")]
     else:

@@ -34,6 +34,16 @@ class Table(ABC):
         self._gradient = zeros(self._size + 1, self._width)  # The last row is the bias's.
         self._layer = zeros(self._size, self._width, dtype=torch.int16)
 
+    @property
+    def layer(self) -> Tensor:
+        """Return the whole layer, in the engine's integers."""
+        return self._layer
+
+    @property
+    def gradient(self) -> Tensor:
+        """Return the whole layer's gradient, which the next step takes and zeroes."""
+        return self._gradient[:-1]
+
     @abstractmethod
     def expand(self) -> None:
         """Rebuild the whole integer layer from the stored weights. Call it after changing them."""

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Sequence
+from typing import Self
 
 import numpy as np
 import torch
@@ -50,7 +51,7 @@ class Trainer:
         sharing: Sharing | None = None,
     ) -> None:
         self.hidden = list(hidden)
-        self.sharing = sharing or Sharing.none(inputs.size)
+        self.sharing = sharing or Sharing.none(inputs.rows)
         self._expansion = Expansion(self.sharing, device)
         self.inputs, self.device, self._loss, self._decay = inputs, device, loss, decay
         self.weights = {
@@ -59,13 +60,13 @@ class Trainer:
         }
         self.average = {name: w.detach().clone() for name, w in self.weights.items()}
         self._bounds = bounds(inputs, hidden)
-        self.table = _table_kind(device)(
+        self.table = table_kind(device)(
             self.weights[TABLE], self.average[TABLE], self.sharing, self._bounds[TABLE]
         )
         self._own = [name for name in weights if name != TABLE]
         # Adam moves each weight equally far, so a sum of many needs a lower rate, or its units die.
         self._shares = {
-            TABLE: inputs.max_active**-0.5,
+            TABLE: inputs.most_terms**-0.5,
             "hidden_weight": hidden[0] ** -0.5,
         }
         # These are tensors, so that they can change under a recorded step.
@@ -98,7 +99,7 @@ class Trainer:
         self.follow_gradients()
         return error
 
-    def helper(self, table: Table) -> "Trainer":
+    def helper(self, table: Table) -> Self:
         """Return a trainer that finds gradients of its own for this one's weights."""
         helper = copy.copy(self)
         helper.weights = {name: w.detach().requires_grad_() for name, w in self.weights.items()}
@@ -142,7 +143,7 @@ class Trainer:
             weight.grad = None
         active, heads, targets = batch
         weights, table = self.weights, self.table
-        units = table.forward(active, weights["input_bias"])
+        units = self._first_units(active)
         if self._loss is value_loss and len(self.hidden) == 1:
             error = table.value_loss(
                 units, heads, targets, weights["output_weight"], weights["output_bias"]
@@ -151,18 +152,28 @@ class Trainer:
             units.requires_grad_()
             error = self._loss(outputs(weights, self.hidden, units, heads), targets)
             error.backward()
-        weights["input_bias"].grad = table.backward(active, units)
+        weights["input_bias"].grad = self._pass_back(active, units)
         return error.detach()
 
-    def whole(self) -> Weights:
-        """Return the running average, with its first layer expanded and rounded."""
+    def _first_units(self, active: Tensor) -> Tensor:
+        return self.table.forward(active, self.weights["input_bias"])
+
+    def _pass_back(self, active: Tensor, units: Tensor) -> Tensor:
+        """Add to the table's gradient from `units.grad`, and return the gradient of the bias."""
+        return self.table.backward(active, units)
+
+    def reading(self, active: Tensor) -> tuple[Weights, Tensor]:
+        """Return the running average as a plain net, and the indices of `active` in its rows.
+
+        Its first layer is expanded and rounded, and may lack the rows that `active` does not use.
+        """
         columns = self._integers(self._expansion.columns(self.average[TABLE]))
-        return self.average | {TABLE: self._expansion.spread(columns) / WEIGHT_SCALE}
+        return self.average | {TABLE: self._expansion.spread(columns) / WEIGHT_SCALE}, active
 
     def loss(self, batch: Batch) -> Tensor:
         """Return the running average's loss on a batch."""
         active, heads, targets = batch
-        weights = self.whole()
+        weights, active = self.reading(active)
         logits = outputs(weights, self.hidden, first_units(weights, active), heads)
         return self._loss(logits, targets)
 
@@ -208,7 +219,7 @@ class Trainer:
         return (table.clamp(-self._bounds[TABLE], self._bounds[TABLE]) * WEIGHT_SCALE).round()
 
 
-def _table_kind(device: str) -> type[Table]:
+def table_kind(device: str) -> type[Table]:
     if device == "cpu":
         return CpuTable
     from pocketzero.learner.optimising.gpu_table import GpuTable  # Only CUDA builds bring Triton.

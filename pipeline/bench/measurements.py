@@ -113,7 +113,7 @@ class Bench:
         layers = self.teacher.net.layers
         hidden = self.teacher.hidden
         wide = [max(hidden[0], WIDTH), *hidden[1:]]
-        if wide == hidden:
+        if wide == hidden or inputs.patterns:
             return self.teacher.network
         shapes = layer_shapes(inputs, wide).items()
         padding = {

@@ -20,7 +20,7 @@ from pocketzero.export.size import can_list_sharing, code_length, least_limit
 from pocketzero.export.verify import bot_player
 from pocketzero.learner.data.replay import Replay
 from pocketzero.learner.device import choose_device, feeding_threads, memory_errors
-from pocketzero.learner.optimising.cpu_kernels import load_kernels
+from pocketzero.learner.optimising.cpu_kernels import load_kernels_for
 from pocketzero.pipeline.plan.plan import NARROWEST, Plan
 from pocketzero.storage.run import RunState
 from pocketzero.storage.shard_store import ShardStore
@@ -207,7 +207,9 @@ def _train(
 
     def compile_for(shape: Shape) -> None:
         load_shape(plan.game, shape.encoder, *shape.hidden)
-        load_kernels(shape.hidden[0], shape.hidden[0] // _sharing(plan, shape).blocks)
+        load_kernels_for(
+            load_inputs(plan.game, shape.encoder), shape.hidden[0], _sharing(plan, shape)
+        )
 
     def train(shape: Shape, job: DistillationJob) -> Layers:
         inputs = load_inputs(plan.game, shape.encoder)

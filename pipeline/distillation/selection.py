@@ -81,7 +81,7 @@ def _row(
     return CandidateRow(
         name=name,
         characters=sum(parts.values()),
-        weights=layers["input_weight"].size,
+        weights=player.network.inputs.size * player.hidden[0],
         stored=rows.size,
         bits=round(parts["first layer"] * BITS / max(1, rows.size), 2),
         ms=round(ms, 2),

@@ -8,7 +8,7 @@ from pocketzero.engine.nets.inputs import load_inputs
 from pocketzero.engine.nets.layers import sharing_of
 from pocketzero.engine.nets.network import load_shape
 from pocketzero.engine.nets.sharing import Sharing, sharing_for
-from pocketzero.learner.optimising.cpu_kernels import load_kernels
+from pocketzero.learner.optimising.cpu_kernels import load_kernels_for
 from pocketzero.learner.recipe import LearnerSetup
 from pocketzero.pipeline.methods.base import LearnerFactory, Method
 from pocketzero.storage.nets import NetFile
@@ -28,8 +28,10 @@ class SearchMethod(Method):
 
     def compile(self, encoder: str, hidden: list[int]) -> None:
         load_shape(self.game, encoder, *hidden)
-        sharing = sharing_for(load_inputs(self.game, encoder), hidden[0], self.config.learner.share)
-        load_kernels(hidden[0], hidden[0] // sharing.blocks)
+        inputs = load_inputs(self.game, encoder)
+        load_kernels_for(
+            inputs, hidden[0], sharing_for(inputs, hidden[0], self.config.learner.share)
+        )
 
     def learner_factory(self, cores: int, last_net: NetFile | None) -> LearnerFactory:
         """Return a factory that keeps a continued run's weight sharing.

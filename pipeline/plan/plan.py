@@ -11,6 +11,7 @@ from pocketzero.conf.schema import Config
 from pocketzero.cores import available_cores
 from pocketzero.engine.definition.game import Game
 from pocketzero.engine.definition.settings import Articles
+from pocketzero.engine.nets.inputs import load_inputs
 from pocketzero.engine.nets.layers import Nets
 from pocketzero.engine.play.selfplay import SelfPlayStyle
 from pocketzero.engine.rules.files import read_games, read_starts
@@ -30,6 +31,7 @@ DEFAULT_MINUTES = 5.0
 BOT_KIND = "value"
 CORES_A_THREAD = 3  # That one of the learner's threads keeps up with, itself included.
 MOST_LEARNER_THREADS = 8
+GENERATED_ROUND = 1.0  # Seconds. A worker must fill the pattern tables of each net that it gets.
 NARROWEST = 4  # Hidden units of the smallest student, which sets the lowest size limit.
 SECONDS_PER_COUNTED_ITERATION = (
     10  # What `iterations=N` is taken to cost, as for the teacher's size.
@@ -78,6 +80,12 @@ class Plan:
     def makes_book(self) -> bool:
         """Say whether the run ends in a bot whose games begin alike often enough for a book."""
         return self.makes_bot and bool(common_setups(self.game))
+
+    @property
+    def shortest_round(self) -> float:
+        """Return the fewest seconds for which self-play keeps one net."""
+        has_patterns = load_inputs(self.game, self.encoder).patterns
+        return max(self.method.shortest_round, GENERATED_ROUND if has_patterns else 0)
 
     def start_positions(self) -> list[Position]:
         """Read the user's positions for self-play to begin in."""

@@ -31,7 +31,7 @@ from pocketzero.pipeline.methods import find_method
 from pocketzero.pipeline.plan.game_config import configure_for
 from pocketzero.pipeline.plan.interpolation import resolved
 from pocketzero.pipeline.plan.origin import origin_run
-from pocketzero.pipeline.plan.plan import NARROWEST, Plan
+from pocketzero.pipeline.plan.plan import BOT_KIND, NARROWEST, Plan
 from pocketzero.pipeline.plan.resume import changed, kept_overrides, origin_of, require_the_same_run
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
@@ -135,6 +135,8 @@ def make_plan(overrides: Sequence[str], folder: Folder, state: RunState | None) 
         hidden = plan.teacher_shape(config.cores or available_cores())
         require_size(load_inputs(game, encoder), hidden)
     method.require_game()
+    if load_inputs(game, encoder).patterns and method.kind != BOT_KIND:
+        raise UserError(f"method={config.method} cannot learn the pattern tables of {encoder}.")
     if plan.makes_bot:
         _require_room(plan)
     if origin and origin.teacher and origin.teacher.net.architecture.kind != method.kind:

@@ -170,7 +170,7 @@ class TimedPace(Pace):
             self._handover = min(self._handover, clock() - began)
 
     def _round_seconds(self, iteration_seconds: float) -> float:
-        stages, shortest = self._stages, self._plan.method.shortest_round
+        stages, shortest = self._stages, self._plan.shortest_round
         if self._handover < math.inf:
             shortest = max(shortest, self._handover / HANDOVER_SHARE)
         return round_seconds(stages.clock(), iteration_seconds, len(stages.workers), shortest)

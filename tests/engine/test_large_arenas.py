@@ -4,6 +4,7 @@ import random
 from functools import cache
 from itertools import product
 
+import numpy as np
 import pyspiel
 
 from pocketzero.arena.lookup import find_net_player
@@ -72,8 +73,10 @@ def use(board, cell, own):
     return max((1 + line.count(own) for line in lines if set(line) <= {".", own}), default=0)
 
 
-def test_the_cells_of_prospects_follow_their_definition():
-    inputs = load_inputs(UTTT, "prospects")
+def test_the_cells_of_prospects_and_the_parts_of_patterns_follow_their_definition():
+    inputs, generated = load_inputs(UTTT, "prospects"), load_inputs(UTTT, "patterns")
+    patterns = generated.patterns
+    assert len(np.unique(patterns.state_parts, axis=0)) == patterns.states
     for position in positions(UTTT, 10):
         rows, expected = position.picture(), []
         for number, (down, across) in enumerate(product((0, 3, 6), repeat=2)):
@@ -84,3 +87,11 @@ def test_the_cells_of_prospects_follow_their_definition():
                 if board[cell] == "."
             ]
         assert [index for index in inputs.active(position) if index < 1296] == expected
+        boards = (divmod(index, patterns.states) for index in generated.active(position)[:9])
+        parts = [
+            144 * board + part
+            for board, state in boards
+            for part in patterns.state_parts[state]
+            if part < 144
+        ]
+        assert parts == expected

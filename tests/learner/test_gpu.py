@@ -12,6 +12,7 @@ from learning import (
     CONNECT4,
     OWARE,
     RECIPE,
+    WITH_PATTERNS,
     check_against_autograd,
     play_shards,
     sample_states,
@@ -32,6 +33,7 @@ from pocketzero.learner.device import choose_device, memory_errors
 from pocketzero.learner.methods.q import QLearner
 from pocketzero.learner.methods.value import ValueLearner
 from pocketzero.learner.models.model import initial_weights
+from pocketzero.learner.optimising.generating import value_trainer
 from pocketzero.learner.optimising.revive import revive
 from pocketzero.learner.optimising.trainer import Trainer
 from pocketzero.learner.recipe import LearnerSetup, Pacing, QRecipe
@@ -53,6 +55,24 @@ def random_batch(inputs, seed):
 
 def test_the_gpu_is_chosen():
     assert choose_device("cuda") == "cuda"
+
+
+def test_a_generator_learns_as_it_does_on_the_cpu():
+    inputs = load_inputs(WITH_PATTERNS, "lines")
+    sharing = sharing_for(inputs, 4)
+    start = initial_weights(inputs, [4], 1, sharing=sharing)
+    trainers = {
+        one: value_trainer(inputs, [4], start, one, 0.1, sharing) for one in ("cpu", "cuda")
+    }
+    for device, trainer in trainers.items():
+        trainer.set_rate(0.01, memory=1)
+        for seed in range(3):  # A plain step, a recorded one and a replay.
+            trainer.learn(
+                on_device(tuple(part[None] for part in random_batch(inputs, seed)), device)
+            )
+    for name, tensor in trainers["cpu"].average.items():
+        apart = (tensor - trainers["cuda"].average[name].cpu()).abs().mean()
+        assert apart < (tensor - start[name]).abs().mean() / 20, name
 
 
 @pytest.mark.parametrize("hidden", [[5], [136], [40, 8]])

@@ -257,9 +257,9 @@ def test_stuck_units_are_revived_and_no_value_changes(hidden):
     trainer = Trainer(inputs, hidden, start, "cpu", decay=0)
     batch = encode(inputs, (states, np.ones(len(states), np.float32)), np.random.default_rng(1))
     before = trainer.loss(batch)
-    assert unit_health(trainer.whole(), hidden, batch[0]).dead_units > 0
+    assert unit_health(trainer.reading(batch[0])[0], hidden, batch[0]).dead_units > 0
     revive(trainer, batch[0])
-    health = unit_health(trainer.whole(), hidden, batch[0])
+    health = unit_health(trainer.reading(batch[0])[0], hidden, batch[0])
     assert not any(share for name, share in asdict(health).items() if name.endswith("units"))
     assert trainer.loss(batch).item() == pytest.approx(before.item(), abs=1e-5)
 

@@ -28,7 +28,7 @@ auto prepared(const Game& game) {
 
 // A member of I with one of these names makes that name ambiguous in Probe<I>, whatever its form.
 struct Names {
-  int prepare, update, view, factors, meaning;
+  int prepare, update, view, factors, parts_of, meaning;
 };
 template <class I>
 struct Probe : I, Names {};
@@ -53,6 +53,7 @@ void check_members(const std::string& set) {
             move, game, sink, sink);
   PZ_MEMBER(view, "View view(game)", game);
   PZ_MEMBER(factors, "void factors(int input, auto add)", 0, sink);
+  PZ_MEMBER(parts_of, "void parts_of(int state, auto add)", 0, sink);
   PZ_MEMBER(meaning, "pz::Meaning meaning(game, int input)", game, 0);
 }
 
@@ -64,6 +65,18 @@ std::string looks(const Game& game) {
   EACH_INPUT_SET(
       [&]<class I>(const char*) { text += '\n' + std::to_string(inputs_digest<I>(game)); });
   return text;
+}
+
+// The generator reads each state's parts without looking at them.
+template <class I>
+void check_parts([[maybe_unused]] const std::string& set) {
+  if constexpr (HasPatterns<I>)
+    for (int state = 0; state < I::states; ++state)
+      I::parts_of(state, [&](int part) {
+        if (part < 0 || part >= I::parts)
+          throw Fault{set + " gives the state " + std::to_string(state) + " the part " +
+                      std::to_string(part) + ", which is out of range."};
+      });
 }
 
 template <class G>

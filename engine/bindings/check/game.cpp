@@ -39,6 +39,7 @@ inline void check(const Options& options) {
   Checker<Game> checker(options.seed, options.slowest);
   EACH_INPUT_SET([]<class I>(const std::string& name) {
     if constexpr (!std::is_final_v<I>) check_members<I>("The input set " + name);
+    check_parts<I>("The input set " + name);
   });
   const double deadline = now() + options.seconds;
   size_t games = 0, plies = 0;

@@ -81,6 +81,13 @@ concept HasEncode = requires(const G& game) { I::encode(game, InputSink()); };
 template <class I, class G>
 concept HasHead = I::heads == 1 || requires(const G& game) { int(I::head(game)); };
 
+template <class I>
+concept HasPatterns = requires { I::parts_of(0, InputSink()); };
+
+template <class I>
+concept HasPatternSizes =
+    I::tables > 0 && I::states > 0 && I::parts > 0 && I::tables <= I::size / I::states;
+
 template <class I, class G>
 concept InputSet = HasSizes<I> && HasEncode<I, G> && HasHead<I, G>;
 

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "pocketzero/game.hpp"
+#include "pocketzero/generator.hpp"
 #include "pocketzero/scales.hpp"
 
 namespace pz {
@@ -73,8 +74,13 @@ struct Net {
 
   // Fills a zeroed net. `next` gives the tensors of docs/formats.md, number by number.
   void load(auto next) {
-    for (Sums& row : rows)
-      for (int i = 0; i < First; ++i) row.lanes[i / 16][i % 16] = next();
+    int filled = 0;
+    if constexpr (requires { Inputs::parts_of(0, next); }) {
+      generate_rows<Inputs, First>(next, rows);
+      filled = Inputs::size;
+    }
+    for (int row = filled; row <= Inputs::size; ++row)
+      for (int i = 0; i < First; ++i) rows[row].lanes[i / 16][i % 16] = next();
     for (Head& head : heads)
       for (int i = 0; i < First; ++i)
         for (int j = 0; j < Second; ++j) head.hidden[i / 2][j / 8][j % 8 * 2 + i % 2] = next();

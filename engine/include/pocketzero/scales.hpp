@@ -26,6 +26,15 @@ inline constexpr int highest_sum = weight_one - 1;
 inline constexpr int square_shift = 2 * weight_bits - activation_bits;
 static_assert(highest_sum * highest_sum < 1 << 16, "the square must fit an unsigned lane");
 
+// The rows of a position's inputs add up within 16 bits if each stays within both of these.
+inline constexpr int largest_weight = 2047;
+inline constexpr int largest_sum = 30000;
+
+// A generator's hidden units have the weights' scale, and the weights from them count a quarter.
+inline constexpr int generator_units = 64;
+inline constexpr int generator_shift = weight_bits + 2;
+inline constexpr int generator_rounding = 1 << (generator_shift - 1);
+
 // A value is the tanh of a logit, from a table for logits from -tanh_reach to tanh_reach.
 inline constexpr int tanh_reach = 4;
 inline constexpr int tanh_step_bits = 9;
