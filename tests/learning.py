@@ -29,7 +29,7 @@ STYLE = SelfPlayStyle(evals=50, opening_plies=6, temperature=0.05, side_games=0.
 _LINES = """
 struct Lines : Threats {
   static constexpr int tables = 90, states = 81, parts = 12;
-  static void parts_of(int state, auto add) {
+  static void parts_of(int state, std::invocable<int> auto add) {
     for (int cell = 0; cell < 4; ++cell, state /= 3) add(3 * cell + state % 3);
   }
 };

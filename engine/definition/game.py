@@ -116,6 +116,8 @@ def find_game(text: str) -> Game:
     elif text:
         # A run keeps the earlier versions of its game beside the present one.
         found = [file for file in path.glob("*.hpp") if ".kept-" not in file.name]
+        if len(found) > 1:  # The others may be exported nets.
+            found = [file for file in found if file.with_suffix(".yaml").is_file()]
     else:
         found = []
     if len(found) != 1:

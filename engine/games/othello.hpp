@@ -332,21 +332,18 @@ struct Mobility {
 #ifndef POCKETZERO_BOT
   static pz::Meaning meaning(const Game& game, int input) {
     if (input < half_edges) {
-      const char* kinds[] = {"the mover's disc",
-                             "the opponent's disc",
-                             "the mover's disc beside a free square",
-                             "the opponent's disc beside a free square",
-                             "a move of the mover",
-                             "a move that the opponent would have"};
-      const char* marks[] = {"", "", "f", "f", "", "o"};
-      return {kinds[input / 64], {game.text(input % 64)}, marks[input / 64]};
+      const int plane = input / 64;
+      const std::string colour = (game.mover() + plane) % 2 ? "White" : "Black";
+      const char* kinds[] = {"'s disc", "'s disc beside a free square", " can move here"};
+      return {colour + kinds[plane / 2], {game.text(input % 64)}, plane / 2 == 1 ? "f" : ""};
     }
     if (input < counts) {
       const int half = (input - half_edges) / half_edge_kinds;
       pz::Meaning meaning{"half an edge "};
       int digit = half_edge_kinds / 3;
       for (int square : {0, 1, 2, 3, 4, 9}) {
-        meaning.text += ".12"[(input - half_edges) % half_edge_kinds / digit % 3];
+        meaning.text +=
+            (game.mover() ? ".WB" : ".BW")[(input - half_edges) % half_edge_kinds / digit % 3];
         digit /= 3;
         const int symmetry = (half & 4) | half % 2 * 2 | half / 2 % 2;
         if (square < 8)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from pocketzero.engine.rules.files import read_records
-from pocketzero.engine.rules.logs import moves_of
+from pocketzero.engine.rules.logs import moves_of, plain_text
 from pocketzero.engine.rules.positions import Rules, setup_text
 from pocketzero.errors import UserError
 
@@ -55,6 +55,9 @@ def read_results(rules: Rules, name: str) -> BroughtGames:
 def _line(rules: Rules, record: dict[str, Any]) -> _Line | None:
     """Return a record's line, or None for a forfeit."""
     moves = moves_of(record)
+    named = plain_text(record.get("game") or rules.game.name).lower()
+    if named != rules.game.name:
+        raise UserError(f"This is a game of {named}, not {rules.game.name}.")
     if record.get("forfeit"):
         return None
     position = rules.position(setup=setup_text(record.get("setup")))

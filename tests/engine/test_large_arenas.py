@@ -33,7 +33,7 @@ def test_othellos_endings_are_solved_as_openspiels_rules_solve_them():
 
     spiel, chance, results = pyspiel.load_game("othello"), random.Random(1), set()
     seat = find_net_player(OTHELLO, "student").seat()
-    for _ in range(60):
+    for _ in range(150):
         ours, theirs = load_rules(OTHELLO).position(), spiel.new_initial_state()
         while len(ours.moves) < 53 and not ours.over:
             if theirs.current_player() != ours.mover:
@@ -55,14 +55,15 @@ def test_othellos_endings_are_solved_as_openspiels_rules_solve_them():
 def test_each_half_edge_of_mobility_shows_the_squares_that_it_names():
     for position in positions(OTHELLO, 3):
         rows = position.prompt()
-        letters = {".": ".", str(position.mover): "1", str(1 - position.mover): "2"}
+        letters = {".": ".", "0": "B", "1": "W"}
         found = meanings(position, "mobility")
         halves = [meaning for meaning in found if meaning.text.startswith("half an edge")]
         assert len({tuple(half.places) for half in halves}) == 8
         for half in halves:
             shown = [rows[int(row) - 1]["abcdefgh".index(column)] for column, row in half.places]
             assert half.text[-6:-1] == "".join(letters[letter] for letter in shown)
-        legal = [meaning.places[0] for meaning in found if meaning.text == "a move of the mover"]
+        can_move = f"{('Black', 'White')[position.mover]} can move here"
+        legal = [meaning.places[0] for meaning in found if meaning.text == can_move]
         assert sorted(legal) == sorted(position.legal_moves())
 
 

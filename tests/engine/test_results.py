@@ -58,10 +58,12 @@ def test_all_bad_lines_are_named():
         {"moves": ["4"], "result": True},
         {"moves": ["9"], "result": 0},
         [],
+        {"moves": ["4"], "result": 0, "game": "Oware"},
     ]
     with pytest.raises(UserError) as refusal:
         read("connect4", lines)
     reasons = ["rules give seat 0 1", "needs seat 0's", "'won'", "'True'", "illegal", "list of"]
+    reasons += ["a game of oware"]
     said = str(refusal.value).splitlines()
     for number, (line, reason) in enumerate(zip(said, reasons, strict=True), 2):
         assert line.startswith(f"games, line {number}: ")

@@ -20,8 +20,9 @@ def test_the_example_searches_with_a_net_that_was_rounded_to_leave_it_room():
     done = run("export", "connect4", "--net-only", "--limit", 80_000)
     assert "rounded a little harder" in done.stderr
     assert 79_000 < utf16_length(Path("net.hpp").read_text()) <= 80_000
-    example = ROOT / "examples/own_search.cpp"
-    subprocess.run(["g++", "-std=gnu++20", "-I.", example, "-o", "search"], check=True)
+    example = (ROOT / "examples/own_search.cpp").read_text()
+    Path("all.cpp").write_text(f"{example}#include <bits/stdc++.h>\n")  # As arena code does.
+    subprocess.run(["g++", "-std=gnu++20", "-I.", "all.cpp", "-o", "search"], check=True)
     # Two discs in the bottom row with both ends open win in five plies.
     assert subprocess.check_output(["./search", *"3344"], text=True).split() in (
         ["2", "1"],
@@ -62,3 +63,4 @@ def test_a_net_is_never_written_over_its_limit_or_over_the_users_files():
     with pytest.raises(UserError, match="is the game itself"):
         export_bot("heaps.hpp", "a.safetensors", "heaps.hpp", net_only=True)
     assert Path("heaps.hpp").read_text() == heaps().header
+    assert find_game(".").name == "heaps"  # Although net.hpp lies beside it.

@@ -92,7 +92,8 @@ void run_bot(const auto& net, const auto& book, typename Searcher::Settings tuni
       std::optional<typename Game::Move> given;
       // While the real game looks like a lower league's, it gets that league's move.
       if constexpr (requires { Game::lower_league(prompts); })
-        given = parse_move(trail.game, Game::lower_league(prompts));
+        if (const std::string line = Game::lower_league(prompts); !line.empty())
+          given = parse_move(trail.game, line);
       if (opening && *opening)
         for (const auto& move : trail.game.moves())
           if (std::string(opening).starts_with(trail.then(move).history)) given = move;

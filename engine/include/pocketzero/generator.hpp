@@ -11,6 +11,10 @@
 
 namespace pz {
 
+// Stands for the function that parts_of() is given, where the engine asks if there is such a
+// member.
+inline void ignore_part(int) {}
+
 // Fills the row of each input. `rows` has room for them, and `next` gives one number.
 template <class Inputs, int Width>
 void generate_rows(auto& next, auto* rows) {

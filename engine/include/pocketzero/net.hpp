@@ -75,7 +75,7 @@ struct Net {
   // Fills a zeroed net. `next` gives the tensors of docs/formats.md, number by number.
   void load(auto next) {
     int filled = 0;
-    if constexpr (requires { Inputs::parts_of(0, next); }) {
+    if constexpr (requires { Inputs::parts_of(0, ignore_part); }) {
       generate_rows<Inputs, First>(next, rows);
       filled = Inputs::size;
     }

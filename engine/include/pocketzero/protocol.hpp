@@ -41,7 +41,7 @@ struct Follower {
     fewest_ = INT32_MAX;
     if (seat < 0) {
       if constexpr (requires { Game::read_setup(prompt); })
-        trail.game = *start<Game>(setup = Game::read_setup(prompt));
+        trail.game = start<Game>(setup = Game::read_setup(prompt)).value_or(trail.game);
       nearest_ = trail;
       // Where the first lines do not tell the seats apart, the nearer position does.
       for (int side : {0, 1}) {
