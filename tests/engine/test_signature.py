@@ -9,8 +9,10 @@ from support import ARENA_GAMES
 NODES = {
     "connect4": 146_434,
     "onitama": 101_709,
+    "othello": 79_227,
     "oware": 187_537,
     "paper_soccer": 36_308,
+    "uttt": 111_068,
     "yavalath": 38_639,
 }
 

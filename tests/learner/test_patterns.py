@@ -14,11 +14,14 @@ from pocketzero.engine.nets.inputs import load_inputs
 from pocketzero.engine.nets.layers import GENERATOR, WEIGHT_SCALE
 from pocketzero.engine.nets.network import Network
 from pocketzero.engine.nets.sharing import sharing_for
+from pocketzero.export.packing import packed_length
 from pocketzero.export.rounding import fitted
 from pocketzero.export.size import utf16_length
 from pocketzero.export.source import bot_source
 from pocketzero.export.verify import verified_source
+from pocketzero.learner.compress.student import DistillationJob, train_student
 from pocketzero.learner.data.batches import encode
+from pocketzero.learner.data.window import Window
 from pocketzero.learner.models.model import Expansion, first_units, initial_weights, outputs
 from pocketzero.learner.optimising.generating import value_trainer
 from pocketzero.learner.optimising.team import Team
@@ -109,3 +112,18 @@ def test_other_parts_change_the_fingerprint_and_parts_out_of_range_are_refused()
     assert inputs_fingerprint(other, "lines", ()) != inputs_fingerprint(GAME, "lines", ())
     with pytest.raises(UserError, match=r"parts from 0 to 10.*the state 54"):
         load_inputs(edited(GAME, "parts = 12", "parts = 11"), "lines")
+
+
+def test_a_narrower_student_learns_its_teachers_values_within_a_size():
+    trainer, batch = trainer_and_batch()
+    for _ in range(30):
+        trainer.step(batch)
+    inputs, states = trainer.inputs, sample_states(GAME)
+    teacher, window = Network(inputs, HIDDEN, trainer.layers()), Window(states.shape[1], 1)
+    window.add(states, np.zeros(len(states), np.float32))
+    job = DistillationJob(teacher, window, RECIPE, "cpu", seed=1, steps=200)
+    sharing = sharing_for(inputs, 16)
+    layers = train_student(inputs, [16], sharing, job, lambda net: packed_length(net) <= 12_000)
+    assert 11_000 < packed_length(layers) <= 12_000
+    taught, learned = teacher.values(states), Network(inputs, [16], layers).values(states)
+    assert np.corrcoef(taught, learned)[0, 1] > 0.9
