@@ -128,7 +128,7 @@ def test_a_positions_file_as_windows_saves_it(call):
         ("train game=oware student.encoder=x", "no input set 'x'"),
         ("train game=oware from=nowhere", "from=nowhere is not a run folder, a net file"),
         (f"train game=connect4 from={MODELS}/oware/student.safetensors", "is for the game oware"),
-        ("train game=oware from=bad.jsonl", "not a run folder, a net file (.safetensors), teacher"),
+        ("train game=oware from=bad.jsonl", "bad.jsonl, line 2: Move 1, '9'"),
         ("export oware --player bad.jsonl -o a.cpp", "Choose from: teacher, student, a run folder"),
         (
             "train game=oware reference=cmd:ws://***@host",
