@@ -6,11 +6,10 @@ from pocketzero.arena.lookup import source_player
 from pocketzero.arena.players import SearchPlayer
 from pocketzero.engine.native.sources import engine_sources
 from pocketzero.engine.nets.layers import is_sparse
-from pocketzero.errors import UserError
 from pocketzero.export.packing import packed_length
 from pocketzero.export.size import utf16_length
 from pocketzero.export.source import SIGNATURE, Code, Use, bot_source, code_for, loader, net_type
-from pocketzero.export.verify import check_values, require_same_factors
+from pocketzero.export.verify import check_values, require_same_factors, too_long
 from pocketzero.storage.seals import sealed
 
 USE = Use(("position.hpp",), ("load", "intact", "start", "parse_move", "game", "after", "value"))
@@ -58,11 +57,7 @@ def verified_net(player: SearchPlayer, limit: int) -> str:
     source = net_source(player)
     length = utf16_length(source)
     if length > limit:
-        raise UserError(
-            f"The net would have {length:,} characters, and the limit is {limit:,}. For one that "
-            f"fits, give export.limit={limit + search_length(player)} to `pocketzero distill` on "
-            "its run, or to `pocketzero train` with from= this net."
-        )
+        raise too_long("net", length, limit, bot_limit=limit + search_length(player))
     require_same_factors(player)
     program = source + engine_sources()["check/net_only.cpp"]
     check_values(player, source_player(player.game, program, "net.hpp").command)

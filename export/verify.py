@@ -49,17 +49,22 @@ def verified_source(player: SearchPlayer, limit: int) -> str:
     source = bot_source(player)
     length = utf16_length(source)
     if length > limit:
-        raise UserError(
-            f"The bot would have {length:,} characters, and the limit is {limit:,}. "
-            f"For a net that fits, give export.limit={limit} to `pocketzero distill` on its run, "
-            "or to `pocketzero train` with from= this net."
-        )
+        raise too_long("bot", length, limit, bot_limit=limit)
     require_same_factors(player)
     bot = source_player(player.game, source, "bot.cpp")
     check_values(player, bot.command)
     check_search(player, bot.command)
     _check_play(replace(bot, patient=True))
     return source
+
+
+def too_long(kind: str, length: int, limit: int, bot_limit: int) -> UserError:
+    """Return the error for a file over its limit. A student of `bot_limit` would fit it."""
+    return UserError(
+        f"The {kind} would have {length:,} characters, and the limit is {limit:,}. "
+        f"For a net that fits, give export.limit={bot_limit} to `pocketzero distill` on its run, "
+        "or to `pocketzero train` with from= this net."
+    )
 
 
 def require_same_factors(player: SearchPlayer) -> None:

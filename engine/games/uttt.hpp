@@ -182,23 +182,17 @@ struct Game {
   // The symmetry's bits mirror left and right, mirror top and bottom, transpose, and swap the
   // seats.
   Game image(int symmetry) const {
-    auto moved = [&](int place) {
-      const int row = symmetry & 2 ? 2 - place / 3 : place / 3;
-      const int column = symmetry & 1 ? 2 - place % 3 : place % 3;
-      return symmetry & 4 ? 3 * column + row : 3 * row + column;
+    static constexpr auto moved = [](int place, int turn) {
+      const int row = turn & 2 ? 2 - place / 3 : place / 3;
+      const int column = turn & 1 ? 2 - place % 3 : place % 3;
+      return turn & 4 ? 3 * column + row : 3 * row + column;
     };
     static const auto sets = [] {
       std::array<std::array<uint16_t, 512>, 8> table{};
       for (int turn = 0; turn < 8; ++turn)
-        for (int set = 0; set < 512; ++set) {
-          int bits = set;
-          if (turn & 1) bits = (bits & 0111) << 2 | (bits & 0222) | (bits & 0444) >> 2;
-          if (turn & 2) bits = (bits & 0007) << 6 | (bits & 0070) | (bits & 0700) >> 6;
-          if (turn & 4)
-            bits = (bits & 0421) | (bits & 0042) << 2 | (bits & 0210) >> 2 | (bits & 0004) << 4 |
-                   (bits & 0100) >> 4;
-          table[turn][set] = bits;
-        }
+        for (int set = 0; set < 512; ++set)
+          for (int place = 0; place < 9; ++place)
+            table[turn][set] |= (set >> place & 1) << moved(place, turn);
       return table;
     }();
     const auto& turned = sets[symmetry % 8];
@@ -206,12 +200,12 @@ struct Game {
     Game game;
     for (int side : {0, 1}) {
       for (int board = 0; board < 9; ++board)
-        game.marks[side ^ swap][moved(board)] = turned[marks[side][board]];
+        game.marks[side ^ swap][moved(board, symmetry)] = turned[marks[side][board]];
       game.won[side ^ swap] = turned[won[side]];
       game.winnable[side ^ swap] = turned[winnable[side]];
     }
     game.closed = turned[closed];
-    game.target = target == anywhere ? anywhere : moved(target);
+    game.target = target == anywhere ? anywhere : moved(target, symmetry);
     game.seat = seat ^ swap;
     return game;
   }
@@ -227,8 +221,8 @@ struct Outlook {
   uint64_t cells : 45;
   // 5 * seat 0's best use + seat 1's, where 4 stands for several winning cells.
   uint64_t summary : 5;
-  uint64_t state
-      : 14;  // Numbers the distinct outlooks, of which closed boards have the first three.
+  // Numbers the distinct outlooks, of which closed boards have the first three.
+  uint64_t state : 14;
 
   static Outlook work_out(const int (&marks)[2]) {
     Outlook outlook{};

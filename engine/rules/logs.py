@@ -55,8 +55,7 @@ class LoggedGame:
 
     def replay_legal_part(self, rules: Rules) -> tuple[Position, IllegalMove | None]:
         """Return the last position that legal moves reach, and what is wrong with the next move."""
-        if self.game not in (None, rules.game.name):
-            raise UserError(f"This is a game of {self.game}, not {rules.game.name}.")
+        require_game(rules, self.game)
         position = rules.position(setup=self.setup)
         try:
             for move in self.moves:
@@ -98,6 +97,12 @@ def parse_log(text: str, name: str) -> Log:
         nothing = f'{name} holds no game. A game is JSON with a list of "moves".'
         raise UserError(damage[0] if damage else nothing)
     return Log(games, damage)
+
+
+def require_game(rules: Rules, named: str | None) -> None:
+    """Raise UserError if a record names another game than that of these rules."""
+    if named not in (None, rules.game.name):
+        raise UserError(f"This is a game of {named}, not {rules.game.name}.")
 
 
 def moves_of(record: Mapping[str, Any]) -> list[str]:

@@ -1,7 +1,6 @@
 """Read a user's games with their results, as a table that the learner can take like self-play's."""
 
 import random
-from collections.abc import Iterable
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from pocketzero.engine.rules.files import read_records
-from pocketzero.engine.rules.logs import moves_of, plain_text
+from pocketzero.engine.rules.logs import moves_of, plain_text, require_game
 from pocketzero.engine.rules.positions import Rules, setup_text
 from pocketzero.errors import UserError
 
@@ -49,15 +48,14 @@ def read_results(rules: Rules, name: str) -> BroughtGames:
     distinct = [line for line, following in pairwise(lines) if not line.leads_to(following)]
     distinct.append(lines[-1])
     random.Random(1).shuffle(distinct)  # A replay window keeps the last ones longest.
-    return BroughtGames(_table(distinct), len(lines) - len(distinct), len(found) - len(lines))
+    table = pa.Table.from_pylist([_row(line) for line in distinct])
+    return BroughtGames(table, len(lines) - len(distinct), len(found) - len(lines))
 
 
 def _line(rules: Rules, record: dict[str, Any]) -> _Line | None:
     """Return a record's line, or None for a forfeit."""
     moves = moves_of(record)
-    named = plain_text(record.get("game") or rules.game.name).lower()
-    if named != rules.game.name:
-        raise UserError(f"This is a game of {named}, not {rules.game.name}.")
+    require_game(rules, plain_text(record.get("game") or rules.game.name).lower())
     if record.get("forfeit"):
         return None
     position = rules.position(setup=setup_text(record.get("setup")))
@@ -77,10 +75,6 @@ def _line(rules: Rules, record: dict[str, Any]) -> _Line | None:
         movers.append(position.mover)
         filler = position.legal_moves(1)[0]
     return _Line(position.setup, int(result), position.moves, bytes(movers), filler)
-
-
-def _table(lines: Iterable[_Line]) -> pa.Table:
-    return pa.Table.from_pylist([_row(line) for line in lines])
 
 
 def _row(line: _Line) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from pocketzero.engine.nets.inputs import Inputs
 from pocketzero.engine.nets.layers import (
     BIAS_SCALE,
     GENERATOR,
+    LARGEST_WEIGHT,
     UNTRAINED,
     WEIGHT_SCALE,
     Layers,
@@ -26,7 +27,7 @@ def bounds(inputs: Inputs, hidden: Sequence[int]) -> dict[str, float]:
     """Return how large each tensor's weights may grow before an integer sum could overflow."""
     integers = {
         "input_weight": row_bound(inputs),
-        GENERATOR: 2047,
+        GENERATOR: LARGEST_WEIGHT,
         "input_bias": 2047,
         "hidden_weight": min(2047, 500_000 // hidden[0]),
         "hidden_bias": 8191,

@@ -55,7 +55,9 @@ def load_kernels(width: int, columns: int) -> CDLL:
     return load_library("learner", "rows", prelude, signatures, ["-fno-trapping-math"])
 
 
-def load_kernels_for(inputs: Inputs, width: int, sharing: Sharing) -> CDLL:
-    """Build the kernels that a trainer will need. A generated layer is trained block by block."""
+def load_kernels_for(inputs: Inputs, width: int, sharing: Sharing) -> None:
+    """Build the kernels that a trainer will need. Generated rows are read block by block too."""
     columns = width // sharing.blocks
-    return load_kernels(columns if inputs.patterns else width, columns)
+    load_kernels(width, columns)
+    if inputs.patterns:
+        load_kernels(columns, columns)
