@@ -12,7 +12,7 @@ NODES = {
     "othello": 79_227,
     "oware": 187_537,
     "paper_soccer": 36_308,
-    "uttt": 111_068,
+    "uttt": 113_593,
     "yavalath": 38_639,
 }
 
