@@ -19,7 +19,7 @@ from typing import Any
 from filelock import FileLock
 
 from pocketzero.engine.native.cache import SCRATCH_PREFIX, cache_folder, mark_used, trim
-from pocketzero.engine.native.faults import Barrier
+from pocketzero.engine.native.faults import barrier_of
 from pocketzero.engine.native.sources import engine_digest, write_engine_sources
 from pocketzero.errors import UserError
 from pocketzero.waits import waiting_for
@@ -129,8 +129,9 @@ def load_library(
     """
     flags = ["-O3", "-shared", "-fPIC", "-fvisibility=hidden", "-fno-math-errno", *extra]
     flags += find_compiler().engine_flags
-    library = ctypes.CDLL(str(build(name, f'{prelude}\n#include "{binding}.cpp"\n', flags)))
-    barrier = Barrier(name, library) if hasattr(library, "pz_take_failure") else None
+    path = build(name, f'{prelude}\n#include "{binding}.cpp"\n', flags)
+    library = ctypes.CDLL(str(path))
+    barrier = barrier_of(name, path, library) if hasattr(library, "pz_take_failure") else None
     for symbol, (returns, *takes) in signatures.items():
         function = getattr(library, symbol)
         function.restype = returns

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from contextlib import contextmanager
 from ctypes import CDLL, c_bool, c_char_p, c_int32
+from pathlib import Path
 from typing import Any
 
 from pocketzero.errors import UserError
@@ -38,7 +39,6 @@ class Barrier:
         self._silent_seconds = 0
         self._polled_at = time.monotonic()
         self._given_up = 0  # The calls that hang, and were reported.
-        _barriers.append(self)
 
     def check(self, result: Any, *_: object) -> Any:
         """Pass on a call's result, or raise what it threw. This is a ctypes `errcheck`."""
@@ -70,8 +70,16 @@ class Barrier:
             raise GameFault(_with_place(text, places[0] if places else None))
 
 
-_barriers: list[Barrier] = []
+_barriers: dict[Path, Barrier] = {}  # By the library's file.
 _places: dict[int, Callable[[], str]] = {}  # By thread.
+
+
+def barrier_of(game: str, path: Path, library: CDLL) -> Barrier:
+    """Return a library's one barrier, however often it is loaded.
+
+    A second one would find each heartbeat already taken, and report a hang.
+    """
+    return _barriers.setdefault(path, Barrier(game, library))
 
 
 def position_line(setup: str, moves: Sequence[str]) -> str:
@@ -98,7 +106,7 @@ def _with_place(text: str, place: Callable[[], str] | None) -> str:
 
 def require_progress() -> None:
     """Raise GameFault if any thread hangs in a game's code. Call this about once a second."""
-    for barrier in list(_barriers):
+    for barrier in list(_barriers.values()):
         barrier.require_progress()
 
 
