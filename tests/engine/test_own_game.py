@@ -15,7 +15,7 @@ from pocketzero.engine.rules.check import check_game
 from pocketzero.engine.rules.positions import load_rules
 from pocketzero.engine.rules.transcripts import compare_transcript
 from pocketzero.pipeline.cli.new_game import new_game
-from support import ARENA_GAMES, BREAKTHROUGH, DATA, edited, heaps, records, run, run_json
+from support import ARENA_GAMES, BREAKTHROUGH, DATA, ROOT, edited, heaps, records, run, run_json
 
 
 @pytest.mark.parametrize("name", ARENA_GAMES)
@@ -30,19 +30,22 @@ def test_dandelions_passes_the_check():
     assert run_json("check-game", "dandelions", "--games", 50, "--seconds", 60)[0]["games"] == 50
 
 
-def test_breakthrough_passes_the_check_and_agrees_with_openspiel():
-    game, chance = find_game(str(BREAKTHROUGH)), random.Random(1)
-    assert check_game(game, games=20, seconds=60, seed=1, sanitize=False).games == 20
+def breakthrough_move(state, action):
     flip = str.maketrans("12345678", "87654321")  # OpenSpiel's first player starts on rank 8.
-    for _ in range(50):
-        ours, theirs = (
-            load_rules(game).position(),
-            pyspiel.load_game("breakthrough").new_initial_state(),
-        )
+    return state.action_to_string(action)[:4].translate(flip)
+
+
+@pytest.mark.parametrize(
+    ("name", "text_of"),
+    [("breakthrough", breakthrough_move), ("connect_four", lambda _, action: str(action + 1))],
+)
+def test_an_example_passes_the_check_and_agrees_with_openspiel(name, text_of):
+    game, chance = find_game(str(ROOT / "examples" / name)), random.Random(1)
+    assert check_game(game, games=20, seconds=60, seed=1, sanitize=False).games == 20
+    for _ in range(100):
+        ours, theirs = load_rules(game).position(), pyspiel.load_game(name).new_initial_state()
         while not theirs.is_terminal():
-            legal = {
-                theirs.action_to_string(a)[:4].translate(flip): a for a in theirs.legal_actions()
-            }
+            legal = {text_of(theirs, action): action for action in theirs.legal_actions()}
             assert sorted(ours.legal_moves()) == sorted(legal)
             ours = ours.play(move := chance.choice(sorted(legal)))
             theirs.apply_action(legal[move])
