@@ -26,6 +26,15 @@ class Architecture:
     hidden: list[int]  # The widths of the hidden layers.
 
 
+@dataclass(frozen=True)
+class Training:
+    """A run that a net has learned in."""
+
+    command: str
+    commit: str | None  # Of pocketzero, where that is known.
+    core_hours: float | None  # The cores that played, times the hours of its iterations.
+
+
 @dataclass(frozen=True, eq=False)
 class NetFile:
     game: Fingerprint
@@ -34,6 +43,7 @@ class NetFile:
     nets: Mapping[str, Layers]  # By the names that its kind gives them.
     search: Mapping[str, float]  # The constants that were chosen for it, if not the game's own.
     book: tuple[BookTree, ...] = ()  # The opening book that its player and its bot follow.
+    trainings: tuple[Training, ...] = ()  # The oldest first.
 
     @cached_property
     def id(self) -> str:
@@ -60,6 +70,8 @@ class NetFile:
         )
         if self.book:
             header["book"] = [tree._asdict() for tree in self.book]
+        if self.trainings:
+            header["trainings"] = [asdict(training) for training in self.trainings]
         return encode_tensors(header, self._tensors())
 
     @staticmethod
@@ -79,9 +91,10 @@ class NetFile:
             architecture = Architecture(str(declared["kind"]), list(declared["hidden"]))
             search = {key: float(value) for key, value in header["search"].items()}
             book = tuple(map(BookTree.read, header.get("book", [])))
+            trainings = tuple(Training(**facts) for facts in header.get("trainings", []))
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise UserError(f"{source} has a header that cannot be read: {error!r}.") from error
-        return NetFile(game, encoder, architecture, nets, search, book)
+        return NetFile(game, encoder, architecture, nets, search, book, trainings)
 
     def _tensors(self) -> Tensors:
         return {

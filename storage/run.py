@@ -92,6 +92,7 @@ class RunState:
     inherited: int | None = None  # The shards that `from` gave, once they are all copied.
     finished: list[str] | None = None  # The settings under which the run came to its end.
     ended: float = 0  # The seconds that the run had used when it last came to its end.
+    commit: str | None = None  # That of pocketzero, when the run was last started.
 
     @property
     def iteration(self) -> int:

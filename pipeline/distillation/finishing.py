@@ -14,6 +14,7 @@ from pocketzero.pipeline.distillation.ladder import climb
 from pocketzero.pipeline.distillation.reference import reference_match
 from pocketzero.pipeline.distillation.selection import as_text, hold_contest
 from pocketzero.pipeline.plan.plan import Plan
+from pocketzero.pipeline.plan.provenance import with_trainings
 from pocketzero.pipeline.plan.schedule import ARENA_SLOWER, SHORTEST_CHALLENGE, Ending
 from pocketzero.pipeline.reporting.events import Listener, Reporter
 from pocketzero.pipeline.reporting.png import draw_students
@@ -102,7 +103,8 @@ def _best_student(
     plan.folder.write(run.STUDENTS, as_csv(rows).encode())
     draw_students(plan, rows)
     reporter.say(as_text(rows))
-    return candidates[next(row.name for row in rows if row.chosen)]
+    chosen = candidates[next(row.name for row in rows if row.chosen)]
+    return with_trainings(chosen, teacher.net.trainings)
 
 
 def _summary(

@@ -11,6 +11,7 @@ from pocketzero.engine.rules.positions import load_rules
 from pocketzero.engine.rules.results import read_results
 from pocketzero.errors import UserError
 from pocketzero.paths import user_path
+from pocketzero.pipeline.plan.provenance import trainings_of, with_trainings
 from pocketzero.storage import run
 from pocketzero.storage.books import BookStore
 from pocketzero.storage.folder import S3, Folder
@@ -94,7 +95,7 @@ def find_origin(game: Game, text: str, target: Folder) -> Origin:
         )
     teacher = open_net(game, folder, run.net_name(state.best))
     return Origin(
-        teacher,
+        with_trainings(teacher, trainings_of(folder, state)),
         folder,
         state.encoder.name,
         f"Starting from the games and the teacher of {folder.path}.",

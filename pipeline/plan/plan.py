@@ -21,6 +21,7 @@ from pocketzero.learner.recipe import Recipe
 from pocketzero.paths import user_path
 from pocketzero.pipeline.methods.base import Method
 from pocketzero.pipeline.plan.origin import Origin
+from pocketzero.pipeline.plan.provenance import trainings_of, with_trainings
 from pocketzero.pipeline.plan.schedule import Terms, affordable_ms
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
@@ -185,10 +186,10 @@ class Plan:
     def teacher(self, state: RunState) -> NetPlayer:
         """Return the run's best net. Until the run has trained, that is what `from=` gave."""
         if state.iteration:
-            return self.stored_player(state.best)
+            return with_trainings(self.stored_player(state.best), trainings_of(self.folder, state))
         return open_net(self.game, self.folder, run.ORIGIN)
 
     def publish_teacher(self, state: RunState) -> None:
         """Copy the best net to the top of the run folder, where players look for a trained one."""
         if state.is_trained:
-            self.folder.write(run.TEACHER, self.stored_player(state.best).net.encode())
+            self.folder.write(run.TEACHER, self.teacher(state).net.encode())

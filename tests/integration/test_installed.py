@@ -47,6 +47,9 @@ def test_a_git_url_installs_a_working_product(tmp_path):
     assert run_json("analyse", "oware", "--evals", 100, command=command)[0]["move"] in "012345"
     assert "learner:" in run("train", "--settings", command=command).stdout
     assert "verified" in run("export", "oware", command=command).stdout
+    ask = "from pocketzero.pipeline.plan.provenance import present_commit; print(present_commit())"
+    commit = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd="source", text=True)
+    assert run("-c", ask, command=[tmp_path / "env/bin/python"]).stdout == commit
 
 
 def test_a_default_run_from_a_wheel_stays_on_loopback(tmp_path):

@@ -6,6 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from pocketzero.engine.definition.game import find_game
+from pocketzero.pipeline.plan.origin import find_origin
+from pocketzero.pipeline.plan.provenance import present_commit
+from pocketzero.storage.folder import Folder
+from pocketzero.storage.nets import NetFile
 from support import QUIET, run, run_json
 
 pytestmark = pytest.mark.xdist_group("origin")
@@ -25,11 +30,25 @@ def home(tmp_path_factory):
     return home
 
 
+def teacher_of(folder):
+    return NetFile.read(Folder.local(folder), "teacher.safetensors")
+
+
 def test_a_new_game_trains_to_a_bot(home):
     game, folder = home / "mine.hpp", home / "runs/mine"
     (result,) = run_json("match", game, folder / "bot.cpp", "random", "--games", 10, "--ms", 1)
     assert (result["score"], result["a_forfeits"]) == (1, 0)
     assert "is finished" in run("train", f"run.dir={folder}").stderr
+
+
+def test_a_runs_nets_record_its_command_and_hand_it_on(home):
+    folder = Folder.local(home / "runs/mine")
+    (training,) = teacher_of(folder.path).trainings
+    assert {"game=mine.hpp", "iterations=2"} <= set(training.command.split())
+    assert training.commit == present_commit()
+    assert NetFile.read(folder, "student.safetensors").trainings == (training,)
+    origin = find_origin(find_game(str(home / "mine.hpp")), folder.path, Folder.local("new"))
+    assert origin.teacher.net.trainings == (training,)
 
 
 def test_an_edit_to_the_protocol_reaches_the_bot_whichever_net_is_kept(home):
@@ -96,8 +115,9 @@ def test_a_replay_of_a_runs_games_with_its_settings_gives_its_teacher(home):
 
     # Games of its own would differ, with another search.
     done = run(*words, "iterations=2", "selfplay.evals=1")
-    for name in ("teacher.safetensors", "shards/000000015.parquet"):
-        assert Path("runs/mine", name).read_bytes() == (source / name).read_bytes()
+    assert teacher_of("runs/mine").id == teacher_of(source).id
+    shard = "shards/000000015.parquet"
+    assert Path("runs/mine", shard).read_bytes() == (source / shard).read_bytes()
     assert "selfplay.replay=null" in done.stdout
     assert "has 0 left" in run("train", "run.dir=runs/mine", "iterations=3", status=2).stderr
 
