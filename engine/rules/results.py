@@ -1,5 +1,6 @@
 """Read a user's games with their results, as a table that the learner can take like self-play's."""
 
+import json
 import random
 from functools import partial
 from itertools import pairwise
@@ -67,7 +68,8 @@ def _line(rules: Rules, record: dict[str, Any]) -> _Line | None:
     if result is None:
         raise UserError(NO_RESULT)
     if isinstance(result, bool) or result not in (1, 0, -1):
-        raise UserError(f'The "result" is {str(result)[:80]!r}. Give seat 0\'s: 1, 0 or -1.')
+        written = json.dumps(result)[:80]
+        raise UserError(f'The "result" is {written}. Give seat 0\'s as a number: 1, 0 or -1.')
     if position.over and result != position.result:
         raise UserError(f'The "result" is {result}, but the rules give seat 0 {position.result}.')
     filler = ""
