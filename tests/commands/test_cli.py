@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from pocketzero import UserError
 from pocketzero.arena.lookup import MODELS, absolute_player, find_net_player
-from pocketzero.conf.compose import SETTINGS, configure, merge
+from pocketzero.conf.compose import configure, merge
 from pocketzero.engine.bench import timing
 from pocketzero.engine.definition.game import find_game
 from pocketzero.pipeline.bench import measurements as bench
 from pocketzero.pipeline.cli import main
 from pocketzero.pipeline.reporting.mlflow_store import database, describe_failure, tracking_uri
-from support import ARENA_GAMES, DATA, GAMES, ROOT, random_player, run
+from support import ARENA_GAMES, DATA, GAMES, random_player, run
 
 
 @pytest.fixture
@@ -216,8 +216,3 @@ def test_newer_settings_replace_older_ones():
     assert merge(older, ["seed=2", "iterations=3"]) == ["game=oware", "iterations=3", "seed=2"]
     with pytest.raises(UserError):
         configure(["seed=null"])
-
-
-def test_the_manual_lists_every_setting():
-    manual = (ROOT / "docs" / "training.md").read_text()
-    assert [key for key in SETTINGS if f"`{key}`" not in manual] == []

@@ -6,12 +6,13 @@ from dataclasses import fields
 
 import pytest
 
-from pocketzero.conf.compose import key_of, require_setting
+from pocketzero.conf.compose import SETTINGS, key_of, require_setting
 from pocketzero.pipeline.cli import RUN_COMMANDS
 from pocketzero.pipeline.cli.grammar import make_parser
 from pocketzero.pipeline.reporting.summary import Summary
 from pocketzero.storage import records, shards
 from pocketzero.storage.books import BookSearch
+from pocketzero.storage.nets import Training
 from pocketzero.storage.run import RunState
 from support import ROOT
 
@@ -70,13 +71,20 @@ def test_every_command_has_options_and_settings_that_exist():
                 require_setting(key)
 
 
+def test_every_setting_has_a_meaning():
+    manual = (ROOT / "docs" / "training.md").read_text()
+    assert [key for key in SETTINGS if f"`{key}`" not in manual] == []
+
+
 def names_in(page):
     return set(re.findall(r"`(\w+)`", prose(ROOT / "docs" / page)))
 
 
 def test_every_stored_key_has_a_meaning():
     keys = {
-        field.name for kind in (RunState, Summary, records.MatchRecord) for field in fields(kind)
+        field.name
+        for kind in (RunState, Summary, records.MatchRecord, Training)
+        for field in fields(kind)
     }
     assert {*keys, *shards.SCHEMA.names, *BookSearch._fields} - names_in("formats.md") == set()
 
