@@ -10,7 +10,7 @@ NODES = {
     "connect4": 146_434,
     "onitama": 101_709,
     "othello": 79_227,
-    "oware": 187_537,
+    "oware": 188_714,
     "paper_soccer": 36_308,
     "uttt": 113_593,
     "yavalath": 38_639,
