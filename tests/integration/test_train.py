@@ -6,6 +6,7 @@ import re
 import shutil
 import time
 import urllib.request
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -156,6 +157,7 @@ def test_a_run_that_is_killed_at_any_moment_ends_with_the_same_teacher(home):
     uri = f"sqlite:///{urllib.request.pathname2url(str(home))}/runs/mlflow.db"
     words = ["train", "run.dir=again", "iterations=3", *SETTINGS, f"tracking.uri={uri}"]
     words += ["tracking.experiment=again", "student.hidden=[16]"]
+    words += ["export.ms=1"]  # The closing match must last long enough to be killed.
     files = ["shards/000000002.parquet", "nets/000001.safetensors", "shards/000000009.parquet"]
     files += ["checkpoints/000002.safetensors", "shards/000000017.parquet"]
     moments = [("", 1.0)] * 3 + [("Starting", 2.5)] * 3 + [("Training", 1.0)]
@@ -177,8 +179,11 @@ def test_a_run_that_is_killed_at_any_moment_ends_with_the_same_teacher(home):
             assert published.setdefault(path, path.stat().st_mtime_ns) == path.stat().st_mtime_ns
     run(*words)
     assert set(published) <= set(folder.glob("shards/*.parquet"))
-    teachers = (path / "teacher.safetensors" for path in (folder, home / FOLDER))
-    assert len({teacher.read_bytes() for teacher in teachers}) == 1
+    teachers = [
+        NetFile.read(Folder.local(p), "teacher.safetensors") for p in (folder, home / FOLDER)
+    ]
+    # Only the commands that they record may differ.
+    assert len({replace(teacher, trainings=()).encode() for teacher in teachers}) == 1
     histories = [read(path, "run.json")["history"] for path in (folder, home / FOLDER)]
     for key in ("positions", "window", "loss", "rating"):
         assert len({tuple(metrics[key] for metrics in history) for history in histories}) == 1
