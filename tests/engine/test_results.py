@@ -54,6 +54,7 @@ def test_all_bad_lines_are_named():
         {"moves": list("3030303")},
         {"moves": list("3030303"), "result": -1},
         {"moves": ["4"]},
+        {"moves": ["4"], "result": "won"},
         {"moves": ["4"], "result": "1"},
         {"moves": ["4"], "result": True},
         {"moves": ["9"], "result": 0},
@@ -62,8 +63,8 @@ def test_all_bad_lines_are_named():
     ]
     with pytest.raises(UserError) as refusal:
         read("connect4", lines)
-    reasons = ["rules give seat 0 1", "needs seat 0's", '"1". Give seat 0\'s as a number', "true"]
-    reasons += ["illegal", "list of", "a game of oware"]
+    reasons = ["rules give seat 0 1", "needs seat 0's", '"won"', '"1". Give seat 0\'s as a number']
+    reasons += ['"result" is true.', "illegal", "list of", "a game of oware"]
     said = str(refusal.value).splitlines()
     for number, (line, reason) in enumerate(zip(said, reasons, strict=True), 2):
         assert line.startswith(f"games, line {number}: ")

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -115,7 +116,9 @@ def test_a_replay_of_a_runs_games_with_its_settings_gives_its_teacher(home):
 
     # Games of its own would differ, with another search.
     done = run(*words, "iterations=2", "selfplay.evals=1")
-    assert teacher_of("runs/mine").id == teacher_of(source).id
+    # Only the commands that they record may differ.
+    ours, theirs = (replace(teacher_of(folder), trainings=()) for folder in ("runs/mine", source))
+    assert ours.encode() == theirs.encode()
     shard = "shards/000000015.parquet"
     assert Path("runs/mine", shard).read_bytes() == (source / shard).read_bytes()
     assert "selfplay.replay=null" in done.stdout
