@@ -17,7 +17,6 @@ from pocketzero.storage.run import RunState
 
 CLONE = Path(__file__).resolve().parents[2]
 # Users pass net files around, so a command names no folder, program or server of theirs.
-PATH_KEYS = ("game", "from", "selfplay.start_positions", "selfplay.replay")
 UNRECORDED_KEYS = ("reference", "tracking.uri", "tracking.experiment")
 
 
@@ -53,11 +52,10 @@ def _core_hours(state: RunState) -> float | None:
 
 
 def _command(overrides: list[str]) -> str:
+    """Return the command with each path cut to its last part, whichever setting holds it."""
     words = ["pocketzero", "train"]
     for override in sorted(overrides):
-        key = key_of(override)
-        if key in PATH_KEYS:
-            words.append(f"{key}={PurePath(value_of(override)).name}")
-        elif key not in UNRECORDED_KEYS:
-            words.append(override)
+        key, value = key_of(override), value_of(override)
+        if key not in UNRECORDED_KEYS:
+            words.append(f"{key}={PurePath(value).name}" if "/" in value else override)
     return shlex.join(words)

@@ -9,7 +9,6 @@ from pocketzero.conf.schema import Search, Teacher
 from pocketzero.engine.definition.settings import TRAINED_CONSTANTS
 from pocketzero.passwords import without_passwords
 from pocketzero.pipeline.plan.plan import Plan
-from pocketzero.pipeline.plan.provenance import present_commit
 from pocketzero.storage import run
 from pocketzero.storage.run import RunState
 from pocketzero.storage.seals import is_sealed, sealed
@@ -30,7 +29,6 @@ def open_run(plan: Plan, state: RunState | None, cores: int) -> RunState:
             method=plan.config.method,
         )
     state.overrides = plan.overrides
-    state.commit = present_commit()
     state.finished = None
     state.save(folder)
     folder.sweep_up()

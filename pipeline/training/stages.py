@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from pocketzero.actors.workers import Workers
 from pocketzero.pipeline.plan.plan import Plan
+from pocketzero.pipeline.plan.provenance import present_commit
 from pocketzero.pipeline.plan.schedule import Schedule
 from pocketzero.pipeline.reporting.events import Reporter
 from pocketzero.pipeline.training.gate import Gate, Verdict
@@ -45,6 +46,7 @@ class Stages:
         self.meter = Meter(workers, self.store)
         self.gate = Gate(plan, state, workers, self.meter, self._commit)
         self._on_commit = on_commit
+        self._git_commit = present_commit()
 
     def wait_until(self, is_ready: Callable[[], bool]) -> None:
         """Wait until `is_ready()`, while committing verdicts and raising the pool's errors."""
@@ -67,6 +69,7 @@ class Stages:
         state.matches += verdict.matches
         state.best, state.playing = verdict.best, verdict.playing
         state.shards = verdict.snapshot.shards
+        state.commit = self._git_commit
         state.save(folder)
 
         plan.publish_teacher(state)
