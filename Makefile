@@ -12,16 +12,19 @@ INSTALL_TORCH := $(BIN)/python -m pocketzero.torch_build constraints.txt
 CPP := $(wildcard engine/*/*pp engine/*/*/*pp engine/*/*/*/*pp tests/*/*pp examples/*/*pp)
 PACKAGES := actors arena conf engine export learner pipeline storage web
 
-.PHONY: bot test test-unit fuzz lint format test-tools
+.PHONY: bot test pytest test-unit fuzz lint format test-tools
 
 bot: .venv/.product
 	@$(if $(filter environment command,$(origin CXX)),true,(command -v g++ || command -v clang++)) \
 	    >/dev/null || $(INSTALL) --editable '.[zig]'
 	$(BIN)/pocketzero train game='$(GAME)' minutes='$(MINUTES)' $(SETTINGS)
 
-# Many tests wait on other processes, so more run side by side than there are cores.
 test:
-	$(MAKE) -j2 test-tools lint
+	$(MAKE) -j2 test-tools .venv/.dev
+	$(MAKE) -j2 lint pytest
+
+# Many tests wait on other processes, so more run side by side than there are cores.
+pytest: .venv/.dev
 	$(BIN)/python -m compileall -q pocketzero $(PACKAGES)
 	$(BIN)/pytest -q --numprocesses 3 --dist loadgroup
 

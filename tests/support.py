@@ -55,6 +55,8 @@ TINY = [
     "device=cpu",
 ]
 QUIET = [*TINY, "tracking.uri=sqlite:////dev/null/x"]  # And that saves setting up MLflow.
+CONNECT4_RUN = "runs/première partie=1"  # In the fixture connect4_home.
+CONNECT4_SETTINGS = ["game=connect4", "teacher.hidden=[20]", "seed=3", *TINY, "book.share=0.05"]
 
 
 def records(name):

@@ -24,28 +24,29 @@ from pocketzero.export.size import utf16_length
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.nets import NetFile
 from pocketzero.storage.tensors import decode_tensors, encode_tensors
-from support import COMMAND, QUIET, TINY, Background, free_port, needs, run, run_json, wait_for
+from support import (
+    COMMAND,
+    CONNECT4_SETTINGS,
+    QUIET,
+    Background,
+    free_port,
+    needs,
+    run,
+    run_json,
+    wait_for,
+)
+from support import CONNECT4_RUN as FOLDER
 
 pytestmark = pytest.mark.xdist_group("train")
-
-FOLDER = "runs/première partie=1"
-SETTINGS = ["game=connect4", "teacher.hidden=[20]", "seed=3", *TINY, "book.share=0.05"]
 
 
 def read(folder, name):
     return json.loads((folder / name).read_text())
 
 
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    home = tmp_path_factory.mktemp("é 100% home")
-    done = run("train", f"run.dir={FOLDER}", "iterations=3", *SETTINGS, cwd=home)
-    assert str(home / FOLDER / "bot.cpp") in done.stdout
-    assert "95% interval" in done.stdout
-    assert "the learner runs on cpu" in done.stderr
-    assert "MLflow is behind" not in done.stderr
-    assert "\x1b" not in done.stderr
-    return home
+@pytest.fixture
+def home(connect4_home):
+    return connect4_home
 
 
 def test_a_run_leaves_a_working_bot(home):
@@ -155,7 +156,7 @@ def test_a_run_that_is_killed_at_any_moment_ends_with_the_same_teacher(home):
     """Each moment is a random time after something that the run says or writes."""
     folder, random = Path("again"), Random(1)
     uri = f"sqlite:///{urllib.request.pathname2url(str(home))}/runs/mlflow.db"
-    words = ["train", "run.dir=again", "iterations=3", *SETTINGS, f"tracking.uri={uri}"]
+    words = ["train", "run.dir=again", "iterations=3", *CONNECT4_SETTINGS, f"tracking.uri={uri}"]
     words += ["tracking.experiment=again", "student.hidden=[16]"]
     words += ["export.ms=1"]  # The closing match must last long enough to be killed.
     files = ["shards/000000002.parquet", "nets/000001.safetensors", "shards/000000009.parquet"]

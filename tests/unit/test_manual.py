@@ -1,10 +1,10 @@
 """The manual's links, commands and tables, against the product."""
 
 import re
-import shlex
 from dataclasses import fields
 
 import pytest
+from manual import CODE_BLOCK, PAGES, commands
 
 from pocketzero.conf.compose import SETTINGS, key_of, require_setting
 from pocketzero.pipeline.cli import RUN_COMMANDS
@@ -15,9 +15,6 @@ from pocketzero.storage.books import BookSearch
 from pocketzero.storage.nets import Training
 from pocketzero.storage.run import RunState
 from support import ROOT
-
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
-CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 def prose(page):
@@ -46,19 +43,8 @@ def test_the_readme_lists_every_page():
     assert sorted(listed) == sorted(page.name for page in ROOT.glob("docs/*.md"))
 
 
-def commands():
-    """Those in code blocks, but for the ones with a placeholder in capitals or brackets."""
-    for page in PAGES:
-        for kind, code in CODE_BLOCK.findall(page.read_text()):
-            lines = code.replace("\\\n", "").splitlines() if kind == "sh" else []
-            for line in filter(re.compile("pocketzero ").match, lines):
-                words = shlex.split(line, comments=True)[1:]
-                if not any(re.fullmatch(r"[A-Z]{2,}|\[.*", word) for word in words):
-                    yield words
-
-
 def test_every_command_has_options_and_settings_that_exist():
-    found = list(commands())
+    found = [words for page in PAGES for words in commands(page)]
     assert len(found) > 40
     for words in found:
         arguments, rest = make_parser().parse_known_args(words)
