@@ -2,6 +2,7 @@
 # Does net against net need a temperature, and gain from starting against random play?
 # Random openings would explore in their place, so there are none.
 game: dandelions
+encoder: prospects
 minutes: 1
 cores: 1
 selfplay: {opening_plies: 0}

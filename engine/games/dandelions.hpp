@@ -14,6 +14,7 @@ constexpr const char* wind_names[] = {"N", "NE", "E", "SE", "S", "SW", "W", "NW"
 
 constexpr struct Compass {
   uint32_t downwind[25][8]{};
+  uint8_t reaching[25]{};  // A bit for each wind that could seed the square.
   // Symmetry s turns the meadow s times by a quarter, and from 4 on mirrors it first.
   int8_t square_image[8][25]{}, wind_image[8][8]{};
 
@@ -22,8 +23,10 @@ constexpr struct Compass {
     for (int square = 0; square < 25; ++square)
       for (int i = 0; i < 8; ++i) {
         for (int x = square % 5 + east[i], y = square / 5 + south[i];
-             x >= 0 && x < 5 && y >= 0 && y < 5; x += east[i], y += south[i])
+             x >= 0 && x < 5 && y >= 0 && y < 5; x += east[i], y += south[i]) {
           downwind[square][i] |= 1 << (5 * y + x);
+          reaching[5 * y + x] |= 1 << i;
+        }
         int image = i < 4 ? square : square + 4 - 2 * (square % 5);
         for (int turn = 0; turn < i % 4; ++turn) image = 5 * (image % 5) + 4 - image / 5;
         square_image[i][square] = image;
@@ -74,20 +77,30 @@ struct Game {
     return meadow & ~twice;
   }
 
+  // The squares that any unused wind would seed.
+  uint32_t seeded() const {
+    uint32_t squares = 0;
+    for (uint32_t by_wind : seeded_by) squares |= by_wind;
+    return squares;
+  }
+
+  // The squares that a flower here would make safe: its own, and those that get a second wind.
+  uint32_t saved_by(int square) const {
+    const uint32_t seeded_once = seeded();
+    uint32_t safe = 1 << square;
+    for (int wind = 0; wind < 8; ++wind) {
+      const uint32_t by_others = used >> wind & 1 ? 0 : seeded_once & ~seeded_by[wind];
+      safe |= by_others & compass.downwind[square][wind];
+    }
+    return safe;
+  }
+
   // The most promising first, which makes the solver quick. The last flower wins at once or never.
   Moves candidates() const {
     Moves list = moves();
     int ranks[25], best = INT32_MAX;
     const uint32_t squares = at_risk();
-    uint32_t seeded = 0, second[8];  // For each wind, the squares for which it would be the second.
-    for (uint32_t by_wind : seeded_by) seeded |= by_wind;
-    for (int wind = 0; wind < 8; ++wind)
-      second[wind] = used >> wind & 1 ? 0 : seeded & ~seeded_by[wind];
-    auto left_by_flower = [&](int square) {
-      uint32_t safe = 1 << square;
-      for (int wind = 0; wind < 8; ++wind) safe |= second[wind] & compass.downwind[square][wind];
-      return std::popcount(squares & ~safe);
-    };
+    auto left_by_flower = [&](int square) { return std::popcount(squares & ~saved_by(square)); };
     for (int i = 0; i < list.count; ++i) {
       const Move move = list.items[i];
       const int rank = mover() ? 25 - std::popcount(pz::after(*this, move).at_risk())
@@ -190,5 +203,68 @@ struct Prospects {
     if (input >= 200) return {"at risk", {Game::place(input % 25)}, "!"};
     const std::string wind = wind_names[input / 25];
     return {"only " + wind + " would seed it", {Game::place(input % 25)}, wind};
+  }
+};
+
+// All of Prospects, and what a net finds hard to work out from that: counts of the squares at risk,
+// and which winds are gone for each of them on the edge.
+struct Outlook {
+  static constexpr int counts = 26, rounds = 8, most_saved = 15;
+  static constexpr int edge_winds = 5;  // No more can seed a square on the edge.
+  static constexpr int first_at_risk = Prospects::size;
+  static constexpr int first_unseeded = first_at_risk + rounds * counts;
+  static constexpr int first_saved = first_unseeded + rounds * counts;
+  static constexpr int first_edge = first_saved + (25 + 8) * most_saved;  // Squares, then winds.
+  static constexpr int first_used = first_edge + (25 << edge_winds);
+  static constexpr int size = first_used + 256, heads = 1;
+  static constexpr int max_active = Prospects::max_active + 2 + 25 + 16 + 1;
+  static constexpr uint32_t edge = 0b11111'10001'10001'10001'11111;
+
+  // For each square on the edge and each set of used winds, a bit for each wind that could seed it.
+  static constexpr struct Gone {
+    uint8_t winds[25][256];
+  } gone = [] {
+    Gone table{};
+    for (int square = 0; square < 25; ++square)
+      for (int used = 0; used < 256; ++used)
+        for (int wind = 7; wind >= 0; --wind)
+          if (compass.reaching[square] >> wind & 1)
+            table.winds[square][used] = 2 * table.winds[square][used] + (used >> wind & 1);
+    return table;
+  }();
+
+  static void encode(const Game& game, auto add) {
+    Prospects::encode(game, add);
+    const uint32_t at_risk = game.at_risk();
+    const int round = game.ply / 2;
+    add(first_at_risk + counts * round + std::popcount(at_risk));
+    add(first_unseeded + counts * round + std::popcount(at_risk & ~game.seeded()));
+    for (int move = 0; move < Game::actions[game.mover()]; ++move) {
+      const uint32_t saved = game.mover() ? game.seeded_by[move] : game.saved_by(move);
+      const int count = std::min(std::popcount(at_risk & saved), most_saved);
+      if (count) add(first_saved + most_saved * (25 * game.mover() + move) + count - 1);
+    }
+    for (uint32_t rest = at_risk & edge; rest; rest &= rest - 1) {
+      const int square = std::countr_zero(rest);
+      add(first_edge + (square << edge_winds) + gone.winds[square][game.used]);
+    }
+    add(first_used + game.used);
+  }
+
+  static pz::Meaning meaning(const Game& game, int input) {
+    if (input < first_at_risk) return Prospects::meaning(game, input);
+    if (input < first_saved) {
+      const std::string count = std::to_string((input - first_at_risk) % counts);
+      return {count + (input < first_unseeded ? " at risk" : " at risk that no wind would seed")};
+    }
+    if (input < first_edge) {
+      const std::string count = std::to_string((input - first_saved) % most_saved + 1);
+      const int move = (input - first_saved) / most_saved % 25;
+      return {"it saves " + count, {game.text(move)}, count};
+    }
+    if (input >= first_used) return {"this set of used winds"};
+    const int square = (input - first_edge) >> edge_winds;
+    const int left = std::popcount(unsigned(compass.reaching[square] & ~game.used));
+    return {"winds left that could seed it: " + std::to_string(left), {Game::place(square)}};
   }
 };

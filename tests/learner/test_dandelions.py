@@ -78,6 +78,26 @@ def test_the_inputs_follow_their_definitions():
         assert prospects.active(position) == sorted(expected)
 
 
+def test_outlook_counts_what_each_move_saves():
+    prospects, outlook = load_inputs(GAME, "prospects"), load_inputs(GAME, "outlook")
+    first_saved = prospects.size + 2 * 8 * 26
+
+    def at_risk(position):
+        return sum(200 <= number < 225 for number in prospects.active(position))
+
+    for position in positions(GAME, 10):
+        active = outlook.active(position)
+        assert [n for n in active if n < prospects.size] == prospects.active(position)
+        assert prospects.size + 26 * (len(position.moves) // 2) + at_risk(position) in active
+        for move in position.legal_moves():
+            if (after := position.play(move)).over:
+                continue
+            saved = min(at_risk(position) - at_risk(after), 15)
+            first = first_saved + 15 * (25 * position.mover + ACTIONS[move])
+            counts = [n - first + 1 for n in active if first <= n < first + 15]
+            assert counts == ([saved] if saved else [])
+
+
 def test_the_solver_agrees_with_the_solved_positions():
     rules, perfect = load_rules(GAME), find_player(GAME, "perfect").seat()
     assert rules.position().exact_result() == 1
