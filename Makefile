@@ -12,12 +12,14 @@ INSTALL_TORCH := $(BIN)/python -m pocketzero.torch_build constraints.txt
 CPP := $(wildcard engine/*/*pp engine/*/*/*pp engine/*/*/*/*pp tests/*/*pp examples/*/*pp)
 PACKAGES := actors arena conf engine export learner pipeline storage web
 
-.PHONY: bot test pytest test-unit fuzz lint format test-tools
+.PHONY: bot install test pytest test-unit fuzz lint format test-tools
 
-bot: .venv/.product
+bot: install
+	$(BIN)/pocketzero train game='$(GAME)' minutes='$(MINUTES)' $(SETTINGS)
+
+install: .venv/.product
 	@$(if $(filter environment command,$(origin CXX)),true,(command -v g++ || command -v clang++)) \
 	    >/dev/null || $(INSTALL) --editable '.[zig]'
-	$(BIN)/pocketzero train game='$(GAME)' minutes='$(MINUTES)' $(SETTINGS)
 
 test:
 	$(MAKE) -j2 test-tools .venv/.dev

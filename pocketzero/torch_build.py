@@ -80,7 +80,8 @@ def install(constraints: Path) -> None:
     for source in ([], ["--index-url", f"{INDEX}/{tag}"]):
         if not subprocess.run([*pip, *source], capture_output=True).returncode:
             return
-    print(f"{pin}+{tag} is out of reach, so pip's default build is used.", file=sys.stderr)
+    note = f"{pin}+{tag} is out of reach, so pip's default build is used. It takes gigabytes."
+    print(note, file=sys.stderr)
 
 
 def _runs_on(build: Build, gpu: Gpu) -> bool:

@@ -6,7 +6,7 @@ import logging
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 from pocketzero.arena.lookup import find_player
 from pocketzero.arena.players import EngineSeat, Opinion, QPlayer, with_threads
@@ -14,7 +14,7 @@ from pocketzero.arena.seats import Player
 from pocketzero.engine.definition.game import Game
 from pocketzero.engine.native.faults import located, position_line, watched
 from pocketzero.engine.play.searcher import Limit
-from pocketzero.engine.rules.positions import Position, load_rules, setup_text
+from pocketzero.engine.rules.positions import IllegalMove, Position, load_rules, setup_text
 from pocketzero.errors import UserError
 from pocketzero.pipeline.api.arguments import (
     Name,
@@ -74,7 +74,16 @@ def position_after(game: Game, moves: Sequence[str | int], setup: Setup | None) 
             parsed = json.loads(setup)
             if isinstance(parsed, dict):
                 setup = parsed
-    return rules.position(map(str, moves), setup_text(setup))
+    return reduce(_play_step_or_turn, map(str, moves), rules.position(setup=setup_text(setup)))
+
+
+def _play_step_or_turn(position: Position, text: str) -> Position:
+    """Play one move, or all the steps of a turn as a bot prints them."""
+    with contextlib.suppress(IllegalMove):
+        after = position.play_reply(text)
+        if len(after.moves) > len(position.moves) + 1:
+            return after
+    return position.play(text)
 
 
 def analyse_each(

@@ -11,7 +11,7 @@ from pocketzero.engine.definition.game import Game
 from pocketzero.engine.native.faults import watched
 from pocketzero.engine.rules.files import read_log
 from pocketzero.engine.rules.logs import LoggedGame
-from pocketzero.engine.rules.positions import load_rules
+from pocketzero.engine.rules.positions import Position, load_rules
 from pocketzero.errors import UserError
 from pocketzero.pipeline.api.arguments import Name, file_errors, limit_of, load_game, text_of
 
@@ -23,12 +23,12 @@ def review(
     game: Game | Name, file: Name, player: Name = "teacher", ms: float | None = None
 ) -> list[Review]:
     """Review each game in a match's, a referee's or a bot's log. `ms` is the time a position."""
-    return [found for _, found in review_each(load_game(game), file, player, ms)]
+    return [found for *_, found in review_each(load_game(game), file, player, ms)]
 
 
 def review_each(
     game: Game, file: Name, player: Name, ms: float | None
-) -> Iterator[tuple[LoggedGame, Review]]:
+) -> Iterator[tuple[LoggedGame, Position, Review]]:
     limit = limit_of(game, ms, None)
     games = read_log(load_rules(game), text_of(file, "file"))
     analyst = find_net_player(game, text_of(player, "player"))
@@ -37,4 +37,4 @@ def review_each(
     logger.info(f"Player: {analyst.label}")
     seat = analyst.seat()
     for logged, end in games:
-        yield logged, watched(partial(review_game, seat, end, limit))
+        yield logged, end, watched(partial(review_game, seat, end, limit))

@@ -42,7 +42,7 @@ def _opponents(plan: Plan, state: RunState) -> Iterator[tuple[str, Player]]:
     if game.built_in and "student" in shipped_nets(game):
         yield "the shipped student", find_net_player(game, "student")
     elif early := state.best // EARLY_SHARE:
-        yield f"this run's net {early}", plan.stored_player(early)
+        yield f"this run's net of iteration {early}", plan.stored_player(early)
 
 
 def _level_rung(

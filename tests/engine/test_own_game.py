@@ -14,6 +14,7 @@ from pocketzero.engine.nets.inputs import load_inputs
 from pocketzero.engine.rules.check import check_game
 from pocketzero.engine.rules.positions import load_rules
 from pocketzero.engine.rules.transcripts import compare_transcript
+from pocketzero.pipeline.api.analysis import position_after
 from pocketzero.pipeline.cli.new_game import new_game
 from support import ARENA_GAMES, BREAKTHROUGH, DATA, ROOT, edited, heaps, records, run, run_json
 
@@ -116,6 +117,18 @@ def test_turns_of_several_steps_pass_the_check_and_are_read_from_one_line():
     for line in ("a1", "a1; ", "b1; a1", "a1b1"):
         with pytest.raises(UserError, match="is illegal"):
             position.play_reply(line)
+
+
+def test_the_moves_of_a_command_may_be_whole_turns():
+    assert position_after(heaps(), ["a1; b1", "c1"], "123").moves == ("a1", "b1", "c1")
+    assert position_after(heaps(), ["a1", "b1"], "123").moves == ("a1", "b1")
+    with pytest.raises(UserError, match="Move 1, 'a1; a1', is illegal"):
+        position_after(heaps(), ["a1; a1"], "123")
+
+
+def test_steps_without_a_separator_are_named():
+    with pytest.raises(UserError, match=r"compile:\nA Game with mid_turn needs .* steps\.$"):
+        load_rules(edited(heaps(), "auto separator", "auto unused"))
 
 
 def test_an_optional_member_with_another_signature_is_not_ignored():

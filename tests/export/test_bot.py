@@ -118,6 +118,11 @@ def test_a_bot_plays_a_random_setup_and_several_moves_in_a_row(one_line):
         answer = ask(load_rules(game).position(setup="110").prompt())[0]
     assert answer in (("a1; b1", "b1; a1") if one_line else ("a1", "b1"))
 
+    expected = load_rules(game).position(setup="110").prompt()
+    with talk_to(bot.command) as ask:
+        (complaint,) = ask([expected[0], "wrong", expected[2]])[2]
+    assert f'as if it had read: "110" "{expected[1]}" ""' in complaint  # It has no resync.
+
 
 @pytest.mark.parametrize("name", ["connect4", "onitama", "paper_soccer"])
 def test_the_bot_follows_a_matchs_openings(name):

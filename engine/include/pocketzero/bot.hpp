@@ -79,7 +79,15 @@ void run_bot(const auto& net, const auto& book, typename Searcher::Settings tuni
         continue;
       }
     }
-    if (!fits) std::cerr << "The input contradicts this bot's game. It resynchronises.\n";
+    if (!fits) {
+      if constexpr (requires { trail.game.resync(prompt); }) {
+        std::cerr << "The input contradicts this bot's game. It resynchronises.\n";
+      } else {
+        std::cerr << "The input contradicts this bot's game. It goes on as if it had read:";
+        for (const auto& line : trail.game.prompt(trail.line)) std::cerr << ' ' << quote(line);
+        std::cerr << '\n';
+      }
+    }
     if (first || !fits)
       search.reset(trail.game);
     else
