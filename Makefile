@@ -22,11 +22,10 @@ install: .venv/.product
 	    >/dev/null || $(INSTALL) --editable '.[zig]'
 
 test:
-	$(MAKE) -j2 test-tools .venv/.dev
 	$(MAKE) -j2 lint pytest
 
 # Many tests wait on other processes, so more run side by side than there are cores.
-pytest: .venv/.dev
+pytest: .venv/.dev test-tools
 	$(BIN)/python -m compileall -q pocketzero $(PACKAGES)
 	$(BIN)/pytest -q --numprocesses 3 --dist loadgroup
 
@@ -70,7 +69,10 @@ $(BIN)/python: | $(if $(filter build/uv/%,$(PYTHON)),build/uv/bin/uv)
 	$(INSTALL) --editable .
 	@touch $@
 
+# For these many packages, uv takes a third of pip's time.
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL_TORCH)
-	$(INSTALL) --editable '.[dev]'
+	$(INSTALL) uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --system-certs --compile-bytecode \
+	    --constraint constraints.txt --editable '.[dev]'
 	@touch $@ .venv/.product

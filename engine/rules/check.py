@@ -18,7 +18,8 @@ from pocketzero.engine.native.compiler import build, find_compiler
 from pocketzero.engine.native.faults import HANG_SECONDS, position_line
 from pocketzero.errors import UserError
 
-SANITIZERS = ["-O1", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+# With g++, -Og builds in under half the time of -O1, and checks nearly as many games a second.
+SANITIZERS = ["-Og", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 REPORT_LINES = 12  # Of a crashed program's stderr, in a message.
 SURVEY_SECONDS = 0.4  # For each part of the survey, and three times that under the sanitizers.
 

@@ -98,10 +98,15 @@ def test_the_page_on_your_own_game():
     moves = [a + "2" + b + "3" for a in "abcdefgh" for b in "abcdefgh" if abs(ord(a) - ord(b)) < 2]
     turn = {"seat": 0, "input": ["None", "22", *moves], "output": "a2a3"}
     Path("referee.jsonl").write_text(json.dumps({"turns": [turn], "unfinished": True}))
-    for words in (check_transcripts, *rest):
-        carry_out(words, iterations=1)
-    summary = json.loads(Path("runs/contacts/summary.json").read_text())
-    assert summary["encoder"] == "contacts"
+    carry_out(check_transcripts)
+
+    train, match, review, train_on, compare = rest
+    assert "The bot is" in carry_out(train, iterations=1).stdout
+    carry_out(match)
+    assert "Game 2: seat" in carry_out(review).stdout
+    carry_out(train_on)  # test_origin takes such runs to their end. The first bot stands in here.
+    shutil.copy("runs/breakthrough/student.safetensors", "runs/contacts")
+    assert "95% interval" in carry_out(compare).stdout
 
 
 @pytest.mark.parametrize(
