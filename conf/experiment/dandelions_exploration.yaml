@@ -6,6 +6,7 @@ encoder: prospects
 minutes: 1
 cores: 1
 selfplay: {opening_plies: 0}
+learner: {batch: 1024}
 export: {games: 400}
 hydra:
   sweeper:

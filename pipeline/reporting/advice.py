@@ -36,10 +36,11 @@ def advise(folder: Folder, state: RunState, diagnosis: Diagnosis) -> Advice:
             ),
         )
     if diagnosis.kind == "stalled":
+        deeper = " More selfplay.evals may help." if state.method == "search" else ""
         return Advice(
             "Try a better input set, or a wider net.",
             [
-                "More of the same training is unlikely to pay much. More selfplay.evals may help.",
+                f"More of the same training is unlikely to pay much.{deeper}",
                 _input_sets(config["game"], state.encoder.name),
                 "Add encoder=NAME or a wider teacher.hidden to this, which keeps what was learned:",
             ],

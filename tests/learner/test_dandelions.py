@@ -219,7 +219,7 @@ def test_the_shipped_q_networks_play_nearly_perfectly():
     assert (figures.seat0_score >= 0.98, figures.seat1_score) == (True, 0)
     answers = run_json("analyse", "dandelions", "--positions", DATA / "dandelions.solved.jsonl.gz")
     cases = records("dandelions.solved")
-    assert sum(a["move"] in case["best"] for a, case in zip(answers, cases, strict=True)) >= 190
+    assert sum(a["move"] in case["best"] for a, case in zip(answers, cases, strict=True)) >= 194
     for answer, case in zip(answers, cases, strict=True):
         values = {row["move"]: row["value"] for row in answer["moves"]}
         assert (len(values), values[answer["move"]]) == (case["legal"], max(values.values()))
