@@ -26,6 +26,8 @@ PZ_DEMAND(HasText<Game>, "Game needs `std::string text(Move) const`");
 PZ_DEMAND(HasIntro<Game>, "Game needs `static pz::Lines intro(int seat)`");
 PZ_DEMAND(HasPrompt<Game>, "Game needs `pz::Lines prompt(const std::string& last) const`");
 PZ_DEMAND(HasPromptComplete<Game>, "Game needs `static bool prompt_complete(const pz::Lines&)`");
+PZ_DEMAND(JoinsSteps<Game>,
+          "A Game with mid_turn needs `static constexpr auto separator`, the text between steps");
 
 template <class I>
 struct InputSetContract {
@@ -59,10 +61,6 @@ PZ_OPTIONAL(lower_league, G::lower_league(std::vector<Lines>()).empty(),
             "static std::string lower_league(const std::vector<pz::Lines>&)");
 PZ_OPTIONAL(resync, copy.resync(lines), "void resync(const pz::Lines&)");
 PZ_OPTIONAL(mid_turn, game.mid_turn(), "bool mid_turn() const");
-template <class G>
-concept JoinsSteps = !requires(const G& game) { game.mid_turn(); } || requires { G::separator; };
-PZ_DEMAND(JoinsSteps<Game>,
-          "A Game with mid_turn needs `static constexpr auto separator`, the text between steps");
 PZ_OPTIONAL(parse, game.parse(std::string_view()),
             "std::optional<Move> parse(std::string_view) const");
 PZ_OPTIONAL(candidates, game.candidates(), "Moves candidates() const");

@@ -57,10 +57,11 @@ def test_a_proof_is_carried_back_through_turns_of_several_steps():
     game = heaps()
     end = load_rules(game).position(["a2", "b1", "b2"], "230")
     assert end.result == -1  # After its first step, seat 0 could have taken the whole second heap.
-    found = review_game(random_player(game, "counts", [8]).seat(), end, Limit(evals=100))
+    player = random_player(game, "counts", [8])
+    found = review_game(player.seat(), end, Limit(evals=100))
     assert found.mistakes == [found.decisive] == [pz.Mistake(1, 0, "b1", "b3", 2)]
 
-    Path("net.safetensors").write_bytes(random_player(game, "counts", [8]).net.encode())
+    Path("net.safetensors").write_bytes(player.net.encode())
     Path("log").write_text(json.dumps({"setup": "230", "moves": end.moves}))
     said = run("review", game.path, "log", "--player", "net.safetensors", "--ms", 5).stdout
     assert "at move 2: seat 0 played a2; b1, and a2; b3 is better" in said

@@ -4,7 +4,6 @@ A page's commands run in order, in a folder with the files that its reader would
 clusters and league tools need other machines or programs, and are left out.
 """
 
-import gzip
 import json
 import re
 import shutil
@@ -21,11 +20,11 @@ from pocketzero.pipeline.cli.new_game import new_game
 from support import (
     BREAKTHROUGH,
     CONNECT4_RUN,
-    DATA,
     QUIET,
     ROOT,
     Background,
     random_player,
+    records,
     run,
 )
 
@@ -71,8 +70,7 @@ def serve_a_page(words):
 
 
 def save_games(game, name):
-    lines = gzip.decompress((DATA / f"{game}.games.jsonl.gz").read_bytes()).splitlines(True)
-    Path(name).write_bytes(b"".join(lines[:2]))
+    Path(name).write_text("".join(f"{json.dumps(one)}\n" for one in records(f"{game}.games")[:2]))
 
 
 def test_the_tutorial(connect4_home):

@@ -55,6 +55,9 @@ concept HasPrompt = requires(const G& game, const std::string& last) {
 template <class G>
 concept HasPromptComplete = requires(const Lines& lines) { bool(G::prompt_complete(lines)); };
 
+template <class G>
+concept JoinsSteps = !requires(const G& game) { game.mid_turn(); } || requires { G::separator; };
+
 // The rules of a game for two players who take turns and see everything.
 template <class G>
 concept Rules = PlainPosition<G> && HasMove<G> && HasMoveList<G> && HasMover<G> && HasOver<G> &&
