@@ -1,11 +1,22 @@
-"""The folder of compiled code. It keeps what was used most recently, up to a fixed size."""
+"""The folder of compiled code, and of slow results that depend on that code alone.
+
+It keeps what was used most recently, up to a fixed size.
+"""
 
 import contextlib
+import hashlib
 import os
 import re
 import shutil
+import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
+
+from filelock import FileLock
+
+from pocketzero.errors import UserError
+from pocketzero.waits import waiting_for
 
 MOST_BYTES = 64 * 2**20
 IN_USE_SECONDS = 600.0  # A file used this recently is never deleted: a match may need it again.
@@ -20,6 +31,40 @@ def cache_folder() -> Path:
     from platformdirs import user_cache_path  # The learner's benchmark runs without it.
 
     return user_cache_path("pocketzero")
+
+
+def cached(name: str, key: str, activity: str, make: Callable[[Path], object]) -> Path:
+    """Return the entry for `key`, and make it first if there is none.
+
+    `make` writes the file that it is given, in an empty folder. `activity` describes that wait.
+    """
+    entry = cache_folder() / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:20]}.out"
+    try:
+        if entry.exists():
+            mark_used(entry)
+            return entry
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        with waiting_for(activity), FileLock(entry.with_suffix(".lock")):
+            if not entry.exists():
+                _make_whole(entry, make)
+        trim(entry.parent)
+    except OSError as error:
+        raise UserError(
+            f"Cannot keep compiled code in {entry.parent}: {error.strerror}. "
+            "Set POCKETZERO_CACHE to a folder that you can write to."
+        ) from error
+    return entry
+
+
+def _make_whole(entry: Path, make: Callable[[Path], object]) -> None:
+    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=entry.parent) as scratch:
+        output = Path(scratch, "output")
+        try:
+            make(output)
+        except UserError:
+            entry.with_suffix(".lock").unlink(missing_ok=True)
+            raise
+        output.replace(entry)
 
 
 def mark_used(entry: Path) -> None:

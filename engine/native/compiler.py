@@ -1,28 +1,23 @@
 """Compile C++ on first use, into a cache keyed by sources, compiler, flags and CPU."""
 
 import ctypes
-import hashlib
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
-from pocketzero.engine.native.cache import SCRATCH_PREFIX, cache_folder, mark_used, trim
+from pocketzero.engine.native.cache import cached
 from pocketzero.engine.native.faults import barrier_of
 from pocketzero.engine.native.sources import engine_digest, write_engine_sources
 from pocketzero.errors import UserError
-from pocketzero.waits import waiting_for
 
 HOW_TO_GET_ONE = (
     "Install g++ 11 or clang++ 14 or later, point CXX at one, "
@@ -85,39 +80,21 @@ def build(name: str, source: str, flags: Sequence[str]) -> Path:
     """Compile `source`, which may include the engine's files, and return the cached result."""
     compiler = find_compiler()
     key = "\0".join([source, *flags, *compiler.command, compiler.macros, engine_digest()])
-    target = cache_folder() / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:20]}.out"
-    try:
-        if target.exists():
-            mark_used(target)
-            return target
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with waiting_for(f"compiling {name}"), FileLock(target.with_suffix(".lock")):
-            if not target.exists():
-                _compile(compiler, name, source, flags, target)
-        trim(target.parent)
-    except OSError as error:
-        raise UserError(
-            f"Cannot keep compiled code in {target.parent}: {error.strerror}. "
-            "Set POCKETZERO_CACHE to a folder that you can write to."
-        ) from error
-    return target
+    return cached(name, key, f"compiling {name}", partial(_compile, compiler, name, source, flags))
 
 
 def _compile(
-    compiler: Compiler, name: str, source: str, flags: Sequence[str], target: Path
+    compiler: Compiler, name: str, source: str, flags: Sequence[str], output: Path
 ) -> None:
-    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=target.parent) as scratch:
-        engine, unit, output = (Path(scratch, part) for part in ("engine", "unit.cpp", "output"))
-        write_engine_sources(engine)
-        unit.write_text(source, "utf-8")
-        command = [*compiler.command, "-std=gnu++20", *flags, f"-I{engine}"]
-        command += [str(unit), "-o", str(output)]
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        if done.returncode:
-            target.with_suffix(".lock").unlink(missing_ok=True)
-            error = _first_error(done.stderr, scratch).replace(str(unit), name)
-            raise UserError(f"{name} does not compile:\n{error.replace(f'{engine}/', '')}")
-        output.replace(target)
+    engine, unit = output.with_name("engine"), output.with_name("unit.cpp")
+    write_engine_sources(engine)
+    unit.write_text(source, "utf-8")
+    command = [*compiler.command, "-std=gnu++20", *flags, f"-I{engine}"]
+    command += [str(unit), "-o", str(output)]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        error = _first_error(done.stderr, str(output.parent)).replace(str(unit), name)
+        raise UserError(f"{name} does not compile:\n{error.replace(f'{engine}/', '')}")
 
 
 def load_library(
