@@ -1,13 +1,17 @@
 """How often a player keeps the exact result, in a game that the engine can solve."""
 
+import inspect
+import json
 import random
-from functools import cache
+import sys
+from functools import cache, partial
 from statistics import fmean
 
 from pocketzero.arena.seats import Player
 from pocketzero.engine.definition.game import Game
+from pocketzero.engine.native.cache import remembered
 from pocketzero.engine.play.searcher import Limit
-from pocketzero.engine.rules.positions import Position, load_rules
+from pocketzero.engine.rules.positions import Position, Rules, load_rules
 
 PER_SEAT = 500  # The puzzles wanted for each seat.
 MOST_GAMES = 5000  # The most games played to find the puzzles.
@@ -21,8 +25,19 @@ Puzzle = tuple[Position, frozenset[str]]
 def puzzles(game: Game) -> tuple[list[Puzzle], list[Puzzle]]:
     """Return, for each seat, fixed positions in which the choice matters, and their best moves."""
     rules = load_rules(game)
+    question = inspect.getsource(sys.modules[__name__])  # Any edit here may change the puzzles.
+    stored = remembered(game.name, rules.library, question, partial(_find_puzzles, rules))
+    first, second = (
+        [(rules.position(moves, setup), frozenset(best)) for setup, moves, best in cases]
+        for cases in json.loads(stored)
+    )
+    return first, second
+
+
+def _find_puzzles(rules: Rules) -> bytes:
+    """Solve positions of random games. Return each seat's setups, moves and best moves as JSON."""
     chance = random.Random(1)
-    found: tuple[dict[bytes, Puzzle], ...] = {}, {}
+    found: tuple[dict[bytes, object], ...] = {}, {}
     for number in range(MOST_GAMES):
         position = rules.position(setup=rules.deal(number))
         while not position.over and len(position.moves) < BLIND_PLIES:
@@ -33,12 +48,12 @@ def puzzles(game: Game) -> tuple[list[Puzzle], list[Puzzle]]:
             values = [sign * position.play(move).exact_result() for move in legal]
             best = [move for move, value in zip(legal, values, strict=True) if value == max(values)]
             if len(best) < len(legal) and len(found[position.mover]) < PER_SEAT:
-                found[position.mover][position.state] = position, frozenset(best)
+                found[position.mover][position.state] = position.setup, position.moves, best
             choices = best if chance.random() < CAREFUL else legal
             position = position.play(chance.choice(choices))
         if min(map(len, found)) == PER_SEAT:
             break
-    return list(found[0].values()), list(found[1].values())
+    return json.dumps([list(cases.values()) for cases in found]).encode()
 
 
 def exactness(game: Game, player: Player, limit: Limit) -> list[float | None]:

@@ -11,6 +11,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable
+from ctypes import CDLL
 from pathlib import Path
 
 from filelock import FileLock
@@ -54,6 +55,13 @@ def cached(name: str, key: str, activity: str, make: Callable[[Path], object]) -
             "Set POCKETZERO_CACHE to a folder that you can write to."
         ) from error
     return entry
+
+
+def remembered(name: str, library: CDLL, question: str, answer: Callable[[], bytes]) -> bytes:
+    """Return `answer()`, which must depend on a compiled library and the question alone."""
+    key = f"{Path(library._name).name} {question}"
+    entry = cached(name, key, f"studying {name}", lambda output: output.write_bytes(answer()))
+    return entry.read_bytes()
 
 
 def _make_whole(entry: Path, make: Callable[[Path], object]) -> None:

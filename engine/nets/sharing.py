@@ -8,13 +8,12 @@ from ctypes import CDLL, c_bool, c_int, c_int64, c_void_p
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations_with_replacement
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pocketzero.engine.native.cache import cached
+from pocketzero.engine.native.cache import remembered
 from pocketzero.engine.native.compiler import Signatures, load_library
 from pocketzero.engine.nets.inputs import Inputs
 from pocketzero.engine.nets.patterns import Patterns
@@ -137,15 +136,13 @@ def _signatures(inputs: Inputs) -> NDArray[np.uint64] | None:
     library = _library(inputs)
     positions = max(FEWEST_ENCODINGS, ENCODINGS_AN_INPUT * min(inputs.rows, 200_000)) // count**2
 
-    def compute(output: Path) -> None:
+    def compute() -> bytes:
         signatures = np.zeros((count, inputs.size), np.uint64)
-        is_sound = library.pz_signatures(positions, signatures.ctypes)
-        output.write_bytes(signatures.tobytes() if is_sound else b"")
+        return signatures.tobytes() if library.pz_signatures(positions, signatures.ctypes) else b""
 
-    # They take seconds, and each of a run's processes needs them.
-    name, key = inputs.game.name, f"{Path(library._name).name} {positions}"
-    stored = np.fromfile(cached(name, key, f"compiling {name}", compute), np.uint64)
-    return stored.reshape(count, -1) if len(stored) else None
+    # They take seconds, and several of a run's processes need them.
+    stored = remembered(inputs.game.name, library, f"signatures of {positions}", compute)
+    return np.frombuffer(stored, np.uint64).reshape(count, -1) if stored else None
 
 
 def _matching(signatures: NDArray[np.uint64]) -> NDArray[np.int32] | None:

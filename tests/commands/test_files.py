@@ -10,8 +10,10 @@ import pytest
 
 from pocketzero import UserError
 from pocketzero.actors.child import Child
+from pocketzero.engine.definition.game import find_game
 from pocketzero.engine.native import cache, sources
 from pocketzero.engine.native.compiler import build
+from pocketzero.engine.rules.positions import load_rules
 from pocketzero.export.output import require_a_bots_name, write_bot
 from pocketzero.pipeline.reporting.mlflow_store import open_run, upload
 from pocketzero.storage.folder import Folder
@@ -89,6 +91,15 @@ def test_the_cache_keeps_what_was_used_last_within_its_size(monkeypatch):
     third = build("program", "int main() { return 3; }", [])
     assert {path.stem for path in Path("cache").iterdir()} == {first.stem, third.stem, "mine"}
     assert second not in (first, third)
+
+
+def test_a_slow_answer_is_remembered_for_its_library_and_question(monkeypatch):
+    oware, yavalath = (load_rules(find_game(name)).library for name in ("oware", "yavalath"))
+    monkeypatch.setenv("POCKETZERO_CACHE", "cache")
+    assert cache.remembered("game", oware, "first", lambda: b"1") == b"1"
+    assert cache.remembered("game", oware, "first", lambda: b"2") == b"1"
+    assert cache.remembered("game", oware, "second", lambda: b"3") == b"3"
+    assert cache.remembered("game", yavalath, "first", lambda: b"") == b""
 
 
 def test_an_edit_to_the_engine_does_not_reach_a_running_process(monkeypatch):
