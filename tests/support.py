@@ -1,3 +1,4 @@
+import contextlib
 import gzip
 import json
 import math
@@ -55,6 +56,8 @@ TINY = [
     "device=cpu",
 ]
 QUIET = [*TINY, "tracking.uri=sqlite:////dev/null/x"]  # And that saves setting up MLflow.
+# Tests that mostly wait for the clock go one after another, so that the others keep the cores busy.
+WAITS = pytest.mark.xdist_group("waits")
 CONNECT4_RUN = "runs/première partie=1"  # In the fixture connect4_home.
 CONNECT4_SETTINGS = ["game=connect4", "teacher.hidden=[20]", "seed=3", *TINY, "book.share=0.05"]
 
@@ -210,6 +213,12 @@ class Background:
         found = []
         self.until(lambda: found or found.extend(self.actors(title)) or found)
         return found[0]
+
+    def spare_the_cores(self):
+        """Let other tests have the CPU time that self-play would use up while this one waits."""
+        for worker in self.actors("ray::Worker"):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                worker.nice(max(10, worker.nice()))
 
     def _marked(self):
         everyone = psutil.process_iter(["environ"])

@@ -13,7 +13,7 @@ import pytest
 from mlflow import MlflowClient
 
 from pocketzero.pipeline.bench.cluster import NAMES
-from support import QUIET, TESTS, TINY, Background, run, run_json
+from support import QUIET, TESTS, TINY, WAITS, Background, run, run_json
 
 OWARE = ["game=oware", "teacher.hidden=[16]"]
 
@@ -24,12 +24,14 @@ def history(folder):
 
 
 @pytest.mark.faults
+@WAITS
 def test_a_timed_run_outlives_its_worker_its_learner_and_a_truncated_shard():
     words = ["train", *OWARE, "run.dir=run", "minutes=6", *QUIET]  # It is stopped long before.
 
     def another_iteration():
         count = len(history("run"))
         command.until(lambda: len(history("run")) > count)
+        command.spare_the_cores()
 
     with Background(*words, "export.every_minutes=0.3") as command:
         another_iteration()

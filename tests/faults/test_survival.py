@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from pocketzero.pipeline.cli.new_game import new_game
-from support import COMMAND, QUIET, Background, alive, needs, run
+from support import COMMAND, QUIET, WAITS, Background, alive, needs, run
 
 pytestmark = pytest.mark.faults
 
@@ -29,10 +29,12 @@ def state():
     return json.loads(text_of("run/run.json") or '{"history": [], "best": 0}')
 
 
+@WAITS
 def test_a_timed_run_ends_on_time_with_a_bot_whatever_hangs_or_dies():
     def another_iteration():
         count = len(state()["history"])
         command.until(lambda: len(state()["history"]) > count)
+        command.spare_the_cores()
 
     with Background("train", *OWARE, "minutes=3.6", "cores=1") as command:
         began = time.monotonic()

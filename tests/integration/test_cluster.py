@@ -11,11 +11,12 @@ import jsonschema
 import pytest
 import yaml
 
-from support import ROOT, needs, run_json
+from support import ROOT, WAITS, needs, run_json
 
 EXAMPLES = ROOT / "examples" / "cluster"
 
 
+@WAITS
 def test_ray_up_and_ray_submit_train_a_bot_through_every_outage(tmp_path):
     needs("weed", "sshd", "rsync", "tmux", "ip", "unshare")
     if os.getuid() and not os.environ.get("CI"):
