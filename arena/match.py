@@ -121,7 +121,7 @@ def _play_game(
                 began = time.perf_counter()
                 position = seats[side].move(position, limits[side])
                 seconds[side] += time.perf_counter() - began
-                moves[side] += 1
+                moves[side] += not position.mid_turn
         a_result = (position.result or 0) * (1 - 2 * a_seat)
         points = (1 + a_result) / 2
         forfeit = None

@@ -2,6 +2,7 @@
 
 import math
 import random
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
@@ -48,9 +49,10 @@ class EngineSeat:
         self._searcher: Searcher | None = None
         self._seed = 0
         self._known = 0  # The moves of this game that the searcher has been told.
+        self._turn_ends: float | None = None  # Between the steps of a turn, on perf_counter.
 
     def begin(self, seed: int, opening: Sequence[str] = (), varies: bool = False) -> None:
-        self._searcher = None
+        self._searcher = self._turn_ends = None
         self._seed, self._varies = seed, varies
         self._chance.seed(seed)
 
@@ -78,7 +80,16 @@ class EngineSeat:
         return self._searcher.lines(count) if self._searcher else []
 
     def move(self, position: Position, limit: Limit) -> Position:
-        """Play a move. One from the book leaves its time to the position after it, as in a bot."""
+        """Play a move. The steps of one turn share the limit's time, as they do in a bot."""
+        now = time.perf_counter()
+        ends = self._turn_ends or now + limit.ms / 1000
+        share = 1 - position.rules.later_steps
+        after = self._step(position, replace(limit, ms=1000 * share * max(0, ends - now)))
+        self._turn_ends = ends if after.mid_turn else None
+        return after
+
+    def _step(self, position: Position, limit: Limit) -> Position:
+        """Play one move. One from the book leaves its time to the position after it."""
         if known := self._book_moves(position):
             after = position.play(self._chance.choice(known))
             self.think(after, limit)

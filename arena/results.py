@@ -22,7 +22,7 @@ class Played:
     points: float  # A's: 1, 0.5 or 0.
     forfeit: Forfeit | None  # The loser's.
     seconds: list[float]  # A's thinking time, then B's.
-    thought_moves: list[int]  # How many moves A chose, then B. Forced opening moves do not count.
+    thought_moves: list[int]  # How many turns A chose, then B. Forced opening moves do not count.
     opening: int = 0  # The number of first moves that the match imposed.
 
     def log(self, labels: tuple[str, str]) -> dict[str, object]:

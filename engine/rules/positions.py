@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from ctypes import c_bool, c_char_p, c_float, c_int, c_int64, c_uint64, c_void_p
+from ctypes import c_bool, c_char_p, c_double, c_float, c_int, c_int64, c_uint64, c_void_p
 from ctypes import create_string_buffer as new_buffer
 from functools import cache, reduce
 from typing import NamedTuple
@@ -31,6 +31,7 @@ _SIGNATURES: Signatures = {
     "pz_picture": (c_char_p, c_char_p, c_char_p),
     "pz_next_steps": (c_char_p, c_char_p, c_char_p),
     "pz_separator": (c_char_p,),
+    "pz_later_steps": (c_double,),
     "pz_normalise": (c_char_p, c_char_p),
     "pz_read_setup": (c_char_p, c_char_p),
     "pz_read_reply": (c_char_p, c_char_p, c_char_p),
@@ -136,6 +137,7 @@ class Rules:
         self.library = load_library(game.name, "rules", game.prelude(), _SIGNATURES)
         self.state_size: int = self.library.pz_state_size()
         self.separator: str = self.library.pz_separator().decode()
+        self.later_steps: float = self.library.pz_later_steps()  # As in budget.hpp, or else 0.
         self.solvable: bool = self.library.pz_solvable()
 
     def deal(self, seed: int) -> str:

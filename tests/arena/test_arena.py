@@ -2,6 +2,7 @@ import contextlib
 import json
 import random
 import sys
+import time
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -21,7 +22,7 @@ from pocketzero.arena.statistics import SequentialTest, elo, expected_score, int
 from pocketzero.engine.definition.game import find_game
 from pocketzero.engine.definition.settings import Clock
 from pocketzero.engine.nets.inputs import load_inputs
-from pocketzero.engine.play.searcher import Limit
+from pocketzero.engine.play.searcher import Limit, Searcher
 from pocketzero.engine.rules.positions import load_rules
 from pocketzero.errors import UserError
 from pocketzero.storage.records import MatchRecord
@@ -251,3 +252,23 @@ def test_a_patient_referee_allows_for_the_ticks_of_cpu_time():
     first = load_rules(CONNECT4).position()
     assert {seat.move(first, Limit()).moves for _ in range(15)} == {("4",)}
     seat.end()
+
+
+@pytest.mark.parametrize(
+    ("game", "setup", "expected"),
+    [(heaps(), "111", [70, 21, 6.3]), (CONNECT4, "", [100, 100, 100])],
+)
+def test_the_steps_of_a_turn_share_its_time_as_in_a_bot(game, setup, expected, monkeypatch):
+    """In Heaps, these three moves are one turn. Each search uses up all that it is given."""
+    given, think = [], Searcher.think
+
+    def noting(searcher, limit):
+        given.append(limit.ms)
+        return think(searcher, limit)
+
+    monkeypatch.setattr(Searcher, "think", noting)
+    monkeypatch.setattr(time, "perf_counter", lambda: 1 + sum(given) / 1000)
+    seat, position = RandomPlayer(game).seat(), load_rules(game).position(setup=setup)
+    for _ in expected:
+        position = seat.move(position, Limit(ms=100))
+    assert given == pytest.approx(expected)

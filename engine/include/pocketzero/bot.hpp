@@ -64,7 +64,6 @@ void run_bot(const auto& net, const auto& book, typename Searcher::Settings tuni
   Lines intro;
   [[maybe_unused]] std::vector<Lines> prompts;
   while (intro.size() < Game::intro(0).size()) intro.push_back(read_line());
-  constexpr double later_steps = 0.3;  // The share of a turn's time left that they get.
   for (bool first = true;; first = false) {
     Lines prompt{read_line()};
     const double began = now(), end = began + (first ? first_ms : turn_ms) / 1000;
@@ -95,7 +94,6 @@ void run_bot(const auto& net, const auto& book, typename Searcher::Settings tuni
 
     do {
       double deadline = end;
-      // The first step's search looks at the later ones too, so it gets most of the time.
       if constexpr (requires { trail.game.mid_turn(); }) deadline -= later_steps * (end - now());
       std::optional<typename Game::Move> given;
       // While the real game looks like a lower league's, it gets that league's move.

@@ -16,6 +16,10 @@ struct Budget {
   double deadline;  // On the clock of now().
 };
 
+// In a turn of several steps, each step leaves this share of the remaining time to the later ones.
+// The first step's search looks at those too, so it gets most of the time.
+inline constexpr double later_steps = 0.3;
+
 template <class Move>
 struct Thought {
   Move move;
