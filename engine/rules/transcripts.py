@@ -7,6 +7,7 @@ from typing import Any
 from pocketzero.engine.rules.positions import IllegalMove, Rules
 from pocketzero.errors import UserError
 
+SHOWN_LINES = 40  # Of a sample input.
 FORM = (
     'Each line needs "turns": a list of {"seat": 0 or 1, "input": [lines], "output": line}. '
     "It may have \"init\": [[seat 0's lines], [seat 1's lines]]."
@@ -78,3 +79,17 @@ def _is_turn(turn: object) -> bool:
         and _is_lines(turn.get("input"))
         and isinstance(turn.get("output"), str)
     )
+
+
+def sample_input(rules: Rules, seed: int) -> str:
+    """Describe what a bot reads after a game's first turn, to compare with the arena's input."""
+    position = rules.position(setup=rules.deal(seed))
+    while not position.moves or position.mid_turn:
+        position = position.play(position.legal_moves(1)[0])
+    if position.over:
+        position = rules.position(setup=position.setup)
+    lines = rules.intro(position.mover) + position.prompt()
+    if len(lines) > SHOWN_LINES:
+        lines[SHOWN_LINES:] = [f"({len(lines):,} lines in all)"]
+    when = f"After the turn '{position.line}'" if position.moves else "At the start"
+    return "\n  ".join([f"{when}, a bot in seat {position.mover} reads:", *lines])

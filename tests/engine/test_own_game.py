@@ -13,7 +13,7 @@ from pocketzero.engine.definition.game import find_game
 from pocketzero.engine.nets.inputs import load_inputs
 from pocketzero.engine.rules.check import check_game
 from pocketzero.engine.rules.positions import load_rules
-from pocketzero.engine.rules.transcripts import compare_transcript
+from pocketzero.engine.rules.transcripts import compare_transcript, sample_input
 from pocketzero.pipeline.api.analysis import position_after
 from pocketzero.pipeline.cli.new_game import new_game
 from support import ARENA_GAMES, BREAKTHROUGH, DATA, ROOT, edited, heaps, records, run, run_json
@@ -124,6 +124,15 @@ def test_the_moves_of_a_command_may_be_whole_turns():
     assert position_after(heaps(), ["a1", "b1"], "123").moves == ("a1", "b1")
     with pytest.raises(UserError, match="Move 1, 'a1; a1', is illegal"):
         position_after(heaps(), ["a1; a1"], "123")
+
+
+def test_the_sample_input_is_what_the_referee_sends():
+    rules = load_rules(find_game("connect4"))
+    record = next(r for r in records("connect4.transcripts") if r["turns"][0]["output"] == "0")
+    sent = record["init"][1] + record["turns"][1]["input"]
+    heading, *shown = sample_input(rules, seed=1).split("\n  ")
+    assert heading == "After the turn '0', a bot in seat 1 reads:"
+    assert shown == sent
 
 
 def test_steps_without_a_separator_are_named():

@@ -7,7 +7,7 @@ from pocketzero.engine.definition.game import find_game, game_names
 from pocketzero.engine.rules.check import check_game as play_checked
 from pocketzero.engine.rules.files import read_records
 from pocketzero.engine.rules.positions import load_rules, setup_text
-from pocketzero.engine.rules.transcripts import compare_transcript
+from pocketzero.engine.rules.transcripts import compare_transcript, sample_input
 from pocketzero.errors import UserError
 from pocketzero.pipeline.cli.commands.shared import emit, note, stop_at_once_on_interrupt
 from pocketzero.pipeline.cli.new_game import new_game as write_new_game
@@ -43,6 +43,8 @@ def check_game(arguments: Namespace) -> None:
         )
         record |= {"transcripts": len(turns), "turns": sum(turns)}
         text += f"\nIt agrees with the referee in {len(turns):,} games of {sum(turns):,} turns."
+    elif game.arena:
+        note(sample_input(load_rules(game), arguments.seed))
     emit(arguments, record, text)
 
 
