@@ -15,6 +15,7 @@ VERDICTS = {
     "early": "This run is too short to tell whether it is still learning.",
     "learning": "This run is still learning.",
     "unclear": "This run's matches cannot tell whether it is still learning.",
+    "level": "This run gains little for now.",
     "stalled": "This run has stalled.",
     "worsening": "This run is getting worse.",
     "circling": "This run goes in circles.",
@@ -47,7 +48,11 @@ def diagnose(state: RunState) -> Diagnosis:
         )
     if gain.high < 0:
         return Diagnosis("worsening", evidence)
-    return Diagnosis("stalled" if gain.high < SMALL_GAIN else "unclear", evidence)
+    if gain.high >= SMALL_GAIN:
+        return Diagnosis("unclear", evidence)
+    if state.finished is None:
+        return Diagnosis("level", f"{evidence} It may gain again as its learning rate falls.")
+    return Diagnosis("stalled", evidence)
 
 
 def _circling_gate_score(state: RunState) -> float | None:

@@ -23,13 +23,21 @@ from pocketzero.storage.run import RunState
 
 @pytest.mark.parametrize("kind", LEADS)
 def test_the_diagnosis_tells_the_kinds_of_run_apart(kind):
-    found = [diagnose(made_up_run(LEADS[kind], seed=seed)).kind for seed in range(20)]
+    runs = [made_up_run(LEADS[kind], seed=seed) for seed in range(20)]
+    found = [diagnose(replace(state, finished=[])).kind for state in runs]
     assert found.count(kind) >= 16
+
+
+def test_a_run_is_not_given_up_while_its_learning_rate_has_yet_to_fall():
+    state = made_up_run(LEADS["stalled"])
+    *_, learning, advice = answers(stored(state), state)
+    assert (learning.headline, learning.is_trouble) == ("This run gains little for now.", False)
+    assert advice.headline == "Let it run on."
 
 
 def test_too_few_games_do_not_pass_for_a_stall():
     runs = [made_up_run(LEADS["learning"], 12, seed, rating_games=4) for seed in range(20)]
-    found = [diagnose(state).kind for state in runs]
+    found = [diagnose(replace(state, finished=[])).kind for state in runs]
     assert found.count("unclear") >= 10
     assert found.count("stalled") <= 1
 
