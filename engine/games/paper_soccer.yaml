@@ -9,7 +9,7 @@ articles: {encoder: distances, hidden: [32, 32]}
 encoders:
   degrees:
     struct: Degrees
-    teacher: {0: [64, 32], 60: [96, 32], 240: [192, 32]}
+    teacher: {0: [64, 32], 60: [96, 32], 960: [192, 32]}
   distances:
     struct: Distances
     teacher: {0: [96, 32], 240: [192, 32]}
