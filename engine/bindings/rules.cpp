@@ -54,9 +54,6 @@ std::string separator() {
     return "";
 }
 
-template <class G>
-constexpr bool has_steps = requires(const G& game) { game.mid_turn(); };
-
 Lines next_steps([[maybe_unused]] const auto& game, [[maybe_unused]] const std::string& begun) {
   if constexpr (requires { game.next_steps(begun); })
     if (!game.over()) return game.next_steps(begun);
@@ -154,7 +151,7 @@ EXPORT const char* pz_intro(int seat) {
 
 EXPORT const char* pz_separator() { return hand_over(separator<Game>()); }
 
-EXPORT double pz_later_steps() { return has_steps<Game> ? later_steps : 0; }
+EXPORT double pz_later_steps() { return HasSteps<Game> ? later_steps : 0; }
 
 EXPORT const char* pz_prompt(const char* state, const char* last) {
   return guarded([&] { return hand_over_lines(load_game(state).prompt(last)); });

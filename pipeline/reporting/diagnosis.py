@@ -51,7 +51,8 @@ def diagnose(state: RunState) -> Diagnosis:
     if gain.high >= SMALL_GAIN:
         return Diagnosis("unclear", evidence)
     if state.finished is None:
-        return Diagnosis("level", f"{evidence} It may gain again as its learning rate falls.")
+        reason = "A run often gains again near the end of its training, so judge it once it ends."
+        return Diagnosis("level", f"{evidence} {reason}")
     return Diagnosis("stalled", evidence)
 
 

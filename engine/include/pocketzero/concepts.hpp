@@ -56,7 +56,10 @@ template <class G>
 concept HasPromptComplete = requires(const Lines& lines) { bool(G::prompt_complete(lines)); };
 
 template <class G>
-concept JoinsSteps = !requires(const G& game) { game.mid_turn(); } || requires { G::separator; };
+concept HasSteps = requires(const G& game) { game.mid_turn(); };
+
+template <class G>
+concept JoinsSteps = !HasSteps<G> || requires { G::separator; };
 
 // The rules of a game for two players who take turns and see everything.
 template <class G>
