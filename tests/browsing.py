@@ -12,6 +12,7 @@ from pocketzero.engine.definition.game import find_game
 from pocketzero.engine.rules.positions import load_rules
 from support import COMMAND, ROOT
 
+CHROMIUM = "chromium-headless-shell"
 MARKUP = "<img src=x onerror=document.title='run'>"
 ONLY_LOOPBACK = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 CHANGE = "(node, value) => { node.value = value; node.dispatchEvent(new Event('change')) }"
@@ -37,7 +38,7 @@ def serving(*words):
 @contextmanager
 def chromium():
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=shutil.which("chromium"), args=ONLY_LOOPBACK)
+        yield driver.chromium.launch(executable_path=shutil.which(CHROMIUM), args=ONLY_LOOPBACK)
 
 
 class Page:

@@ -4,13 +4,15 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from platformdirs import user_cache_path
 
 from support import ROOT
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-os.environ["POCKETZERO_CACHE"] = str(ROOT / "build" / "cache")
+# Compiling is a third of the tests' work, so all clones share what they have compiled.
+os.environ["POCKETZERO_CACHE"] = str(user_cache_path("pocketzero-tests"))
 os.environ["OMP_NUM_THREADS"] = "1"  # Torch's threads would spin beside the other tests.
 os.environ["PATH"] = os.pathsep.join(
     [
@@ -39,4 +41,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.parent.name == "unit":
             item.add_marker("unit")
-    items.sort(key=lambda item: item.path.parent.name not in ("faults", "integration"))
+    items.sort(key=lambda item: not is_long(item.path))
+
+
+def is_long(path):
+    return path.parent.name in ("faults", "integration") or path.name == "test_pretend_gpu.py"

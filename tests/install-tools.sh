@@ -11,7 +11,7 @@ fi
 missing=
 for pair in g++:g++ clang++:clang git:git strace:strace ip:iproute2 qemu-aarch64:qemu-user \
     aarch64-linux-gnu-g++:g++-aarch64-linux-gnu ssh:openssh-client /usr/sbin/sshd:openssh-server \
-    rsync:rsync tmux:tmux pgrep:procps chromium:chromium; do
+    rsync:rsync tmux:tmux pgrep:procps chromium-headless-shell:chromium-headless-shell; do
   command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
 [ -n "$missing" ] || exit 0

@@ -152,6 +152,12 @@ def wait_for(condition, seconds=180):
         time.sleep(0.05)
 
 
+def run_state():
+    """That of the folder `run`, which may not have begun yet."""
+    path = Path("run/run.json")
+    return json.loads(path.read_text()) if path.exists() else {"history": [], "best": 0}
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
@@ -214,8 +220,10 @@ class Background:
         self.until(lambda: found or found.extend(self.actors(title)) or found)
         return found[0]
 
-    def spare_the_cores(self):
-        """Let other tests have the CPU time that self-play would use up while this one waits."""
+    def until_another_iteration(self):
+        """Wait for one in the folder `run`. Self-play then leaves the cores to the other tests."""
+        count = len(run_state()["history"])
+        self.until(lambda: len(run_state()["history"]) > count)
         for worker in self.actors("ray::Worker"):
             with contextlib.suppress(psutil.NoSuchProcess):
                 worker.nice(max(10, worker.nice()))

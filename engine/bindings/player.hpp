@@ -19,7 +19,7 @@ struct Player {
 // The root's best moves, one a line: its value, its estimate, visits, 1 if it is proven, and the
 // moves that the search expects from it on, all parted by tabs.
 template <class Searcher>
-std::string best_lines(Searcher& search, size_t count) {
+[[gnu::cold]] std::string best_lines(Searcher& search, size_t count) {
   using Edge = typename Searcher::Link;
   std::vector<Edge> edges(search.root().begin(), search.root().end());
   std::stable_sort(edges.begin(), edges.end(),

@@ -19,7 +19,7 @@ from filelock import FileLock
 from pocketzero.errors import UserError
 from pocketzero.waits import waiting_for
 
-MOST_BYTES = 64 * 2**20
+MOST_BYTES = 256 * 2**20
 IN_USE_SECONDS = 600.0  # A file used this recently is never deleted: a match may need it again.
 ABANDONED_SECONDS = 3600.0  # A scratch folder this old belongs to no running build.
 SCRATCH_PREFIX = ".pocketzero-build-"

@@ -1,6 +1,6 @@
 import pytest
 
-from browsing import Page, chromium, serving
+from browsing import CHROMIUM, Page, chromium, serving
 from support import needs
 
 
@@ -12,7 +12,7 @@ def address():
 
 @pytest.fixture(scope="module")
 def browser():
-    needs("chromium")
+    needs(CHROMIUM)
     with chromium() as launched:
         yield launched
 

@@ -1,7 +1,6 @@
 """Timed runs and sweeps, while their processes die."""
 
 import csv
-import json
 import re
 import signal
 import sys
@@ -13,14 +12,9 @@ import pytest
 from mlflow import MlflowClient
 
 from pocketzero.pipeline.bench.cluster import NAMES
-from support import QUIET, TESTS, TINY, WAITS, Background, run, run_json
+from support import QUIET, TESTS, TINY, WAITS, Background, run, run_json, run_state
 
 OWARE = ["game=oware", "teacher.hidden=[16]"]
-
-
-def history(folder):
-    path = Path(folder, "run.json")
-    return json.loads(path.read_text())["history"] if path.exists() else []
 
 
 @pytest.mark.faults
@@ -28,35 +22,30 @@ def history(folder):
 def test_a_timed_run_outlives_its_worker_its_learner_and_a_truncated_shard():
     words = ["train", *OWARE, "run.dir=run", "minutes=6", *QUIET]  # It is stopped long before.
 
-    def another_iteration():
-        count = len(history("run"))
-        command.until(lambda: len(history("run")) > count)
-        command.spare_the_cores()
-
     with Background(*words, "export.every_minutes=0.3") as command:
-        another_iteration()
+        command.until_another_iteration()
         command.actor("Worker.play_shard").kill()
         command.until_it_says("A worker died")
         command.actor("LearnerActor").kill()
         for worker in command.actors("ray::Worker"):  # As when their node is lost.
             worker.kill()
         command.until_it_says("The learner died")
-        another_iteration()
+        command.until_another_iteration()
         command.until_it_says("bot.cpp is up to date")
         run("distill", "run.dir=run", "minutes=0.1")
         assert command.process.poll() is None
-    state = json.loads(Path("run/run.json").read_text())
+    state = run_state()
     shards = sorted(Path("run/shards").glob("*.parquet"))
     sizes = [pc.count(pc.list_flatten(pq.read_table(path)["values"])).as_py() for path in shards]
     (broken := shards[state["shards"] - 1]).write_bytes(broken.read_bytes()[:1000])
 
     with Background(*words, "minutes=8", "export.every_minutes=50") as command:
         command.until_it_says(f"{broken.name} is damaged")
-        another_iteration()
+        command.until_another_iteration()
         command.process.send_signal(signal.SIGINT)
         assert command.process.wait(10) == 130
         assert "To continue: pocketzero train" in command.output
-    state = json.loads(Path("run/run.json").read_text())
+    state = run_state()
     later = sorted(Path("run/shards").glob("*.parquet"))[len(shards) :]
     sizes += [pc.count(pc.list_flatten(pq.read_table(path)["values"])).as_py() for path in later]
     assert sum(metrics["positions"] for metrics in state["history"]) == sum(

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from pocketzero.pipeline.cli.new_game import new_game
-from support import COMMAND, QUIET, WAITS, Background, alive, needs, run
+from support import COMMAND, QUIET, WAITS, Background, alive, needs, run, run_state
 
 pytestmark = pytest.mark.faults
 
@@ -25,42 +25,33 @@ def text_of(path):
     return Path(path).read_text() if Path(path).exists() else ""
 
 
-def state():
-    return json.loads(text_of("run/run.json") or '{"history": [], "best": 0}')
-
-
 @WAITS
 def test_a_timed_run_ends_on_time_with_a_bot_whatever_hangs_or_dies():
-    def another_iteration():
-        count = len(state()["history"])
-        command.until(lambda: len(state()["history"]) > count)
-        command.spare_the_cores()
-
     with Background("train", *OWARE, "minutes=3.6", "cores=1") as command:
         began = time.monotonic()
-        command.until(lambda: state()["best"])
+        command.until(lambda: run_state()["best"])
         worker = command.actor("Worker.play_shard")
         assert worker.nice() <= command.process.nice() + 3
-        another_iteration()
+        command.until_another_iteration()
         worker.suspend()
         command.until_it_says("A worker hangs")
-        another_iteration()
+        command.until_another_iteration()
 
         command.actor("raylet/raylet").kill()
         command.until_it_says("It starts again")
-        another_iteration()
+        command.until_another_iteration()
 
-        before = len(state()["history"])
+        before = len(run_state()["history"])
         family = [command.process, *command.process.children(recursive=True)]
         for process in family:
             process.suspend()
         time.sleep(paused := 15)
         for process in filter(alive, family):
             process.resume()
-        another_iteration()
-        assert max(metrics["seconds"] for metrics in state()["history"][before:]) < paused
+        command.until_another_iteration()
+        assert max(metrics["seconds"] for metrics in run_state()["history"][before:]) < paused
 
-        command.until(lambda: state()["history"][-1]["run_seconds"] > 130)
+        command.until(lambda: run_state()["history"][-1]["run_seconds"] > 130)
         for process in command.process.children(recursive=True):
             process.suspend()
         assert command.process.wait(200) == 0
@@ -72,7 +63,7 @@ def test_a_timed_run_ends_on_time_with_a_bot_whatever_hangs_or_dies():
     assert Path("run/bot.cpp").exists()
     assert "state dump" not in command.output.lower()
     nets = {pq.read_table(path)["net"][0].as_py() for path in Path("run/shards").glob("*.parquet")}
-    assert len(nets) > len(state()["history"]) + 1  # Not only an iteration's last net plays.
+    assert len(nets) > len(run_state()["history"]) + 1  # Not only an iteration's last net plays.
 
 
 def test_a_run_outlives_its_terminal_and_keeps_a_log():
@@ -107,7 +98,7 @@ def test_a_run_on_one_core_and_into_a_closed_pipe_makes_no_bot_of_an_untrained_n
     log = text_of("run/train.log")
     assert "Self-play has 1 core," in log
     assert re.search("has beaten the untrained one .* give iterations=2", log)
-    assert len(state()["history"]) == 1
+    assert len(run_state()["history"]) == 1
     assert not list(Path("run").glob("[bts][oet]*.[cs]*"))  # No bot, teacher or student.
     for words in (["distill", "run.dir=run"], ["export", "oware", "--player", "run"]):
         assert "no trained" in run(*words, status=2).stderr
@@ -121,7 +112,7 @@ def test_a_game_that_hangs_is_named_and_the_run_keeps_a_bot_even_if_distilling_d
     Path("mine.hpp").write_text(header.replace("constexpr int width", setup))
     words = ["game=mine.hpp", "teacher.hidden=[16]", "student.hidden=[8]", "run.dir=run"]
     with Background("train", *words, "minutes=4", *QUIET, "cores=1") as command:
-        command.until(lambda: state()["best"])
+        command.until(lambda: run_state()["best"])
         Path("stall").touch()
         command.until_it_says("Distilling")
         for child in command.process.children():

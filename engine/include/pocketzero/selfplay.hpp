@@ -113,7 +113,7 @@ class SelfPlay {
     int random_plies;  // That follow the line.
   };
 
-  Beginning begin() {
+  [[gnu::cold]] Beginning begin() {
     if (!style_.start_count || random_.fraction() >= style_.start_share)
       return {deal<Game>(random_), {}, random_.below(style_.opening_plies + 1)};
     std::istringstream texts(style_.starts[random_.below(style_.start_count)]);
