@@ -10,7 +10,7 @@ from pocketzero.arena.lookup import find_player
 from pocketzero.errors import UserError
 from pocketzero.pipeline.distillation.finishing import finish
 from pocketzero.pipeline.plan.plan import Plan
-from pocketzero.pipeline.plan.schedule import INTERIM_QUIET_SHARE, INTERIM_SHARE, ending_within
+from pocketzero.pipeline.plan.schedule import INTERIM_SHARE, ending_within, last_interim_start
 from pocketzero.pipeline.reporting.events import Listener, Message, labelled
 from pocketzero.storage import run
 from pocketzero.storage.locks import locked
@@ -34,8 +34,7 @@ class InterimBots:
         self._plan = replace(plan, config=config, origin=None, reference=reference)
         self._clock = clock
         self._listener = labelled("interim bot", listener)
-        # Skip an interim bot that would come just before the final one.
-        self._until = until - INTERIM_QUIET_SHARE * self._every if plan.makes_bot else 0
+        self._until = last_interim_start(until, self._every) if plan.makes_bot else 0
         self._state: RunState | None = None
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._serve, daemon=True)

@@ -22,7 +22,7 @@ from pocketzero.paths import user_path
 from pocketzero.pipeline.methods.base import Method
 from pocketzero.pipeline.plan.origin import Origin
 from pocketzero.pipeline.plan.provenance import trainings_of, with_trainings
-from pocketzero.pipeline.plan.schedule import Terms, affordable_ms
+from pocketzero.pipeline.plan.schedule import Terms, affordable_ms, with_interim_bots
 from pocketzero.storage import run
 from pocketzero.storage.folder import Folder
 from pocketzero.storage.nets import Architecture, NetFile
@@ -62,10 +62,10 @@ class Plan:
 
     def terms(self) -> Terms:
         """Return what the schedule of this run depends on."""
-        makes_an_interim_bot = 60 * self.config.export.every_minutes < self.seconds
-        has_bot = makes_an_interim_bot or run.present_bot(self.folder) is not None
+        has_bot = run.present_bot(self.folder) is not None
         book = self.config.book.share * self._nominal_seconds if self.makes_book else 0
-        return Terms(self.seconds, self.makes_bot, has_bot, self.reference.outside, book)
+        terms = Terms(self.seconds, self.makes_bot, has_bot, self.reference.outside, book)
+        return with_interim_bots(terms, every=60 * self.config.export.every_minutes)
 
     @property
     def articles(self) -> Articles | None:

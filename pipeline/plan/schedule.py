@@ -217,6 +217,17 @@ def schedule(terms: Terms, ended: float = 0) -> Schedule:
     )
 
 
+def last_interim_start(training_ends: float, every: float) -> float:
+    """Return the latest start of an interim bot. A later one would come just before the last."""
+    return training_ends - INTERIM_QUIET_SHARE * every
+
+
+def with_interim_bots(terms: Terms, every: float) -> Terms:
+    """Return the terms of a run that starts on a bot after each `every` seconds of its training."""
+    makes_one = every < last_interim_start(schedule(terms).training_ends, every)
+    return replace(terms, has_bot=terms.has_bot or makes_one)
+
+
 def ending_within(terms: Terms, seconds: float) -> Ending:
     """Divide these seconds among the steps after training. Too few shorten them all alike."""
     checks = _checks(terms)

@@ -58,6 +58,12 @@ def test_a_short_extension_of_a_run_leaves_time_to_train():
     assert schedule(plain(70), ended=4190).ending == whole  # Its bot is made again, in full.
 
 
+@pytest.mark.parametrize(("minutes", "challenge"), [(60, 0), (70, 105), (math.inf, 20)])
+def test_time_to_play_an_interim_bot_is_kept_only_if_training_lasts_until_one(minutes, challenge):
+    terms = pacing.with_interim_bots(plain(minutes), every=3000)
+    assert schedule(terms).ending.challenge == challenge
+
+
 def test_the_book_makes_up_for_training_that_ends_late():
     times = schedule(replace(plain(10), book=30))
     assert [times.book_seconds(now) for now in (400, 483, 600)] == pytest.approx([30, 20, 0])
