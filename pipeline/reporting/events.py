@@ -136,6 +136,7 @@ class Reporter:
         strength = Trend(state.matches, number).gain(number)
         self.relay(Iteration(number, record, used, self._end - used, strength))
         diagnosis = diagnose(state)
-        if diagnosis.kind != self._diagnosed:
+        # Noise moves a run in and out of "unclear" many times, which is no news.
+        if diagnosis.kind not in (self._diagnosed, "unclear"):
             self.say(f"{diagnosis.verdict} {diagnosis.evidence}")
             self._diagnosed = diagnosis.kind

@@ -4,6 +4,7 @@ import re
 import shlex
 from dataclasses import replace
 from html.parser import HTMLParser
+from itertools import pairwise
 from statistics import fmean
 
 import pytest
@@ -64,6 +65,19 @@ def test_a_progress_line_has_the_charts_elo_and_a_new_diagnosis_is_said_once():
     assert f"Elo {Trend(state.matches, 20).gain(20).elo:+5.0f} +/-" in str(events[-1])
     (said,) = (event for event in events if isinstance(event, Message))
     assert said.text.startswith("This run is still learning. From iteration 6 to 12")
+
+
+def test_a_run_whose_gain_is_near_the_noise_does_not_keep_changing_its_verdict():
+    events, kinds = [], []
+    reporter = Reporter(events.append)
+    for iterations in range(12, 37):
+        state = made_up_run(lambda a, b: 2 * (a - b), iterations)
+        reporter.iteration(state, None)
+        kinds.append(diagnose(state).kind)
+    assert "unclear" in kinds
+    said = [event.text.partition(".")[0] for event in events if isinstance(event, Message)]
+    assert not any("cannot tell" in verdict for verdict in said)
+    assert all(one != other for one, other in pairwise(said))
 
 
 @pytest.mark.parametrize(
