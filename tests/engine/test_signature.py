@@ -9,7 +9,7 @@ from support import ARENA_GAMES
 NODES = {
     "connect4": 146_434,
     "onitama": 101_709,
-    "othello": 79_227,
+    "othello": 73_693,
     "oware": 188_714,
     "paper_soccer": 36_308,
     "uttt": 113_593,
