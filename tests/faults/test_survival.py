@@ -21,10 +21,6 @@ pytestmark = pytest.mark.faults
 OWARE = ["game=oware", "teacher.hidden=[16]", "run.dir=run", *QUIET]
 
 
-def text_of(path):
-    return Path(path).read_text() if Path(path).exists() else ""
-
-
 @WAITS
 def test_a_timed_run_ends_on_time_with_a_bot_whatever_hangs_or_dies():
     with Background("train", *OWARE, "minutes=3.6", "cores=1") as command:
@@ -56,7 +52,7 @@ def test_a_timed_run_ends_on_time_with_a_bot_whatever_hangs_or_dies():
             process.suspend()
         assert command.process.wait(200) == 0
         elapsed = time.monotonic() - began
-    used = json.loads(text_of("run/clock.json"))["seconds"]
+    used = json.loads(Path("run/clock.json").read_text())["seconds"]
     assert "The time is up" in command.output
     assert used < 216 + 45  # Beside other tests, compiling and verifying take that much longer.
     assert elapsed - used == pytest.approx(paused, abs=8)
@@ -77,7 +73,7 @@ def test_a_run_outlives_its_terminal_and_keeps_a_log():
             seen += os.read(ours, 4096)
         os.close(ours)
         assert process.wait(300) == 0
-    log = text_of("run/train.log")
+    log = Path("run/train.log").read_text()
     assert len(re.findall("pos/s", log)) == 2
     assert "The bot is" in log
     assert "\x1b" not in log
@@ -95,7 +91,7 @@ def test_a_run_on_one_core_and_into_a_closed_pipe_makes_no_bot_of_an_untrained_n
         process.stdout.readline()
         process.stdout.close()
         assert process.wait(300) == 2
-    log = text_of("run/train.log")
+    log = Path("run/train.log").read_text()
     assert "Self-play has 1 core," in log
     assert re.search("has beaten the untrained one .* give iterations=2", log)
     assert len(run_state()["history"]) == 1
