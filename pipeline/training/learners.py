@@ -8,6 +8,7 @@ from pocketzero.arena.nets import open_net
 from pocketzero.errors import UserError
 from pocketzero.learner.recipe import Diverged
 from pocketzero.pipeline.distillation.candidates import note_on_ties
+from pocketzero.pipeline.plan.refining import REFINING_RATE_SHARE, refines
 from pocketzero.pipeline.training.learner_client import PATIENCE, LearnerClient
 from pocketzero.pipeline.training.loop import loop
 from pocketzero.pipeline.training.pace import Pace, pace_of
@@ -25,6 +26,12 @@ def train_with_learners(stages: Stages, cores: int) -> None:
     plan, state = stages.plan, stages.state
     failures: list[int] = []  # For each failure, the last iteration finished before it.
     rate_share = 1.0
+    if refines(plan.folder, state, plan.core_minutes(cores)):
+        rate_share = REFINING_RATE_SHARE
+        stages.reporter.say(
+            "The net of from= is well trained and brings no games, so it learns at "
+            f"{rate_share:.0%} of learner.rate."
+        )
     while True:
         patience = PATIENCE * 2 ** len(failures)  # In case its work just takes that long.
         learner = LearnerClient(
