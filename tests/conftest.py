@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from platformdirs import user_cache_path
 
 from support import ROOT
 
@@ -12,7 +11,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 # Compiling is a third of the tests' work, so all clones share what they have compiled.
-os.environ["POCKETZERO_CACHE"] = str(user_cache_path("pocketzero-tests"))
+os.environ["POCKETZERO_CACHE"] = str(Path.home() / ".cache/pocketzero-tests")
 os.environ["OMP_NUM_THREADS"] = "1"  # Torch's threads would spin beside the other tests.
 os.environ["PATH"] = os.pathsep.join(
     [
@@ -41,8 +40,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.parent.name == "unit":
             item.add_marker("unit")
-    items.sort(key=lambda item: not is_long(item.path))
+    items.sort(key=lambda item: not is_long(item))
 
 
-def is_long(path):
-    return path.parent.name in ("faults", "integration") or path.name == "test_pretend_gpu.py"
+def is_long(item):
+    return item.path.parent.name in ("faults", "integration") or "long" in item.keywords
