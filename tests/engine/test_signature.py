@@ -11,8 +11,8 @@ NODES = {
     "onitama": 101_709,
     "othello": 73_693,
     "oware": 188_714,
-    "paper_soccer": 36_308,
-    "uttt": 113_593,
+    "paper_soccer": 37_260,
+    "uttt": 111_929,
     "yavalath": 38_639,
 }
 
