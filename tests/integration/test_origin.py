@@ -11,7 +11,7 @@ from pocketzero.engine.definition.game import find_game
 from pocketzero.pipeline.plan.origin import find_origin
 from pocketzero.pipeline.plan.provenance import present_commit
 from pocketzero.storage.folder import Folder
-from pocketzero.storage.nets import NetFile
+from pocketzero.storage.nets import NetFile, Training
 from support import QUIET, run, run_json
 
 pytestmark = pytest.mark.xdist_group("origin")
@@ -105,6 +105,22 @@ def test_a_run_starts_from_a_net_file_with_other_inputs_for_teacher_and_student(
         in run("train", "from=runs/oware", "run.dir=runs/oware/x", status=2).stderr
     )
     assert "from= starts a new run" in run("train", "from=runs/oware", status=2).stderr
+
+
+def test_a_well_trained_net_file_learns_at_a_fifth_of_the_rate(home):
+    def trained_on(name, core_hours, rate):
+        record = Training("pocketzero train", None, core_hours)
+        net = replace(teacher_of(home / "runs/mine"), trainings=(record,))
+        Path(f"{name}.safetensors").write_bytes(net.encode())
+        words = [f"game={home / 'mine.hpp'}", f"from={name}.safetensors", f"run.dir={name}"]
+        done = run("train", *words, "iterations=1", f"learner.rate={rate}", *QUIET)
+        return Path(name, "nets/000001.safetensors").read_bytes(), done.stderr
+
+    refined, said = trained_on("long", core_hours=2, rate=0.01)
+    assert "learns at 20% of learner.rate" in said
+    usual, said = trained_on("short", core_hours=0.1, rate=0.002)
+    assert "learner.rate." not in said
+    assert refined == usual
 
 
 def test_a_replay_of_a_runs_games_with_its_settings_gives_its_teacher(home):
