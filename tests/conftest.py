@@ -44,4 +44,5 @@ def pytest_collection_modifyitems(items):
 
 
 def is_long(item):
-    return item.path.parent.name in ("faults", "integration") or "long" in item.keywords
+    is_marked = item.get_closest_marker("long") is not None
+    return is_marked or item.path.parent.name in ("faults", "integration")
